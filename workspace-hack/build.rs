@@ -1,0 +1,3 @@
+//! Cargo applies `[build-dependencies]` only to a package that has a build script.
+
+fn main() {}
