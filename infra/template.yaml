@@ -1,0 +1,814 @@
+AWSTemplateFormatVersion: '2010-09-09'
+Transform: AWS::Serverless-2016-10-31
+Description: Usher brings EC2 instances into and out of load balancers.
+
+Parameters:
+  LogRetentionDays:
+    Description: How long to keep the logs of the functions and the state machines.
+    Type: Number
+    Default: 30
+    AllowedValues: [1, 3, 5, 7, 14, 30, 60, 90, 120, 150, 180, 365, 400, 545, 731, 1096, 1827, 2192, 2557, 2922, 3288, 3653]
+  HookTopicArn:
+    Description: An SNS topic that lifecycle hooks notify. Leave empty to rely on EventBridge alone.
+    Type: String
+    Default: ''
+    AllowedPattern: '^(arn:[a-z-]+:sns:[a-z0-9-]+:[0-9]{12}:[A-Za-z0-9_-]+)?$'
+    ConstraintDescription: must be empty or the ARN of a standard SNS topic
+  HookQueueArn:
+    Description: An SQS queue that lifecycle hooks notify and nothing else reads. Leave empty to rely on EventBridge alone.
+    Type: String
+    Default: ''
+    AllowedPattern: '^(arn:[a-z-]+:sqs:[a-z0-9-]+:[0-9]{12}:[A-Za-z0-9_-]+)?$'
+    ConstraintDescription: must be empty or the ARN of a standard SQS queue
+
+Conditions:
+  HasHookTopic: !Not [!Equals [!Ref HookTopicArn, '']]
+  HasHookQueue: !Not [!Equals [!Ref HookQueueArn, '']]
+
+# No function reserves concurrency: a new account's quota is too small to reserve any of it.
+Globals:
+  Function:
+    Runtime: provided.al2023
+    Handler: bootstrap
+    Architectures: [x86_64]
+    MemorySize: 128
+    Timeout: 30
+    Environment:
+      Variables:
+        USHER_STACK: !Ref AWS::StackName
+    # One group, so that one query follows an instance through every step. The format is Text
+    # because the functions write JSON lines themselves.
+    LoggingConfig:
+      LogFormat: Text
+      LogGroup: !Ref FunctionLogs
+
+Resources:
+  # ---- Storage ----
+
+  # Retained, because it is the only record of which instances were taken out and from where.
+  # A stack whose first creation fails leaves no table behind to block the next attempt.
+  Table:
+    Type: AWS::DynamoDB::Table
+    DeletionPolicy: RetainExceptOnCreate
+    UpdateReplacePolicy: Retain
+    Properties:
+      TableName: !Ref AWS::StackName
+      BillingMode: PAY_PER_REQUEST
+      AttributeDefinitions:
+        - {AttributeName: pk, AttributeType: S}
+        - {AttributeName: sk, AttributeType: S}
+      KeySchema:
+        - {AttributeName: pk, KeyType: HASH}
+        - {AttributeName: sk, KeyType: RANGE}
+      TimeToLiveSpecification: {AttributeName: expires, Enabled: true}
+
+  FunctionLogs:
+    Type: AWS::Logs::LogGroup
+    Properties:
+      LogGroupName: !Sub /aws/lambda/${AWS::StackName}
+      RetentionInDays: !Ref LogRetentionDays
+
+  # Groups under /aws/vendedlogs/ share one entry in the account's size-limited log resource policy.
+  MachineLogs:
+    Type: AWS::Logs::LogGroup
+    Properties:
+      LogGroupName: !Sub /aws/vendedlogs/states/${AWS::StackName}
+      RetentionInDays: !Ref LogRetentionDays
+
+  DeadLetterQueue:
+    Type: AWS::SQS::Queue
+    Properties:
+      QueueName: !Sub ${AWS::StackName}-dead-letters
+      MessageRetentionPeriod: 1209600
+      SqsManagedSseEnabled: true
+
+  DeadLetterQueuePolicy:
+    Type: AWS::SQS::QueuePolicy
+    Properties:
+      Queues: [!Ref DeadLetterQueue]
+      PolicyDocument:
+        Version: '2012-10-17'
+        Statement:
+          - Effect: Allow
+            Principal: {Service: events.amazonaws.com}
+            Action: sqs:SendMessage
+            Resource: !GetAtt DeadLetterQueue.Arn
+            Condition:
+              ArnEquals:
+                aws:SourceArn:
+                  - !GetAtt LifecycleRule.Arn
+                  - !GetAtt StateChangeRule.Arn
+                  - !GetAtt SpotWarningRule.Arn
+          - !If
+            - HasHookTopic
+            - Effect: Allow
+              Principal: {Service: sns.amazonaws.com}
+              Action: sqs:SendMessage
+              Resource: !GetAtt DeadLetterQueue.Arn
+              Condition:
+                ArnEquals:
+                  aws:SourceArn: !Ref HookTopicArn
+            - !Ref AWS::NoValue
+
+  # ---- Event sources ----
+
+  LifecycleRule:
+    Type: AWS::Events::Rule
+    Properties:
+      Description: Lifecycle actions of this stack's own hooks
+      EventPattern:
+        source: [aws.autoscaling]
+        detail-type:
+          - EC2 Instance-launch Lifecycle Action
+          - EC2 Instance-terminate Lifecycle Action
+        detail:
+          LifecycleHookName:
+            - !Sub ${AWS::StackName}-launch
+            - !Sub ${AWS::StackName}-terminate
+      Targets:
+        - Id: on-lifecycle
+          Arn: !GetAtt OnLifecycleFunction.Arn
+          DeadLetterConfig: {Arn: !GetAtt DeadLetterQueue.Arn}
+
+  LifecyclePermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      FunctionName: !Ref OnLifecycleFunction
+      Action: lambda:InvokeFunction
+      Principal: events.amazonaws.com
+      SourceArn: !GetAtt LifecycleRule.Arn
+
+  StateChangeRule:
+    Type: AWS::Events::Rule
+    Properties:
+      Description: Instances that start or stop running
+      EventPattern:
+        source: [aws.ec2]
+        detail-type: [EC2 Instance State-change Notification]
+        detail:
+          state: [running, stopping, stopped, shutting-down, terminated]
+      Targets:
+        - Id: on-state-change
+          Arn: !GetAtt OnStateChangeFunction.Arn
+          DeadLetterConfig: {Arn: !GetAtt DeadLetterQueue.Arn}
+
+  StateChangePermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      FunctionName: !Ref OnStateChangeFunction
+      Action: lambda:InvokeFunction
+      Principal: events.amazonaws.com
+      SourceArn: !GetAtt StateChangeRule.Arn
+
+  SpotWarningRule:
+    Type: AWS::Events::Rule
+    Properties:
+      Description: Spot instances that are about to be reclaimed
+      EventPattern:
+        source: [aws.ec2]
+        detail-type: [EC2 Spot Instance Interruption Warning]
+      Targets:
+        - Id: on-state-change
+          Arn: !GetAtt OnStateChangeFunction.Arn
+          DeadLetterConfig: {Arn: !GetAtt DeadLetterQueue.Arn}
+
+  SpotWarningPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      FunctionName: !Ref OnStateChangeFunction
+      Action: lambda:InvokeFunction
+      Principal: events.amazonaws.com
+      SourceArn: !GetAtt SpotWarningRule.Arn
+
+  HookTopicSubscription:
+    Type: AWS::SNS::Subscription
+    Condition: HasHookTopic
+    Properties:
+      TopicArn: !Ref HookTopicArn
+      Protocol: lambda
+      Endpoint: !GetAtt OnLifecycleFunction.Arn
+      RedrivePolicy: {deadLetterTargetArn: !GetAtt DeadLetterQueue.Arn}
+
+  HookTopicPermission:
+    Type: AWS::Lambda::Permission
+    Condition: HasHookTopic
+    Properties:
+      FunctionName: !Ref OnLifecycleFunction
+      Action: lambda:InvokeFunction
+      Principal: sns.amazonaws.com
+      SourceArn: !Ref HookTopicArn
+
+  HookQueueMapping:
+    Type: AWS::Lambda::EventSourceMapping
+    Condition: HasHookQueue
+    Properties:
+      EventSourceArn: !Ref HookQueueArn
+      FunctionName: !Ref OnLifecycleFunction
+      BatchSize: 10
+      FunctionResponseTypes: [ReportBatchItemFailures]
+
+  # ---- Functions that start workflows ----
+  # Roles are written out because the ones SAM generates may write to every log group.
+
+  OnLifecycleFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      FunctionName: !Sub ${AWS::StackName}-on-lifecycle
+      Description: Starts the launch or terminate workflow for a lifecycle action
+      CodeUri: ../target/lambda/on-lifecycle.zip
+      Role: !GetAtt OnLifecycleRole.Arn
+      EventInvokeConfig:
+        DestinationConfig:
+          OnFailure: {Type: SQS, Destination: !GetAtt DeadLetterQueue.Arn}
+
+  OnLifecycleRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: '2012-10-17'
+        Statement:
+          - Effect: Allow
+            Principal: {Service: lambda.amazonaws.com}
+            Action: sts:AssumeRole
+      ManagedPolicyArns:
+        - !Ref FunctionLogsPolicy
+      Policies:
+        - PolicyName: own-calls
+          PolicyDocument:
+            Version: '2012-10-17'
+            Statement:
+              - Effect: Allow
+                Action: states:StartExecution
+                Resource:
+                  - !Ref LaunchMachine
+                  - !Ref TerminateMachine
+              - Effect: Allow
+                Action: autoscaling:CompleteLifecycleAction
+                Resource: !Sub arn:${AWS::Partition}:autoscaling:${AWS::Region}:${AWS::AccountId}:autoScalingGroup:*:autoScalingGroupName/*
+              - Effect: Allow
+                Action: sqs:SendMessage
+                Resource: !GetAtt DeadLetterQueue.Arn
+              - !If
+                - HasHookQueue
+                - Effect: Allow
+                  Action:
+                    - sqs:DeleteMessage
+                    - sqs:GetQueueAttributes
+                    - sqs:ReceiveMessage
+                  Resource: !Ref HookQueueArn
+                - !Ref AWS::NoValue
+
+  OnStateChangeFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      FunctionName: !Sub ${AWS::StackName}-on-state-change
+      Description: Starts the register or deregister workflow for a state change or a Spot warning
+      CodeUri: ../target/lambda/on-state-change.zip
+      Role: !GetAtt OnStateChangeRole.Arn
+      EventInvokeConfig:
+        DestinationConfig:
+          OnFailure: {Type: SQS, Destination: !GetAtt DeadLetterQueue.Arn}
+
+  OnStateChangeRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: '2012-10-17'
+        Statement:
+          - Effect: Allow
+            Principal: {Service: lambda.amazonaws.com}
+            Action: sts:AssumeRole
+      ManagedPolicyArns:
+        - !Ref FunctionLogsPolicy
+      Policies:
+        - PolicyName: own-calls
+          PolicyDocument:
+            Version: '2012-10-17'
+            Statement:
+              - Effect: Allow
+                Action: ec2:DescribeInstances
+                Resource: '*'
+              - Effect: Allow
+                Action: dynamodb:GetItem
+                Resource: !GetAtt Table.Arn
+              - Effect: Allow
+                Action: states:StartExecution
+                Resource:
+                  - !Ref RegisterMachine
+                  - !Ref DeregisterMachine
+              - Effect: Allow
+                Action: sqs:SendMessage
+                Resource: !GetAtt DeadLetterQueue.Arn
+
+  # ---- Steps ----
+
+  ResolveFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      FunctionName: !Sub ${AWS::StackName}-resolve
+      Description: Finds an instance's settings and balancers
+      CodeUri: ../target/lambda/resolve.zip
+      Role: !GetAtt ResolveRole.Arn
+
+  ResolveRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: '2012-10-17'
+        Statement:
+          - Effect: Allow
+            Principal: {Service: lambda.amazonaws.com}
+            Action: sts:AssumeRole
+      ManagedPolicyArns:
+        - !Ref FunctionLogsPolicy
+        - !Ref StepPolicy
+        - !Ref HeartbeatPolicy
+      Policies:
+        - PolicyName: own-calls
+          PolicyDocument:
+            Version: '2012-10-17'
+            Statement:
+              - Effect: Allow
+                Action:
+                  - autoscaling:DescribeAutoScalingGroups
+                  - autoscaling:DescribeLifecycleHooks
+                  - ec2:DescribeInstances
+                  - ec2:DescribeNetworkInterfaces
+                  - elasticloadbalancing:DescribeInstanceHealth
+                  - elasticloadbalancing:DescribeLoadBalancerAttributes
+                  - elasticloadbalancing:DescribeLoadBalancers
+                  - elasticloadbalancing:DescribeTags
+                  - elasticloadbalancing:DescribeTargetGroupAttributes
+                  - elasticloadbalancing:DescribeTargetGroups
+                  - elasticloadbalancing:DescribeTargetHealth
+                Resource: '*'
+
+  EnableZoneFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      FunctionName: !Sub ${AWS::StackName}-enable-zone
+      Description: Extends balancers into an instance's zone
+      CodeUri: ../target/lambda/enable-zone.zip
+      Role: !GetAtt EnableZoneRole.Arn
+
+  EnableZoneRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: '2012-10-17'
+        Statement:
+          - Effect: Allow
+            Principal: {Service: lambda.amazonaws.com}
+            Action: sts:AssumeRole
+      ManagedPolicyArns:
+        - !Ref FunctionLogsPolicy
+        - !Ref StepPolicy
+        - !Ref HeartbeatPolicy
+      Policies:
+        - PolicyName: own-calls
+          PolicyDocument:
+            Version: '2012-10-17'
+            Statement:
+              - Effect: Allow
+                Action:
+                  - ec2:DescribeRouteTables
+                  - ec2:DescribeSubnets
+                  - ec2:DescribeVpcs
+                  - elasticloadbalancing:DescribeLoadBalancers
+                  - elasticloadbalancing:DescribeTags
+                Resource: '*'
+              - Effect: Allow
+                Action:
+                  - elasticloadbalancing:AttachLoadBalancerToSubnets
+                  - elasticloadbalancing:EnableAvailabilityZonesForLoadBalancer
+                  - elasticloadbalancing:SetSubnets
+                Resource: !Sub arn:${AWS::Partition}:elasticloadbalancing:${AWS::Region}:${AWS::AccountId}:loadbalancer/*
+                Condition:
+                  StringEquals:
+                    aws:ResourceTag/usher:managed-by: !Ref AWS::StackName
+
+  RegisterFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      FunctionName: !Sub ${AWS::StackName}-register
+      Description: Registers an instance and checks its health
+      CodeUri: ../target/lambda/register.zip
+      Role: !GetAtt RegisterRole.Arn
+
+  RegisterRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: '2012-10-17'
+        Statement:
+          - Effect: Allow
+            Principal: {Service: lambda.amazonaws.com}
+            Action: sts:AssumeRole
+      ManagedPolicyArns:
+        - !Ref FunctionLogsPolicy
+        - !Ref StepPolicy
+        - !Ref HeartbeatPolicy
+        - !Ref MembershipPolicy
+
+  DeregisterFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      FunctionName: !Sub ${AWS::StackName}-deregister
+      Description: Deregisters an instance and follows its drain
+      CodeUri: ../target/lambda/deregister.zip
+      Role: !GetAtt DeregisterRole.Arn
+
+  DeregisterRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: '2012-10-17'
+        Statement:
+          - Effect: Allow
+            Principal: {Service: lambda.amazonaws.com}
+            Action: sts:AssumeRole
+      ManagedPolicyArns:
+        - !Ref FunctionLogsPolicy
+        - !Ref StepPolicy
+        - !Ref HeartbeatPolicy
+        - !Ref MembershipPolicy
+
+  VerifyHealthCheckFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      FunctionName: !Sub ${AWS::StackName}-verify-health-check
+      Description: Compares a group's health check type with what it should be
+      CodeUri: ../target/lambda/verify-health-check.zip
+      Role: !GetAtt VerifyHealthCheckRole.Arn
+
+  VerifyHealthCheckRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: '2012-10-17'
+        Statement:
+          - Effect: Allow
+            Principal: {Service: lambda.amazonaws.com}
+            Action: sts:AssumeRole
+      ManagedPolicyArns:
+        - !Ref FunctionLogsPolicy
+        - !Ref StepPolicy
+      Policies:
+        - PolicyName: own-calls
+          PolicyDocument:
+            Version: '2012-10-17'
+            Statement:
+              - Effect: Allow
+                Action: autoscaling:DescribeAutoScalingGroups
+                Resource: '*'
+
+  ReleaseHookFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      FunctionName: !Sub ${AWS::StackName}-release-hook
+      Description: Completes the lifecycle action
+      CodeUri: ../target/lambda/release-hook.zip
+      Role: !GetAtt ReleaseHookRole.Arn
+
+  ReleaseHookRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: '2012-10-17'
+        Statement:
+          - Effect: Allow
+            Principal: {Service: lambda.amazonaws.com}
+            Action: sts:AssumeRole
+      ManagedPolicyArns:
+        - !Ref FunctionLogsPolicy
+        - !Ref StepPolicy
+      Policies:
+        - PolicyName: own-calls
+          PolicyDocument:
+            Version: '2012-10-17'
+            Statement:
+              - Effect: Allow
+                Action: autoscaling:DescribeAutoScalingInstances
+                Resource: '*'
+              - Effect: Allow
+                Action: autoscaling:CompleteLifecycleAction
+                Resource: !Sub arn:${AWS::Partition}:autoscaling:${AWS::Region}:${AWS::AccountId}:autoScalingGroup:*:autoScalingGroupName/*
+
+  ReportFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      FunctionName: !Sub ${AWS::StackName}-report
+      Description: Ends a workflow with its report
+      CodeUri: ../target/lambda/report.zip
+      Role: !GetAtt ReportRole.Arn
+
+  ReportRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: '2012-10-17'
+        Statement:
+          - Effect: Allow
+            Principal: {Service: lambda.amazonaws.com}
+            Action: sts:AssumeRole
+      ManagedPolicyArns:
+        - !Ref FunctionLogsPolicy
+        - !Ref StepPolicy
+      Policies:
+        - PolicyName: own-calls
+          PolicyDocument:
+            Version: '2012-10-17'
+            Statement:
+              - Effect: Allow
+                Action: dynamodb:DeleteItem
+                Resource: !GetAtt Table.Arn
+
+  # ---- Workflows ----
+
+  LaunchMachine:
+    Type: AWS::Serverless::StateMachine
+    Properties:
+      Name: !Sub ${AWS::StackName}-launch
+      Type: STANDARD
+      DefinitionUri: state-machines/launch.asl.json
+      DefinitionSubstitutions:
+        ResolveFunction: !GetAtt ResolveFunction.Arn
+        EnableZoneFunction: !GetAtt EnableZoneFunction.Arn
+        RegisterFunction: !GetAtt RegisterFunction.Arn
+        DeregisterFunction: !GetAtt DeregisterFunction.Arn
+        VerifyHealthCheckFunction: !GetAtt VerifyHealthCheckFunction.Arn
+        ReleaseHookFunction: !GetAtt ReleaseHookFunction.Arn
+        ReportFunction: !GetAtt ReportFunction.Arn
+      Role: !GetAtt LaunchMachineRole.Arn
+      Logging:
+        Level: ERROR
+        IncludeExecutionData: false
+        Destinations:
+          - CloudWatchLogsLogGroup: {LogGroupArn: !GetAtt MachineLogs.Arn}
+
+  LaunchMachineRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: '2012-10-17'
+        Statement:
+          - Effect: Allow
+            Principal: {Service: states.amazonaws.com}
+            Action: sts:AssumeRole
+      ManagedPolicyArns:
+        - !Ref LogDeliveryPolicy
+      Policies:
+        - PolicyName: own-calls
+          PolicyDocument:
+            Version: '2012-10-17'
+            Statement:
+              - Effect: Allow
+                Action: lambda:InvokeFunction
+                Resource:
+                  - !GetAtt ResolveFunction.Arn
+                  - !GetAtt EnableZoneFunction.Arn
+                  - !GetAtt RegisterFunction.Arn
+                  - !GetAtt DeregisterFunction.Arn
+                  - !GetAtt VerifyHealthCheckFunction.Arn
+                  - !GetAtt ReleaseHookFunction.Arn
+                  - !GetAtt ReportFunction.Arn
+
+  TerminateMachine:
+    Type: AWS::Serverless::StateMachine
+    Properties:
+      Name: !Sub ${AWS::StackName}-terminate
+      Type: STANDARD
+      DefinitionUri: state-machines/terminate.asl.json
+      DefinitionSubstitutions:
+        ResolveFunction: !GetAtt ResolveFunction.Arn
+        DeregisterFunction: !GetAtt DeregisterFunction.Arn
+        ReleaseHookFunction: !GetAtt ReleaseHookFunction.Arn
+        ReportFunction: !GetAtt ReportFunction.Arn
+      Role: !GetAtt TerminateMachineRole.Arn
+      Logging:
+        Level: ERROR
+        IncludeExecutionData: false
+        Destinations:
+          - CloudWatchLogsLogGroup: {LogGroupArn: !GetAtt MachineLogs.Arn}
+
+  TerminateMachineRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: '2012-10-17'
+        Statement:
+          - Effect: Allow
+            Principal: {Service: states.amazonaws.com}
+            Action: sts:AssumeRole
+      ManagedPolicyArns:
+        - !Ref LogDeliveryPolicy
+      Policies:
+        - PolicyName: own-calls
+          PolicyDocument:
+            Version: '2012-10-17'
+            Statement:
+              - Effect: Allow
+                Action: lambda:InvokeFunction
+                Resource:
+                  - !GetAtt ResolveFunction.Arn
+                  - !GetAtt DeregisterFunction.Arn
+                  - !GetAtt ReleaseHookFunction.Arn
+                  - !GetAtt ReportFunction.Arn
+
+  RegisterMachine:
+    Type: AWS::Serverless::StateMachine
+    Properties:
+      Name: !Sub ${AWS::StackName}-register
+      Type: STANDARD
+      DefinitionUri: state-machines/register.asl.json
+      DefinitionSubstitutions:
+        ResolveFunction: !GetAtt ResolveFunction.Arn
+        EnableZoneFunction: !GetAtt EnableZoneFunction.Arn
+        RegisterFunction: !GetAtt RegisterFunction.Arn
+        ReportFunction: !GetAtt ReportFunction.Arn
+      Role: !GetAtt RegisterMachineRole.Arn
+      Logging:
+        Level: ERROR
+        IncludeExecutionData: false
+        Destinations:
+          - CloudWatchLogsLogGroup: {LogGroupArn: !GetAtt MachineLogs.Arn}
+
+  RegisterMachineRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: '2012-10-17'
+        Statement:
+          - Effect: Allow
+            Principal: {Service: states.amazonaws.com}
+            Action: sts:AssumeRole
+      ManagedPolicyArns:
+        - !Ref LogDeliveryPolicy
+      Policies:
+        - PolicyName: own-calls
+          PolicyDocument:
+            Version: '2012-10-17'
+            Statement:
+              - Effect: Allow
+                Action: lambda:InvokeFunction
+                Resource:
+                  - !GetAtt ResolveFunction.Arn
+                  - !GetAtt EnableZoneFunction.Arn
+                  - !GetAtt RegisterFunction.Arn
+                  - !GetAtt ReportFunction.Arn
+
+  DeregisterMachine:
+    Type: AWS::Serverless::StateMachine
+    Properties:
+      Name: !Sub ${AWS::StackName}-deregister
+      Type: STANDARD
+      DefinitionUri: state-machines/deregister.asl.json
+      DefinitionSubstitutions:
+        ResolveFunction: !GetAtt ResolveFunction.Arn
+        DeregisterFunction: !GetAtt DeregisterFunction.Arn
+        ReportFunction: !GetAtt ReportFunction.Arn
+      Role: !GetAtt DeregisterMachineRole.Arn
+      Logging:
+        Level: ERROR
+        IncludeExecutionData: false
+        Destinations:
+          - CloudWatchLogsLogGroup: {LogGroupArn: !GetAtt MachineLogs.Arn}
+
+  DeregisterMachineRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: '2012-10-17'
+        Statement:
+          - Effect: Allow
+            Principal: {Service: states.amazonaws.com}
+            Action: sts:AssumeRole
+      ManagedPolicyArns:
+        - !Ref LogDeliveryPolicy
+      Policies:
+        - PolicyName: own-calls
+          PolicyDocument:
+            Version: '2012-10-17'
+            Statement:
+              - Effect: Allow
+                Action: lambda:InvokeFunction
+                Resource:
+                  - !GetAtt ResolveFunction.Arn
+                  - !GetAtt DeregisterFunction.Arn
+                  - !GetAtt ReportFunction.Arn
+
+  # ---- Grants that several roles share ----
+
+  FunctionLogsPolicy:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      Description: Write to Usher's function log group
+      PolicyDocument:
+        Version: '2012-10-17'
+        Statement:
+          - Effect: Allow
+            Action:
+              - logs:CreateLogStream
+              - logs:PutLogEvents
+            Resource: !GetAtt FunctionLogs.Arn
+
+  StepPolicy:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      Description: Read and write Usher's table
+      PolicyDocument:
+        Version: '2012-10-17'
+        Statement:
+          - Effect: Allow
+            Action:
+              - dynamodb:GetItem
+              - dynamodb:PutItem
+            Resource: !GetAtt Table.Arn
+
+  # Hook calls have no tag condition: a group that loses its tag must not have its launches stall.
+  HeartbeatPolicy:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      Description: Keep a lifecycle action alive
+      PolicyDocument:
+        Version: '2012-10-17'
+        Statement:
+          - Effect: Allow
+            Action: autoscaling:DescribeAutoScalingInstances
+            Resource: '*'
+          - Effect: Allow
+            Action: autoscaling:RecordLifecycleActionHeartbeat
+            Resource: !Sub arn:${AWS::Partition}:autoscaling:${AWS::Region}:${AWS::AccountId}:autoScalingGroup:*:autoScalingGroupName/*
+
+  # register and deregister each need both directions, to undo a write of their own that landed late.
+  MembershipPolicy:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      Description: Add instances to and remove them from balancers that opted in
+      PolicyDocument:
+        Version: '2012-10-17'
+        Statement:
+          - Effect: Allow
+            Action:
+              - ec2:DescribeInstances
+              - ec2:DescribeNetworkInterfaces
+              - elasticloadbalancing:DescribeInstanceHealth
+              - elasticloadbalancing:DescribeLoadBalancers
+              - elasticloadbalancing:DescribeTargetHealth
+            Resource: '*'
+          - Effect: Allow
+            Action:
+              - elasticloadbalancing:DeregisterInstancesFromLoadBalancer
+              - elasticloadbalancing:RegisterInstancesWithLoadBalancer
+            Resource: !Sub arn:${AWS::Partition}:elasticloadbalancing:${AWS::Region}:${AWS::AccountId}:loadbalancer/*
+            Condition:
+              StringEquals:
+                aws:ResourceTag/usher:managed-by: !Ref AWS::StackName
+          - Effect: Allow
+            Action:
+              - elasticloadbalancing:DeregisterTargets
+              - elasticloadbalancing:RegisterTargets
+            Resource: !Sub arn:${AWS::Partition}:elasticloadbalancing:${AWS::Region}:${AWS::AccountId}:targetgroup/*
+            Condition:
+              StringEquals:
+                aws:ResourceTag/usher:managed-by: !Ref AWS::StackName
+
+  # Step Functions refuses to create a machine that logs without these, and asks for them on '*'.
+  LogDeliveryPolicy:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      Description: Let Step Functions deliver logs
+      PolicyDocument:
+        Version: '2012-10-17'
+        Statement:
+          - Effect: Allow
+            Action:
+              - logs:CreateLogDelivery
+              - logs:DeleteLogDelivery
+              - logs:DescribeLogGroups
+              - logs:DescribeResourcePolicies
+              - logs:GetLogDelivery
+              - logs:ListLogDeliveries
+              - logs:PutResourcePolicy
+              - logs:UpdateLogDelivery
+            Resource: '*'
+
+Outputs:
+  LaunchHookName:
+    Description: The name to give a group's launch hook.
+    Value: !Sub ${AWS::StackName}-launch
+  TerminateHookName:
+    Description: The name to give a group's terminate hook.
+    Value: !Sub ${AWS::StackName}-terminate
+  RegisterMachineArn:
+    Description: Start this state machine to register an instance by hand.
+    Value: !Ref RegisterMachine
+  DeregisterMachineArn:
+    Description: Start this state machine to deregister an instance by hand.
+    Value: !Ref DeregisterMachine
+  FunctionLogGroup:
+    Description: Where every function logs.
+    Value: !Ref FunctionLogs
+  DeadLetterQueueUrl:
+    Description: Events that could not be delivered or handled.
+    Value: !Ref DeadLetterQueue
