@@ -1,0 +1,73 @@
+"""Fixtures over what tests/run has built."""
+
+import json
+import os
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+
+from harness import processes, world
+from template.source import INFRA, ROOT
+
+TARGET = ROOT / os.environ.get("CARGO_TARGET_DIR", "target")
+
+
+def pytest_configure() -> None:
+    # boto3 and the SAM translator run in this process, and must not see the caller's account.
+    for name in [name for name in os.environ if name.startswith("AWS_")]:
+        del os.environ[name]
+    os.environ.update(processes.environment())
+
+
+def built(path: Path) -> Path:
+    if not path.exists():
+        pytest.fail(f"{path} is missing: run tests/run, which builds it", pytrace=False)
+    return path
+
+
+@pytest.fixture(scope="session")
+def usher() -> Path:
+    return built(TARGET / "debug" / "usher")
+
+
+@pytest.fixture(scope="session")
+def rust_suite() -> Path:
+    """The test binary of tests/, from the list that `cargo test --no-run` wrote."""
+    lines = built(TARGET / "stack-tests" / "artifacts.jsonl").read_text().splitlines()
+    (executable,) = (
+        artifact["executable"]
+        for artifact in map(json.loads, lines)
+        if artifact.get("executable") and artifact["target"]["name"] == "suite"
+    )
+    return Path(executable)
+
+
+@pytest.fixture(scope="session")
+def zips() -> Path:
+    out = TARGET / "stack-tests" / "zips"
+    options: list[str | Path] = ["--binaries", TARGET / "debug", "--out", out, "--for-this-host"]
+    subprocess.run([sys.executable, INFRA / "build-zips", *options], check=True)
+    return out
+
+
+@pytest.fixture
+def deploy(usher: Path, zips: Path, tmp_path: Path) -> Iterator[Callable[[str], world.World]]:
+    """Deploys a new stack on a new MiniStack, in the account of the scenario named."""
+    log = tmp_path / "ministack.log"
+
+    def print_logs(deployed: world.World) -> None:
+        # pytest shows this only for a test that failed.
+        print(*deployed.stack.log_lines(), f"MiniStack's own log: {log}", sep="\n")
+
+    with ExitStack() as servers:
+
+        def start(scenario: str) -> world.World:
+            deployed = servers.enter_context(world.start(usher, zips, scenario, log))
+            servers.callback(print_logs, deployed)
+            return deployed
+
+        yield start

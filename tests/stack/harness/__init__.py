@@ -1,0 +1,1 @@
+"""Runs the deployed stack on MiniStack against the simulator, in simulated time."""

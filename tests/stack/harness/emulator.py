@@ -1,0 +1,90 @@
+"""A private MiniStack, which plays every AWS service that the simulator does not."""
+
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+import boto3
+from botocore.config import Config
+
+from harness.processes import ACCOUNT, DUMMY_KEY, PATIENCE, REGION, background, environment
+from harness.waits import Waits
+
+SIMULATED_SERVICES = ["EC2", "AUTO_SCALING", "ELASTIC_LOAD_BALANCING", "ELASTIC_LOAD_BALANCING_V2"]
+
+
+class Emulator:
+    def __init__(self, endpoint: str, simulator: str | None, waits: Waits) -> None:
+        self.endpoint = endpoint
+        self.waits = waits
+        diverted = {f"AWS_ENDPOINT_URL_{s}": simulator or endpoint for s in SIMULATED_SERVICES}
+        # For the functions, and for any other program that should see the same account.
+        self.environment = environment(AWS_ENDPOINT_URL=endpoint, **diverted)
+        self._clients: dict[str, Any] = {}
+
+    def client(self, service: str) -> Any:
+        if service not in self._clients:
+            self._clients[service] = boto3.client(
+                service,
+                endpoint_url=self.endpoint,
+                region_name=REGION,
+                aws_access_key_id=DUMMY_KEY,
+                aws_secret_access_key=DUMMY_KEY,
+                config=Config(proxies={}, read_timeout=PATIENCE, retries={"total_max_attempts": 1}),
+            )
+        return self._clients[service]
+
+    def listing(self, service: str, operation: str, key: str, **arguments: Any) -> list[Any]:
+        pages = self.client(service).get_paginator(operation).paginate(**arguments)
+        return [item for page in pages for item in page[key]]
+
+
+@contextmanager
+def start(log: Path, simulator: str | None = None) -> Iterator[Emulator]:
+    port = free_port()
+    with (
+        closing(Waits()) as waits,
+        tempfile.TemporaryDirectory() as scratch,
+        log.open("wb") as output,
+    ):
+        emulator = Emulator(f"http://127.0.0.1:{port}", simulator, waits)
+        settings = {
+            "BIND_HOST": "127.0.0.1",
+            "GATEWAY_PORT": str(port),
+            "MINISTACK_ACCOUNT_ID": ACCOUNT,
+            "MINISTACK_REGION": REGION,
+            # Enforces the functions' roles on every call that MiniStack serves.
+            "AUTH": "true",
+            "IOT_MTLS_ENABLED": "0",
+            "SFTP_ENABLED": "0",
+            # Given a Docker daemon, MiniStack would remove other MiniStacks' containers.
+            "DOCKER_HOST": f"unix://{scratch}/no-docker",
+            "HOME": scratch,
+            "TMPDIR": scratch,
+        }
+        main = Path(__file__).with_name("ministack_main.py")
+        command = [sys.executable, "-P", str(main), str(waits.port)]
+        with background(command, emulator.environment | settings, output) as process:
+            await_port(port, process, log)
+            yield emulator
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return int(listener.getsockname()[1])
+
+
+def await_port(port: int, process: "subprocess.Popen[bytes]", log: Path) -> None:
+    deadline = time.monotonic() + PATIENCE
+    while process.poll() is None and time.monotonic() < deadline:
+        with socket.socket() as probe:
+            if probe.connect_ex(("127.0.0.1", port)) == 0:
+                return
+        time.sleep(0.05)
+    raise RuntimeError(f"MiniStack did not start:\n{log.read_text()}")

@@ -1,0 +1,111 @@
+"""The real template and binaries, deployed on the emulator."""
+
+import io
+import json
+import zipfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from harness.emulator import Emulator
+from harness.processes import ACCOUNT, PATIENCE, REGION
+from template import source
+
+PLATFORM_LOG_LINES = ("START RequestId", "END RequestId", "REPORT RequestId")
+
+
+@dataclass(frozen=True)
+class Execution:
+    arn: str
+    status: str
+    error: str | None
+    report: dict[str, Any]
+
+
+class Stack:
+    def __init__(self, emulator: Emulator, name: str = "usher") -> None:
+        self.emulator = emulator
+        self.name = name
+        self.outputs: dict[str, str] = {}
+        self._machines: list[str] = []
+
+    def deploy(self, zips: Path, **parameters: str) -> None:
+        s3 = self.emulator.client("s3")
+        bucket = f"{self.name}-artifacts"
+        s3.create_bucket(Bucket=bucket, CreateBucketConfiguration={"LocationConstraint": REGION})
+
+        def upload(path: Path) -> str:
+            local = zips / path.name if path.suffix == ".zip" else path
+            s3.put_object(Bucket=bucket, Key=path.name, Body=local.read_bytes())
+            return f"s3://{bucket}/{path.name}"
+
+        cloudformation = self.emulator.client("cloudformation")
+        cloudformation.create_stack(
+            StackName=self.name,
+            TemplateBody=json.dumps(source.package(source.load(), upload)),
+            Parameters=[{"ParameterKey": k, "ParameterValue": v} for k, v in parameters.items()],
+            Capabilities=["CAPABILITY_IAM", "CAPABILITY_AUTO_EXPAND"],
+        )
+        cloudformation.get_waiter("stack_create_complete").wait(
+            StackName=self.name, WaiterConfig={"Delay": 0.1, "MaxAttempts": PATIENCE * 10}
+        )
+        (stack,) = cloudformation.describe_stacks(StackName=self.name)["Stacks"]
+        self.outputs = {output["OutputKey"]: output["OutputValue"] for output in stack["Outputs"]}
+        machines = self.emulator.listing("stepfunctions", "list_state_machines", "stateMachines")
+        self._machines = [
+            machine["stateMachineArn"]
+            for machine in machines
+            if machine["name"].rpartition("-")[0] == self.name
+        ]
+
+    def start(self, workflow: str, request: Any) -> None:
+        machine = f"arn:aws:states:{REGION}:{ACCOUNT}:stateMachine:{self.name}-{workflow}"
+        self.emulator.client("stepfunctions").start_execution(
+            stateMachineArn=machine, input=json.dumps(request)
+        )
+
+    def crash(self, function: str) -> None:
+        """Make every later invocation of a function die."""
+        entry = zipfile.ZipInfo("bootstrap")
+        entry.external_attr = 0o100755 << 16
+        code = io.BytesIO()
+        with zipfile.ZipFile(code, "w") as archive:
+            archive.writestr(entry, "#!/bin/sh\nexit 1\n")
+        name = f"{self.name}-{function}"
+        client = self.emulator.client("lambda")
+        client.update_function_code(FunctionName=name, ZipFile=code.getvalue())
+        client.get_waiter("function_updated_v2").wait(
+            FunctionName=name, WaiterConfig={"Delay": 0.1, "MaxAttempts": PATIENCE * 10}
+        )
+
+    def running(self) -> set[str]:
+        return {summary["executionArn"] for summary in self._summaries(statusFilter="RUNNING")}
+
+    def executions(self) -> list[Execution]:
+        """Every execution, oldest first. All of them must have ended."""
+        summaries = sorted(self._summaries(), key=lambda summary: summary["startDate"])
+        return [self._ended(summary["executionArn"]) for summary in summaries]
+
+    def log_lines(self) -> list[str]:
+        """What the functions themselves have logged."""
+        group = self.outputs["FunctionLogGroup"]
+        events = self.emulator.listing("logs", "filter_log_events", "events", logGroupName=group)
+        return [e["message"] for e in events if not e["message"].startswith(PLATFORM_LOG_LINES)]
+
+    def _summaries(self, **filters: str) -> list[Any]:
+        return [
+            summary
+            for machine in self._machines
+            for summary in self.emulator.listing(
+                "stepfunctions", "list_executions", "executions", stateMachineArn=machine, **filters
+            )
+        ]
+
+    def _ended(self, arn: str) -> Execution:
+        execution = self.emulator.client("stepfunctions").describe_execution(executionArn=arn)
+        status = execution["status"]
+        try:
+            report = json.loads(execution["output" if status == "SUCCEEDED" else "cause"])
+        except (KeyError, ValueError) as error:
+            raise AssertionError(f"an execution has no report: {execution}") from error
+        return Execution(arn, status, execution.get("error"), report)

@@ -1,0 +1,170 @@
+"""Each check takes the transformed template and yields a sentence for each fault."""
+
+import graphlib
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from template import grants
+from template.intrinsics import items, references, short_name, target
+from template.source import ROOT, Template, resources
+
+FUNCTION = "AWS::Lambda::Function"
+MACHINE = "AWS::StepFunctions::StateMachine"
+
+LOG_DELIVERY = {
+    "logs:CreateLogDelivery",
+    "logs:DeleteLogDelivery",
+    "logs:DescribeLogGroups",
+    "logs:DescribeResourcePolicies",
+    "logs:GetLogDelivery",
+    "logs:ListLogDeliveries",
+    "logs:PutResourcePolicy",
+    "logs:UpdateLogDelivery",
+}
+HOOK_CALLS = {"autoscaling:CompleteLifecycleAction", "autoscaling:RecordLifecycleActionHeartbeat"}
+OPTED_IN = {"StringEquals": {"aws:ResourceTag/usher:managed-by": {"Ref": "AWS::StackName"}}}
+
+
+def no_dependency_cycle(template: Template) -> Iterator[str]:
+    graph = {
+        name: references(resource["Properties"]) | set(items(resource.get("DependsOn")))
+        for name, resource in template["Resources"].items()
+    }
+    try:
+        graphlib.TopologicalSorter(graph).prepare()
+    except graphlib.CycleError as error:
+        yield "cycle: " + " -> ".join(error.args[1])
+
+
+def machines_may_deliver_logs(template: Template) -> Iterator[str]:
+    for name, machine in resources(template, MACHINE).items():
+        role = grants.of_role(template, target(machine["RoleArn"]))
+        for action in sorted(LOG_DELIVERY - {g.action for g in role if g.resource == "*"}):
+            yield f"{name} lacks {action}"
+
+
+def no_reserved_concurrency(template: Template) -> Iterator[str]:
+    for name, function in resources(template, FUNCTION).items():
+        if "ReservedConcurrentExecutions" in function:
+            yield f"{name} reserves concurrency"
+
+
+def logs_expire(template: Template) -> Iterator[str]:
+    groups = resources(template, "AWS::Logs::LogGroup")
+    for name, group in groups.items():
+        if "RetentionInDays" not in group:
+            yield f"{name} has no retention"
+    for name, function in resources(template, FUNCTION).items():
+        if not references(function.get("LoggingConfig")) & groups.keys():
+            yield f"{name} would create a log group that never expires"
+
+
+def every_function_is_deployed(template: Template) -> Iterator[str]:
+    crates = {manifest.parent.name for manifest in ROOT.glob("functions/*/Cargo.toml")}
+    deployed = {
+        short_name(function["FunctionName"]): function["Code"]["S3Key"]
+        for function in resources(template, FUNCTION).values()
+    }
+    for name in sorted(crates ^ deployed.keys()):
+        yield f"{name} is not in both functions/ and the template"
+    for name, code in deployed.items():
+        if not code.endswith(f"/lambda/{name}.zip"):
+            yield f"{name} runs {code}"
+
+
+def functions_have_only_their_own_actions(template: Template) -> Iterator[str]:
+    roles = grants.function_roles(template)
+    for role, users in Counter(roles.values()).items():
+        if users > 1:
+            yield f"{role} is shared"
+    documented = grants.documented()
+    for function, role in roles.items():
+        granted = {grant.action for grant in grants.of_role(template, role)}
+        for action in sorted(granted - documented[function]):
+            yield f"{function} has {action}, which docs/permissions.md does not list"
+        for action in sorted(documented[function] - granted):
+            yield f"{function} lacks {action}"
+
+
+def writes_are_confined(template: Template) -> Iterator[str]:
+    for role in resources(template, "AWS::IAM::Role"):
+        for grant in grants.of_role(template, role):
+            if "*" in grant.action:
+                yield f"{role} has the wildcard action {grant.action}"
+            elif grant.action in HOOK_CALLS:
+                if grant.condition:
+                    yield f"{role} puts a condition on {grant.action}, which could strand a hook"
+            elif ":Describe" in grant.action or grant.action in LOG_DELIVERY:
+                continue
+            elif "*" in json.dumps(grant.resource) and grant.condition != OPTED_IN:
+                yield f"{role} may call {grant.action} on resources that did not opt in"
+
+
+def machines_match_their_definitions(template: Template) -> Iterator[str]:
+    generated = {path.name for path in ROOT.glob("infra/state-machines/*.asl.json")}
+    for name, machine in resources(template, MACHINE).items():
+        path = ROOT / machine["DefinitionS3Location"]["Key"]
+        generated.discard(path.name)
+        if path.name != f"{short_name(machine['StateMachineName'])}.asl.json":
+            yield f"{name} runs {path.name}"
+        used = set(re.findall(r"\$\{(\w+)\}", path.read_text()))
+        substitutions = machine["DefinitionSubstitutions"]
+        for key in sorted(used ^ substitutions.keys()):
+            yield f"{name}: {key} is not in both the definition and the substitutions"
+        for key, value in substitutions.items():
+            if target(value) != key:
+                yield f"{name}: {key} stands for {target(value)}"
+        allowed = {
+            (grant.action, *references(grant.resource))
+            for grant in grants.of_role(template, target(machine["RoleArn"]))
+            if grant.action not in LOG_DELIVERY
+        }
+        for call in sorted(allowed ^ {("lambda:InvokeFunction", key) for key in used}):
+            yield f"{name}: {' on '.join(call)} is not both needed and granted"
+    for definition in sorted(generated):
+        yield f"{definition} has no state machine"
+
+
+def no_event_is_lost_silently(template: Template) -> Iterator[str]:
+    permitted = {
+        (target(permission["SourceArn"]), target(permission["FunctionName"]))
+        for permission in resources(template, "AWS::Lambda::Permission").values()
+    }
+    admitted = references(list(resources(template, "AWS::SQS::QueuePolicy").values()))
+    with_destination = {
+        target(config["FunctionName"])
+        for config in resources(template, "AWS::Lambda::EventInvokeConfig").values()
+        if "OnFailure" in config["DestinationConfig"]
+    }
+    for name, rule in resources(template, "AWS::Events::Rule").items():
+        for entry in rule["Targets"]:
+            function = target(entry["Arn"])
+            if (name, function) not in permitted:
+                yield f"{name} may not invoke {function}"
+            if "DeadLetterConfig" not in entry or name not in admitted:
+                yield f"{name} drops failed deliveries"
+            if function not in with_destination:
+                yield f"{function} drops failed invocations"
+
+
+def table_outlives_the_stack(template: Template) -> Iterator[str]:
+    for name in resources(template, "AWS::DynamoDB::Table"):
+        for policy in ("DeletionPolicy", "UpdateReplacePolicy"):
+            if not template["Resources"][name].get(policy, "Delete").startswith("Retain"):
+                yield f"{name} is not retained by its {policy}"
+
+
+ALL = [
+    no_dependency_cycle,
+    machines_may_deliver_logs,
+    no_reserved_concurrency,
+    logs_expire,
+    every_function_is_deployed,
+    functions_have_only_their_own_actions,
+    writes_are_confined,
+    machines_match_their_definitions,
+    no_event_is_lost_silently,
+    table_outlives_the_stack,
+]

@@ -1,0 +1,62 @@
+"""What each role may do, according to the template and according to the manual."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Any
+
+from template.intrinsics import items, short_name, target
+from template.source import ROOT, Template, resources
+
+
+@dataclass(frozen=True)
+class Grant:
+    action: str
+    resource: Any
+    condition: Any
+
+
+def of_role(template: Template, role: str) -> list[Grant]:
+    properties = resources(template, "AWS::IAM::Role")[role]
+    managed = resources(template, "AWS::IAM::ManagedPolicy")
+    policies = items(properties.get("Policies"))
+    grants = []
+    for arn in items(properties.get("ManagedPolicyArns")):
+        if isinstance(arn, dict) and arn.get("Ref") in managed:
+            policies.append(managed[arn["Ref"]])
+        else:
+            # A policy from outside the template could allow anything.
+            grants.append(Grant("*", "*", None))
+    return grants + [
+        Grant(action, resource, statement.get("Condition"))
+        for policy in policies
+        for statement in items(policy["PolicyDocument"]["Statement"])
+        if statement["Effect"] == "Allow"
+        for action in items(statement.get("Action", "*"))
+        for resource in items(statement.get("Resource", "*"))
+    ]
+
+
+def function_roles(template: Template) -> dict[str, str]:
+    """The logical id of each function's role, by the function's folder name."""
+    return {
+        short_name(function["FunctionName"]): target(function["Role"])
+        for function in resources(template, "AWS::Lambda::Function").values()
+    }
+
+
+def documented() -> dict[str, set[str]]:
+    """Each function's actions, from the table in docs/permissions.md."""
+    page = (ROOT / "docs" / "permissions.md").read_text()
+    section = page.split("\n## Functions\n")[1].split("\n## ")[0]
+    actions: dict[str, set[str]] = defaultdict(set)
+    for functions, service, names in re.findall(
+        r"^\| (`.*?) \| `(\w+)` \| (.*?) \|", section, re.M
+    ):
+        for function in quoted(functions):
+            actions[function] |= {f"{service}:{name}" for name in quoted(names)}
+    return actions
+
+
+def quoted(cell: str) -> list[str]:
+    return re.findall(r"`(.+?)`", cell)

@@ -1,0 +1,56 @@
+"""The template as written, and as CloudFormation sees it after the SAM transform."""
+
+import copy
+import json
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+from unittest import mock
+
+from samtranslator.parser.parser import Parser
+from samtranslator.translator.translator import Translator
+from samtranslator.yaml_helper import yaml_parse
+
+Template = dict[str, Any]
+
+ROOT = Path(__file__).resolve().parents[3]
+INFRA = ROOT / "infra"
+
+
+def load() -> Template:
+    # Through JSON, to turn the parser's ordered dictionaries into plain ones.
+    template: Template = json.loads(json.dumps(yaml_parse((INFRA / "template.yaml").read_text())))
+    return template
+
+
+def package(template: Template, upload: Callable[[Path], str]) -> Template:
+    """Replace each local path with the URI that `upload` returns, as `sam package` does."""
+    packaged = copy.deepcopy(template)
+    for resource in packaged["Resources"].values():
+        properties = resource["Properties"]
+        for key in properties.keys() & {"CodeUri", "DefinitionUri"}:
+            properties[key] = upload((INFRA / properties[key]).resolve())
+    return packaged
+
+
+def transform(template: Template) -> Template:
+    """Expand the SAM resources. Each S3 key is the file's path in the repository."""
+    packaged = package(template, lambda path: f"s3://artifacts/{os.path.relpath(path, ROOT)}")
+    # The translator reads the region to choose a partition; it makes no call.
+    with mock.patch.dict(os.environ, AWS_DEFAULT_REGION="eu-west-1"):
+        transformed: Template = Translator({}, Parser()).translate(packaged, {})
+    return transformed
+
+
+def resources(template: Template, kind: str) -> dict[str, Any]:
+    """The properties of every resource of one type, by logical id."""
+    return {
+        name: resource["Properties"]
+        for name, resource in template["Resources"].items()
+        if resource["Type"] == kind
+    }
+
+
+if __name__ == "__main__":
+    print(json.dumps(transform(load()), indent=2))
