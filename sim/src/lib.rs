@@ -1,0 +1,23 @@
+//! A simulated AWS account: Auto Scaling, both ELB APIs, EC2 and EBS.
+//!
+//! The account is a function of the requests it has answered and of the time. It speaks AWS's
+//! Query protocols, either in-process through [`Sim::http_client`] or on a socket through
+//! [`serve`], so real clients work against it unchanged.
+
+mod account;
+mod api;
+mod clock;
+mod record;
+mod sim;
+mod snapshot;
+pub mod spec;
+mod transport;
+
+pub use clock::{Clock, ManualClock, TokioClock};
+pub use record::{Call, Event, Note, Removal, Service};
+pub use sim::Sim;
+pub use snapshot::{
+    BalancerSnapshot, GroupSnapshot, HookSnapshot, InstanceSnapshot, Snapshot, VolumeSnapshot,
+};
+pub use spec::{AccountSpec, Action, Facts, Span, SpecError};
+pub use transport::serve;

@@ -1,0 +1,203 @@
+//! Carrying out a scenario's actions.
+
+use std::time::Duration;
+
+use super::{Account, Tags, TargetKey, Timer, front_key};
+use crate::api;
+use crate::spec::{Action, InstanceState, SetTags, SpecError, TargetChange, TargetType};
+
+const SPOT_NOTICE: Duration = Duration::from_secs(120);
+
+impl Account {
+    pub(crate) fn apply(&mut self, action: &Action) -> Result<(), SpecError> {
+        self.carry_out(action)
+            .map_err(|error| error.within(name(action)))
+    }
+
+    fn carry_out(&mut self, action: &Action) -> Result<(), SpecError> {
+        let alive = |state: InstanceState| !state.is_gone();
+        match action {
+            Action::ScaleOut(action) => self.scale_out(action)?,
+            Action::ScaleIn(action) => self.scale_in(action)?,
+            Action::ReplaceRootVolume { instance } => {
+                self.require(instance, InstanceState::is_up)?;
+                self.replace_root_volume(instance)?;
+            }
+            Action::Launch(spec) => {
+                if spec.group.is_some() || spec.lifecycle.is_some() {
+                    return Err(SpecError::new("group", "members launch with scale_out"));
+                }
+                if spec.state.is_some() {
+                    return Err(SpecError::new("state", "a launch always starts pending"));
+                }
+                self.launch(spec, "EC2")?;
+            }
+            Action::Stop { instance } => {
+                self.require(instance, InstanceState::is_up)?;
+                self.stop(instance);
+            }
+            Action::Start { instance } => {
+                self.require(instance, |state| state == InstanceState::Stopped)?;
+                self.start(instance);
+            }
+            Action::Terminate { instance } => {
+                self.require(instance, alive)?;
+                self.terminate(instance);
+            }
+            Action::SpotInterruption { instance } => {
+                self.require(instance, InstanceState::is_up)?;
+                self.note("EC2", format!("{instance} gets a Spot warning"));
+                self.emit_spot_warning(instance);
+                self.after(SPOT_NOTICE, Timer::SpotReclaim(instance.clone()));
+            }
+            Action::SetHealth { instance, fails } => {
+                self.require(instance, alive)?;
+                self.instance_mut(instance).fails = *fails;
+                self.reassess_instance(instance);
+            }
+            Action::SetTags(action) => {
+                let tags = self.tags_of(action)?;
+                for (key, value) in &action.tags {
+                    match value {
+                        Some(value) => tags.insert(key.clone(), value.0.clone()),
+                        None => tags.remove(key),
+                    };
+                }
+            }
+            Action::RemoveZone {
+                load_balancer,
+                zone,
+            } => self.remove_zone(load_balancer, zone)?,
+            Action::DeleteBalancer { name } => match self.find_balancer("name", name)? {
+                key if self.pools.contains_key(&key) => self.delete_pool(&key),
+                key => self.delete_front(&key),
+            },
+            Action::DeleteHook { group, name } => self.delete_hook(group, name)?,
+            Action::RemoveTarget(change) => self.remove_target(change)?,
+            Action::AddTarget(change) => {
+                let (pool, key) = self.changed_target(change)?;
+                self.register(&pool, &key);
+            }
+            Action::Fault(fault) => {
+                if let Some(name) = fault.action.as_ref().filter(|it| !api::knows(it)) {
+                    return Err(SpecError::missing("action", "simulated call", name));
+                }
+                self.faults.add_call_fault(self.now, fault);
+            }
+            Action::StaleReads { lasts, lag } => self.faults.make_stale(self.now + lasts.0, lag.0),
+            Action::Events(fault) => self.faults.add_event_fault(fault),
+            Action::Redeliver { matching } => self.outbox.redeliver(self.now, *matching),
+            Action::Chaos(chaos) => self.faults.start_chaos(self.now, chaos)?,
+        }
+        Ok(())
+    }
+
+    fn require(&self, id: &str, allowed: fn(InstanceState) -> bool) -> Result<(), SpecError> {
+        match self.instances.get(id).map(|instance| instance.state()) {
+            None => Err(SpecError::missing("instance", "instance", id)),
+            Some(state) if allowed(state) => Ok(()),
+            Some(state) => {
+                let cause = format!("{id} is {}", state.name());
+                Err(SpecError::new("instance", cause))
+            }
+        }
+    }
+
+    /// The key of a pool or, failing that, of a load balancer.
+    fn find_balancer(&self, path: &str, name: &str) -> Result<String, SpecError> {
+        self.find_pool(path, name).or_else(|error| {
+            let key = front_key(name.strip_prefix("lb/").unwrap_or(name));
+            self.fronts.contains_key(&key).then_some(key).ok_or(error)
+        })
+    }
+
+    fn tags_of(&mut self, action: &SetTags) -> Result<&mut Tags, SpecError> {
+        match (&action.group, &action.instance, &action.balancer) {
+            (Some(name), None, None) => Ok(&mut self.group_mut(name)?.tags),
+            (None, Some(id), None) => {
+                self.require(id, |state| !state.is_gone())?;
+                Ok(&mut self.instance_mut(id).tags)
+            }
+            (None, None, Some(name)) => {
+                let key = self.find_balancer("balancer", name)?;
+                let of_pool = self.pools.get_mut(&key).map(|pool| &mut pool.tags);
+                let of_front = self.fronts.get_mut(&key).map(|front| &mut front.tags);
+                let missing = || SpecError::missing("balancer", "balancer", name);
+                of_pool.or(of_front).ok_or_else(missing)
+            }
+            _ => Err(SpecError::new(
+                "",
+                "name one of group, instance and balancer",
+            )),
+        }
+    }
+
+    fn remove_zone(&mut self, name: &str, zone: &str) -> Result<(), SpecError> {
+        let missing = || SpecError::missing("load_balancer", "load balancer", name);
+        let key = self.find_front(name).ok_or_else(missing)?;
+        let mut zones = self.fronts[&key].zones.now().clone();
+        if zones.remove(zone).is_none() {
+            return Err(SpecError::new("zone", format!("{name} is not in {zone}")));
+        }
+        self.set_zones(&key, zones);
+        Ok(())
+    }
+
+    fn remove_target(&mut self, change: &TargetChange) -> Result<(), SpecError> {
+        let (pool, named) = self.changed_target(change)?;
+        let keys = self.pools[&pool].ports_of(&named.id).map(|(key, _)| key);
+        let keys = keys.filter(|key| change.port.is_none() || **key == named);
+        for key in keys.cloned().collect::<Vec<_>>() {
+            self.deregister(&pool, &key);
+        }
+        Ok(())
+    }
+
+    fn changed_target(&self, change: &TargetChange) -> Result<(String, TargetKey), SpecError> {
+        let pool = self.find_pool("balancer", &change.balancer)?;
+        let key = self.target_key(&pool, &change.instance, change.port);
+        Ok((pool, key.map_err(|error| error.within("instance"))?))
+    }
+
+    /// The target that an instance id or an address stands for in a pool.
+    pub(crate) fn target_key(
+        &self,
+        pool: &str,
+        id: &str,
+        port: Option<u16>,
+    ) -> Result<TargetKey, SpecError> {
+        let pool = &self.pools[pool];
+        let is_address = id.parse::<std::net::Ipv4Addr>().is_ok();
+        match (self.instances.get(id), pool.target_type) {
+            (Some(_), TargetType::Instance) => Ok(pool.key_for(id, port)),
+            (Some(it), TargetType::Ip) => Ok(pool.key_for(&it.address.to_string(), port)),
+            (None, TargetType::Ip) if is_address => Ok(pool.key_for(id, port)),
+            (None, _) => Err(SpecError::missing("", "instance", id)),
+        }
+    }
+}
+
+fn name(action: &Action) -> &'static str {
+    match action {
+        Action::ScaleOut(_) => "scale_out",
+        Action::ScaleIn(_) => "scale_in",
+        Action::ReplaceRootVolume { .. } => "replace_root_volume",
+        Action::Launch(_) => "launch",
+        Action::Stop { .. } => "stop",
+        Action::Start { .. } => "start",
+        Action::Terminate { .. } => "terminate",
+        Action::SpotInterruption { .. } => "spot_interruption",
+        Action::SetHealth { .. } => "set_health",
+        Action::SetTags(_) => "set_tags",
+        Action::RemoveZone { .. } => "remove_zone",
+        Action::DeleteBalancer { .. } => "delete_balancer",
+        Action::DeleteHook { .. } => "delete_hook",
+        Action::RemoveTarget(_) => "remove_target",
+        Action::AddTarget(_) => "add_target",
+        Action::Fault(_) => "fault",
+        Action::StaleReads { .. } => "stale_reads",
+        Action::Events(_) => "events",
+        Action::Redeliver { .. } => "redeliver",
+        Action::Chaos(_) => "chaos",
+    }
+}

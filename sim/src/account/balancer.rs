@@ -1,0 +1,241 @@
+//! Load balancers and the pools of targets behind them.
+//!
+//! A Classic load balancer is a [`Front`] and a [`Pool`] with the same key. An ALB is a front, and
+//! a target group is a pool.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::time::Duration;
+
+use super::timers::TimerId;
+use super::{Account, Health, History, Tags};
+use crate::spec::{LoadBalancerType, Scheme, SpecError, TargetType};
+
+pub(crate) fn front_key(name: &str) -> String {
+    format!("lb/{name}")
+}
+
+/// What takes traffic in some zones.
+pub(crate) struct Front {
+    pub name: String,
+    /// `None` for Classic.
+    pub kind: Option<LoadBalancerType>,
+    pub arn: String,
+    pub scheme: Scheme,
+    pub vpc: Option<String>,
+    pub security_groups: Vec<String>,
+    pub zones: History<BTreeMap<String, Placement>>,
+    /// A Classic load balancer's tags are on its pool.
+    pub tags: Tags,
+    pub pools: Vec<String>,
+    /// `None` if it is older than the scenario.
+    pub created: Option<Duration>,
+    /// Classic only, as are the fields below.
+    pub listeners: BTreeMap<u16, Listener>,
+    pub cross_zone: bool,
+    pub idle_timeout: u64,
+}
+
+/// A load balancer's presence in one zone.
+#[derive(Clone, Default, PartialEq)]
+pub(crate) struct Placement {
+    pub subnet: Option<String>,
+    /// The allocation id of its Elastic IP.
+    pub allocation: Option<String>,
+}
+
+impl Placement {
+    pub(crate) fn in_subnet(id: &str) -> Self {
+        Self {
+            subnet: Some(id.into()),
+            allocation: None,
+        }
+    }
+}
+
+#[derive(Clone, PartialEq)]
+pub(crate) struct Listener {
+    pub protocol: String,
+    pub instance_protocol: String,
+    pub instance_port: u16,
+    pub certificate: Option<String>,
+}
+
+impl Listener {
+    pub(crate) fn new(
+        protocol: &str,
+        instance_protocol: Option<&str>,
+        instance_port: u16,
+        certificate: Option<&str>,
+    ) -> Self {
+        let protocol = protocol.to_uppercase();
+        let is_http = protocol.starts_with("HTTP");
+        let implied = if is_http { "HTTP" } else { "TCP" };
+        Self {
+            protocol,
+            instance_protocol: instance_protocol.unwrap_or(implied).to_uppercase(),
+            instance_port,
+            certificate: certificate.map(String::from),
+        }
+    }
+}
+
+/// What holds targets and checks them.
+pub(crate) struct Pool {
+    pub name: String,
+    pub arn: String,
+    pub front: Option<String>,
+    pub target_type: TargetType,
+    /// `None` for Classic, whose targets have no port.
+    pub port: Option<u16>,
+    pub vpc: Option<String>,
+    pub tags: Tags,
+    pub check: HealthCheck,
+    pub registration_delay: Duration,
+    pub draining_enabled: bool,
+    pub draining: Duration,
+    pub requests_finish_after: Option<Duration>,
+    /// Former targets stay, as [`Health::Absent`].
+    pub targets: BTreeMap<TargetKey, Target>,
+    /// How many healthy ports each instance or address has, where it has any.
+    pub healthy: BTreeMap<String, usize>,
+    pub ever_healthy: bool,
+}
+
+impl Pool {
+    pub(crate) fn is_classic(&self) -> bool {
+        self.port.is_none()
+    }
+
+    pub(crate) fn key_for(&self, id: &str, port: Option<u16>) -> TargetKey {
+        TargetKey {
+            id: id.into(),
+            port: self.port.map(|default| port.unwrap_or(default)),
+        }
+    }
+
+    pub(crate) fn health_of(&self, key: &TargetKey) -> Health {
+        let target = self.targets.get(key);
+        target.map_or(Health::Absent, |target| *target.health.now())
+    }
+
+    /// Every port that an instance or address is, or was, registered on.
+    pub(crate) fn ports_of(&self, id: &str) -> impl Iterator<Item = (&TargetKey, &Target)> {
+        let key = |port| TargetKey {
+            id: id.into(),
+            port,
+        };
+        self.targets.range(key(None)..=key(Some(u16::MAX)))
+    }
+}
+
+#[derive(Clone, PartialEq)]
+pub(crate) struct HealthCheck {
+    pub interval: Duration,
+    pub timeout: Duration,
+    pub healthy_threshold: u32,
+    pub unhealthy_threshold: u32,
+    /// `None` is the port that takes the traffic.
+    pub port: Option<u16>,
+    /// As Classic writes it, such as `HTTP:80/`.
+    pub target: String,
+}
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct TargetKey {
+    /// An instance id or an address.
+    pub id: String,
+    pub port: Option<u16>,
+}
+
+impl fmt::Display for TargetKey {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.port {
+            Some(port) => write!(f, "{}:{port}", self.id),
+            None => f.write_str(&self.id),
+        }
+    }
+}
+
+pub(crate) struct Target {
+    pub health: History<Health>,
+    /// The next check, or the end of the drain.
+    pub timer: Option<TimerId>,
+    pub passes: u32,
+    pub failures: u32,
+}
+
+impl Account {
+    /// The key of a balancer written `NAME`, `elb/NAME` or `tg/NAME`.
+    pub(crate) fn find_pool(&self, path: &str, name: &str) -> Result<String, SpecError> {
+        let keys = [name.into(), format!("elb/{name}"), format!("tg/{name}")];
+        let mut keys = keys.into_iter().filter(|key| self.pools.contains_key(key));
+        match (keys.next(), keys.next()) {
+            (Some(key), None) => Ok(key),
+            (None, _) => Err(SpecError::missing(path, "balancer", name)),
+            _ => {
+                let cause = format!("write elb/{name} or tg/{name}: both exist");
+                Err(SpecError::new(path, cause))
+            }
+        }
+    }
+
+    /// The key of a load balancer written `NAME`, `elb/NAME` or `lb/NAME`.
+    pub(crate) fn find_front(&self, name: &str) -> Option<String> {
+        let keys = [name.into(), front_key(name), format!("elb/{name}")];
+        keys.into_iter().find(|key| self.fronts.contains_key(key))
+    }
+
+    pub(crate) fn front_of(&self, pool: &Pool) -> Option<&Front> {
+        self.fronts.get(pool.front.as_ref()?)
+    }
+
+    /// When a load balancer is, or will be, up.
+    pub(crate) fn ready_at(&self, front: &Front) -> Duration {
+        let ready = |created| created + self.cloud.classic_startup.0;
+        front.created.map_or(Duration::ZERO, ready)
+    }
+
+    /// Returns whether anything changed.
+    pub(crate) fn set_zones(&mut self, key: &str, zones: BTreeMap<String, Placement>) -> bool {
+        let Some(front) = self.fronts.get_mut(key) else {
+            return false;
+        };
+        let changed = front.zones.set(self.now, zones);
+        if changed {
+            self.reassess_front(key);
+        }
+        changed
+    }
+
+    pub(crate) fn reassess_front(&mut self, key: &str) {
+        let pools = self.fronts.get(key).map(|front| front.pools.clone());
+        for pool in pools.unwrap_or_default() {
+            self.reassess_pool(&pool);
+        }
+    }
+
+    pub(crate) fn delete_front(&mut self, key: &str) {
+        let pools = self.fronts.remove(key).map(|front| front.pools);
+        for key in pools.unwrap_or_default() {
+            if let Some(pool) = self.pools.get_mut(&key) {
+                pool.front = None;
+            }
+            self.reassess_pool(&key);
+        }
+    }
+
+    pub(crate) fn delete_pool(&mut self, key: &str) {
+        let Some(pool) = self.pools.remove(key) else {
+            return;
+        };
+        for target in pool.targets.values() {
+            self.timers.cancel(target.timer);
+        }
+        if pool.is_classic() {
+            self.fronts.remove(key);
+        } else if let Some(front) = pool.front.and_then(|front| self.fronts.get_mut(&front)) {
+            front.pools.retain(|other| other != key);
+        }
+    }
+}

@@ -1,0 +1,133 @@
+//! Turning an account file into an account.
+
+use std::time::Duration;
+
+use chrono::{DateTime, Utc};
+
+use super::Account;
+use super::network::Network;
+use super::throttle::Throttle;
+use crate::spec::{AccountSpec, InstanceSpec, InstanceState, Lifecycle, SpecError, each};
+
+impl Account {
+    pub(crate) fn build(spec: &AccountSpec, epoch: DateTime<Utc>) -> Result<Self, SpecError> {
+        let mut account = Self::empty(spec, epoch)?;
+        account.add_balancers(spec)?;
+        account.add_groups(spec)?;
+        each("instances", &spec.instances, |it| account.add_instance(it))?;
+        account.add_first_targets(spec)?;
+        // Setting the scene is not part of the story.
+        account.notes.clear();
+        Ok(account)
+    }
+
+    fn empty(spec: &AccountSpec, epoch: DateTime<Utc>) -> Result<Self, SpecError> {
+        let region = spec.region.as_deref().unwrap_or("eu-west-1");
+        let snapshots = spec.snapshots.iter();
+        Ok(Account {
+            id: "123456789012".into(),
+            region: region.into(),
+            facts: spec.facts,
+            cloud: spec.cloud.clone(),
+            epoch,
+            now: Duration::ZERO,
+            timers: Default::default(),
+            random: fastrand::Rng::with_seed(0),
+            network: Network::build(spec, region)?,
+            fronts: Default::default(),
+            pools: Default::default(),
+            groups: Default::default(),
+            instances: Default::default(),
+            templates: Default::default(),
+            configurations: Default::default(),
+            volumes: Default::default(),
+            snapshots: snapshots.map(|it| (it.id.clone(), it.clone())).collect(),
+            kms_keys: spec.kms_keys.iter().cloned().collect(),
+            client_tokens: Default::default(),
+            holders: Default::default(),
+            registrations: Default::default(),
+            tokens: Default::default(),
+            generated_instances: 0,
+            faults: Default::default(),
+            throttle: Throttle::new(spec.limits.clone()),
+            outbox: Default::default(),
+            caller: None,
+            calls: Vec::new(),
+            notes: Vec::new(),
+            removals: Vec::new(),
+            timed_out_hooks: Vec::new(),
+            script_errors: Vec::new(),
+        })
+    }
+
+    /// Adds an instance that was there before the scenario began.
+    fn add_instance(&mut self, spec: &InstanceSpec) -> Result<(), SpecError> {
+        if spec.group.is_none() && spec.lifecycle.is_some() {
+            return Err(SpecError::new("lifecycle", "needs a group"));
+        }
+        let lifecycle = spec.lifecycle.unwrap_or(Lifecycle::InService);
+        let lifecycle = spec.group.as_ref().map(|_| lifecycle);
+        let state = spec.state.unwrap_or(match lifecycle {
+            Some(Lifecycle::WarmedStopped) => InstanceState::Stopped,
+            _ => InstanceState::Running,
+        });
+        let id = self.create_instance(spec)?;
+        self.set_lifecycle(&id, lifecycle);
+        let instance = self.instance_mut(&id);
+        instance.launched = None;
+        instance.state.set(Duration::ZERO, Some(state));
+        instance.state.forget_past();
+        instance.lifecycle.forget_past();
+        if state.is_gone() {
+            self.release_volumes(&id);
+        }
+        for volume in &self.instances[&id].volumes {
+            if let Some(volume) = self.volumes.get_mut(volume) {
+                volume.created = None;
+                volume.state.forget_past();
+                volume.attachment.forget_past();
+            }
+        }
+        if lifecycle == Some(Lifecycle::InService) {
+            if let Some(group) = self.group_of_mut(&id) {
+                group.desired = group.capacity.max(group.min);
+                if group.desired > group.max {
+                    let cause = format!("{} has more members than its maximum", group.name);
+                    return Err(SpecError::new("group", cause));
+                }
+            }
+            for pool in self.attached_pools(&id) {
+                let key = self.pools[&pool].key_for(&id, None);
+                self.register_settled(&pool, &key);
+            }
+            self.plan_group_check(&id);
+        }
+        Ok(())
+    }
+
+    fn add_first_targets(&mut self, spec: &AccountSpec) -> Result<(), SpecError> {
+        let classic = &spec.classic_load_balancers;
+        each("classic_load_balancers", classic, |it| {
+            let pool = format!("elb/{}", it.name);
+            each("instances", &it.instances, |id| self.add_target(&pool, id))
+        })?;
+        each("target_groups", &spec.target_groups, |it| {
+            let pool = format!("tg/{}", it.name);
+            each("targets", &it.targets, |id| self.add_target(&pool, id))
+        })?;
+        Ok(())
+    }
+
+    fn add_target(&mut self, pool: &str, target: &str) -> Result<(), SpecError> {
+        let (id, port) = match target.split_once(':') {
+            Some((id, port)) => {
+                let problem = |_| SpecError::new("", format!("{port} is not a port"));
+                (id, Some(port.parse().map_err(problem)?))
+            }
+            None => (target, None),
+        };
+        let key = self.target_key(pool, id, port)?;
+        self.register_settled(pool, &key);
+        Ok(())
+    }
+}

@@ -1,0 +1,289 @@
+//! Building load balancers and target groups.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use super::{Account, Front, HealthCheck, History, Listener, Placement, Pool, front_key};
+use crate::spec::{
+    AccountSpec, ClassicSpec, HealthCheckSpec, LoadBalancerSpec, LoadBalancerType, Scheme, Span,
+    SpecError, TargetGroupSpec, TargetType, each,
+};
+
+/// A VPC, and the zones taken in it.
+type Places = (Option<String>, Vec<(String, Placement)>);
+
+impl Account {
+    pub(crate) fn add_balancers(&mut self, spec: &AccountSpec) -> Result<(), SpecError> {
+        let classic = &spec.classic_load_balancers;
+        each("classic_load_balancers", classic, |it| self.add_classic(it))?;
+        let others = &spec.load_balancers;
+        each("load_balancers", others, |it| self.add_load_balancer(it))?;
+        let groups = &spec.target_groups;
+        each("target_groups", groups, |it| self.add_target_group(it))?;
+        (0..spec.unrelated_balancers)
+            .try_for_each(|index| self.add_unrelated(index))
+            .map_err(|error| SpecError::new("unrelated_balancers", error.cause))
+    }
+
+    fn add_unrelated(&mut self, index: u16) -> Result<(), SpecError> {
+        let name = format!("other-{index:04}");
+        if index.is_multiple_of(2) || self.network.vpcs.is_empty() {
+            return self.add_classic(&ClassicSpec {
+                name,
+                ..Default::default()
+            });
+        }
+        self.add_load_balancer(&LoadBalancerSpec {
+            name: name.clone(),
+            kind: LoadBalancerType::Network,
+            ..Default::default()
+        })?;
+        self.add_target_group(&TargetGroupSpec {
+            name: name.clone(),
+            load_balancer: Some(name),
+            ..Default::default()
+        })
+    }
+
+    pub(crate) fn add_classic(&mut self, spec: &ClassicSpec) -> Result<(), SpecError> {
+        let key = format!("elb/{}", spec.name);
+        check_name(&spec.name, self.fronts.contains_key(&key))?;
+        let public = spec.scheme == Scheme::InternetFacing;
+        let (vpc, places) = self.places(spec.vpc.as_ref(), &spec.zones, &spec.subnets, public)?;
+        let listeners = listeners(spec);
+        let port = listeners.values().next().map_or(80, |it| it.instance_port);
+        let resource = format!("loadbalancer/{}", spec.name);
+        let draining = draining(spec.draining)?;
+        let pool = Pool {
+            name: spec.name.clone(),
+            arn: self.arn("elasticloadbalancing", &resource),
+            front: Some(key.clone()),
+            target_type: TargetType::Instance,
+            port: None,
+            vpc: vpc.clone(),
+            tags: spec.tags.to_map(),
+            check: health_check(&spec.health_check, Some(port))?,
+            registration_delay: Span::or_seconds(spec.registration_delay, 10),
+            draining_enabled: !draining.is_zero(),
+            // The timeout keeps a value while draining is off.
+            draining: Span::or_seconds(spec.draining.filter(|it| !it.0.is_zero()), 300),
+            requests_finish_after: spec.requests_finish_after.map(|it| it.0),
+            targets: Default::default(),
+            healthy: Default::default(),
+            ever_healthy: false,
+        };
+        let front = Front {
+            name: spec.name.clone(),
+            kind: None,
+            arn: pool.arn.clone(),
+            scheme: spec.scheme,
+            vpc,
+            security_groups: spec.security_groups.clone(),
+            zones: History::new(one_per_zone(places)?),
+            tags: Default::default(),
+            pools: vec![key.clone()],
+            created: None,
+            listeners,
+            cross_zone: false,
+            idle_timeout: 60,
+        };
+        self.network.declare_groups(&spec.security_groups);
+        self.pools.insert(key.clone(), pool);
+        self.fronts.insert(key, front);
+        Ok(())
+    }
+
+    fn add_load_balancer(&mut self, spec: &LoadBalancerSpec) -> Result<(), SpecError> {
+        let key = front_key(&spec.name);
+        check_name(&spec.name, self.fronts.contains_key(&key))?;
+        let public = spec.scheme == Scheme::InternetFacing;
+        let (vpc, places) = self.places(spec.vpc.as_ref(), &spec.zones, &spec.subnets, public)?;
+        if vpc.is_none() {
+            return Err(SpecError::new("vpc", "the account has none"));
+        }
+        let mut zones = one_per_zone(places)?;
+        if spec.kind == LoadBalancerType::Application && zones.len() < 2 {
+            let cause = "an Application Load Balancer needs two zones";
+            return Err(SpecError::new("zones", cause));
+        }
+        if spec.elastic_ips {
+            if spec.kind != LoadBalancerType::Network {
+                let cause = "only a Network Load Balancer has them";
+                return Err(SpecError::new("elastic_ips", cause));
+            }
+            for placement in zones.values_mut() {
+                placement.allocation = Some(self.new_id("eipalloc"));
+            }
+        }
+        let family = match spec.kind {
+            LoadBalancerType::Application => "app",
+            LoadBalancerType::Network => "net",
+            LoadBalancerType::Gateway => "gwy",
+        };
+        let front = Front {
+            name: spec.name.clone(),
+            kind: Some(spec.kind),
+            arn: self.new_arn(&format!("loadbalancer/{family}/{}", spec.name)),
+            scheme: spec.scheme,
+            vpc,
+            security_groups: spec.security_groups.clone(),
+            zones: History::new(zones),
+            tags: spec.tags.to_map(),
+            pools: Vec::new(),
+            created: None,
+            listeners: Default::default(),
+            cross_zone: false,
+            idle_timeout: 60,
+        };
+        self.network.declare_groups(&spec.security_groups);
+        self.fronts.insert(key, front);
+        Ok(())
+    }
+
+    fn add_target_group(&mut self, spec: &TargetGroupSpec) -> Result<(), SpecError> {
+        let key = format!("tg/{}", spec.name);
+        check_name(&spec.name, self.pools.contains_key(&key))?;
+        let mut vpc = spec.vpc.clone();
+        if let Some(name) = &spec.load_balancer {
+            let missing = || SpecError::missing("load_balancer", "load balancer", name);
+            let front = self.fronts.get_mut(&front_key(name)).ok_or_else(missing)?;
+            front.pools.push(key.clone());
+            vpc = vpc.or(front.vpc.clone());
+        }
+        let pool = Pool {
+            name: spec.name.clone(),
+            arn: self.new_arn(&format!("targetgroup/{}", spec.name)),
+            front: spec.load_balancer.as_deref().map(front_key),
+            target_type: spec.target_type,
+            port: Some(spec.port.unwrap_or(80)),
+            vpc: self.network.vpc_or_first(vpc.as_ref())?,
+            tags: spec.tags.to_map(),
+            check: health_check(&spec.health_check, None)?,
+            registration_delay: Span::or_seconds(spec.registration_delay, 10),
+            draining_enabled: true,
+            draining: draining(spec.draining)?,
+            requests_finish_after: None,
+            targets: Default::default(),
+            healthy: Default::default(),
+            ever_healthy: false,
+        };
+        self.pools.insert(key, pool);
+        Ok(())
+    }
+
+    fn new_arn(&mut self, resource: &str) -> String {
+        let id = self.random.u64(..);
+        self.arn("elasticloadbalancing", &format!("{resource}/{id:016x}"))
+    }
+
+    /// Where a resource goes, from its `vpc`, `zones` and `subnets`.
+    pub(crate) fn places(
+        &self,
+        vpc: Option<&String>,
+        zones: &Option<Vec<String>>,
+        subnets: &Option<Vec<String>>,
+        public: bool,
+    ) -> Result<Places, SpecError> {
+        let network = &self.network;
+        let first = subnets.iter().flatten().next();
+        let implied = first.and_then(|id| network.subnet(id)).map(|it| &it.vpc);
+        let vpc = network.vpc_or_first(vpc.or(implied))?;
+        let in_zone = |zone: &String| {
+            let placement = match &vpc {
+                Some(vpc) => Placement::in_subnet(&network.pick_subnet(vpc, zone, public)?.id),
+                None => Placement::default(),
+            };
+            network
+                .zones
+                .contains(zone)
+                .then(|| (zone.clone(), placement))
+        };
+        let places = match (zones, subnets) {
+            (Some(_), Some(_)) => return Err(SpecError::new("subnets", "cannot go with `zones`")),
+            (None, None) => network.zones.iter().filter_map(in_zone).collect(),
+            (Some(zones), None) => each("zones", zones, |zone| {
+                in_zone(zone).ok_or_else(|| SpecError::missing("", "usable zone", zone))
+            })?,
+            (None, Some(subnets)) => each("subnets", subnets, |id| match network.subnet(id) {
+                Some(it) if Some(&it.vpc) == vpc.as_ref() => {
+                    Ok((it.zone.clone(), Placement::in_subnet(id)))
+                }
+                Some(it) => Err(SpecError::new("", format!("{id} is in {}", it.vpc))),
+                None => Err(SpecError::missing("", "subnet", id)),
+            })?,
+        };
+        if places.is_empty() {
+            return Err(SpecError::new("zones", "at least one is needed"));
+        }
+        Ok((vpc, places))
+    }
+}
+
+fn one_per_zone(
+    places: Vec<(String, Placement)>,
+) -> Result<BTreeMap<String, Placement>, SpecError> {
+    let count = places.len();
+    let zones = BTreeMap::from_iter(places);
+    if zones.len() < count {
+        return Err(SpecError::new("subnets", "two are in the same zone"));
+    }
+    Ok(zones)
+}
+
+fn check_name(name: &str, taken: bool) -> Result<(), SpecError> {
+    let legal = (1..=32).contains(&name.len())
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '-')
+        && name.trim_matches('-') == name;
+    if !legal {
+        let cause = "must be up to 32 letters, digits and inner hyphens";
+        return Err(SpecError::new("name", cause));
+    }
+    if taken {
+        return Err(SpecError::taken("name", name));
+    }
+    Ok(())
+}
+
+fn draining(span: Option<Span>) -> Result<Duration, SpecError> {
+    match Span::or_seconds(span, 300) {
+        time if time.as_secs() <= 3600 => Ok(time),
+        _ => Err(SpecError::new("draining", "must be at most 1h")),
+    }
+}
+
+fn listeners(spec: &ClassicSpec) -> BTreeMap<u16, Listener> {
+    let Some(listeners) = &spec.listeners else {
+        return [(80, Listener::new("HTTP", None, 80, None))].into();
+    };
+    let listeners = listeners.iter().map(|it| {
+        let listener = Listener::new(
+            it.protocol.as_deref().unwrap_or("HTTP"),
+            it.instance_protocol.as_deref(),
+            it.instance_port.unwrap_or(it.port),
+            it.certificate.as_deref(),
+        );
+        (it.port, listener)
+    });
+    listeners.collect()
+}
+
+fn health_check(spec: &HealthCheckSpec, port: Option<u16>) -> Result<HealthCheck, SpecError> {
+    let port = spec.port.or(port);
+    let interval = Span::or_seconds(spec.interval, 10);
+    if !(5..=300).contains(&interval.as_secs()) {
+        let cause = "must be from 5s to 300s";
+        return Err(SpecError::new("health_check.interval", cause));
+    }
+    let threshold = |name: &str, value: Option<u32>| match value.unwrap_or(2) {
+        value @ 2..=10 => Ok(value),
+        _ => Err(SpecError::new(name, "must be from 2 to 10").within("health_check")),
+    };
+    Ok(HealthCheck {
+        interval,
+        timeout: Duration::from_secs(5).min(interval - Duration::from_secs(1)),
+        healthy_threshold: threshold("healthy_threshold", spec.healthy_threshold)?,
+        unhealthy_threshold: threshold("unhealthy_threshold", spec.unhealthy_threshold)?,
+        port,
+        target: format!("HTTP:{}/", port.unwrap_or(80)),
+    })
+}

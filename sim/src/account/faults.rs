@@ -1,0 +1,150 @@
+//! Deciding which calls and events go wrong.
+
+use std::time::Duration;
+
+use super::View;
+use crate::Call;
+use crate::spec::{
+    Chaos, EventFault, EventFaultKind, EventKind, Fault, FaultKind, Span, SpecError,
+};
+
+#[derive(Default)]
+pub(crate) struct Faults {
+    /// Each with the time at which it ends.
+    calls: Vec<(Fault, Duration)>,
+    events: Vec<EventFault>,
+    stale_until: Duration,
+    lag: Duration,
+    dice: Option<Dice>,
+}
+
+struct Dice {
+    rates: Chaos,
+    until: Duration,
+    random: fastrand::Rng,
+}
+
+impl Dice {
+    fn roll(&mut self, rate: fn(&Chaos) -> f64) -> bool {
+        self.random.f64() < rate(&self.rates)
+    }
+
+    /// In whole milliseconds, the grain of tokio's timers.
+    fn up_to(&mut self, longest: Duration) -> Duration {
+        Duration::from_millis(self.random.u64(..=longest.as_millis() as u64))
+    }
+}
+
+impl Faults {
+    pub(crate) fn add_call_fault(&mut self, now: Duration, fault: &Fault) {
+        self.calls.push((fault.clone(), end(now, fault.lasts)));
+    }
+
+    pub(crate) fn add_event_fault(&mut self, fault: &EventFault) {
+        self.events.push(fault.clone());
+    }
+
+    pub(crate) fn make_stale(&mut self, until: Duration, lag: Duration) {
+        (self.stale_until, self.lag) = (until, lag);
+    }
+
+    pub(crate) fn start_chaos(&mut self, now: Duration, chaos: &Chaos) -> Result<(), SpecError> {
+        let rates = [
+            ("throttle", chaos.throttle),
+            ("unavailable", chaos.unavailable),
+            ("lost_reply", chaos.lost_reply),
+            ("stale_read", chaos.stale_read),
+            ("duplicate_event", chaos.duplicate_event),
+            ("drop_event", chaos.drop_event),
+            ("delay_event", chaos.delay_event),
+        ];
+        if let Some((name, _)) = rates.iter().find(|it| !(0.0..=1.0).contains(&it.1)) {
+            return Err(SpecError::new(*name, "must be from 0 to 1"));
+        }
+        self.dice = Some(Dice {
+            rates: chaos.clone(),
+            until: end(now, chaos.lasts),
+            random: fastrand::Rng::with_seed(chaos.seed),
+        });
+        Ok(())
+    }
+
+    /// The fault, if any, that strikes a call.
+    pub(crate) fn strike(&mut self, call: &Call) -> Option<FaultKind> {
+        self.calls
+            .retain(|(fault, until)| call.at < *until && fault.times != Some(0));
+        if let Some((fault, _)) = self.calls.iter_mut().find(|it| applies(&it.0, call)) {
+            fault.times = fault.times.map(|times| times - 1);
+            return Some(fault.kind);
+        }
+        let dice = self.dice(call.at)?;
+        if dice.roll(|rates| rates.throttle) {
+            Some(FaultKind::Throttle)
+        } else if dice.roll(|rates| rates.unavailable) {
+            Some(FaultKind::Unavailable)
+        } else {
+            (call.write && dice.roll(|rates| rates.lost_reply)).then_some(FaultKind::LostReply)
+        }
+    }
+
+    /// The moment that a read made now describes.
+    pub(crate) fn view(&mut self, now: Duration) -> View {
+        if now < self.stale_until {
+            return View(now.checked_sub(self.lag));
+        }
+        let lag = self.dice(now).and_then(|dice| {
+            let longest = Span::or_seconds(dice.rates.max_lag, 10);
+            let stale = dice.roll(|rates| rates.stale_read);
+            stale.then(|| dice.up_to(longest))
+        });
+        View(now.checked_sub(lag.unwrap_or_default()))
+    }
+
+    /// How late each copy of an event arrives.
+    pub(crate) fn deliveries(&mut self, now: Duration, kind: EventKind) -> Vec<Duration> {
+        self.events.retain(|fault| fault.times != Some(0));
+        let mut faults = self.events.iter_mut();
+        if let Some(fault) = faults.find(|it| it.matching.is_none_or(|wanted| wanted == kind)) {
+            fault.times = fault.times.map(|times| times - 1);
+            return match fault.kind {
+                EventFaultKind::Drop => Vec::new(),
+                EventFaultKind::Delay => vec![Span::or_seconds(fault.by, 60)],
+                EventFaultKind::Duplicate => vec![Duration::ZERO, Span::or_seconds(fault.by, 0)],
+            };
+        }
+        let mut copies = vec![Duration::ZERO];
+        if let Some(dice) = self.dice(now) {
+            let latest = Span::or_seconds(dice.rates.max_delay, 60);
+            if dice.roll(|rates| rates.drop_event) {
+                return Vec::new();
+            }
+            if dice.roll(|rates| rates.delay_event) {
+                copies[0] = dice.up_to(latest);
+            }
+            if dice.roll(|rates| rates.duplicate_event) {
+                copies.push(dice.up_to(latest));
+            }
+        }
+        copies
+    }
+
+    fn dice(&mut self, now: Duration) -> Option<&mut Dice> {
+        self.dice.as_mut().filter(|dice| now < dice.until)
+    }
+}
+
+fn end(now: Duration, lasts: Option<Span>) -> Duration {
+    lasts.map_or(Duration::MAX, |lasts| now + lasts.0)
+}
+
+fn applies(fault: &Fault, call: &Call) -> bool {
+    let spares_reads = match fault.kind {
+        FaultKind::Ignored => true,
+        FaultKind::LostReply => fault.action.is_none(),
+        _ => false,
+    };
+    (call.write || !spares_reads)
+        && fault.action.as_ref().is_none_or(|it| *it == call.action)
+        && fault.service.is_none_or(|it| it == call.service)
+        && fault.caller.as_ref().is_none_or(|it| *it == call.caller)
+}

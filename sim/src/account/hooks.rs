@@ -1,0 +1,143 @@
+//! Lifecycle actions: opening them, heartbeats, and the ways they end.
+
+use std::time::Duration;
+
+use super::lifecycle::{AUTO_SCALING, Journey};
+use super::timers::TimerId;
+use super::{Account, Timer};
+use crate::HookSnapshot;
+use crate::spec::{HookResult, HookSpec, Span, SpecError, Transition};
+
+/// An open lifecycle action.
+pub(crate) struct Wait {
+    pub token: String,
+    hook: HookSpec,
+    opened: Duration,
+    timeout: TimerId,
+    owner: Option<TimerId>,
+}
+
+impl HookSpec {
+    pub(crate) fn heartbeat_timeout(&self) -> Duration {
+        Span::or_seconds(self.heartbeat, 300)
+    }
+
+    /// The lesser of 48 hours and 100 heartbeat timeouts, as the Auto Scaling guide has it.
+    pub(crate) fn global_timeout(&self) -> Duration {
+        Duration::from_hours(48).min(self.heartbeat_timeout() * 100)
+    }
+}
+
+impl Account {
+    /// Returns whether any hook now holds the instance.
+    pub(crate) fn open_hooks(&mut self, id: &str, journey: Journey) -> bool {
+        let hooks = self.group_of(id).into_iter().flat_map(|group| &group.hooks);
+        let hooks = hooks.filter(|hook| hook.on == journey.transition());
+        for hook in hooks.cloned().collect::<Vec<_>>() {
+            let token = self.uuid();
+            self.tokens.insert(token.clone(), id.into());
+            self.emit_lifecycle_action(id, &hook, &token, journey);
+            let owner = hook.completes_after.map(|Span(delay)| {
+                let (instance, hook) = (id.into(), hook.name.clone());
+                self.after(delay, Timer::HookOwner { instance, hook })
+            });
+            // An owner that is at work sends heartbeats of its own.
+            let timeout = match owner {
+                Some(_) => hook.global_timeout(),
+                None => hook.heartbeat_timeout(),
+            };
+            let name = hook.name.clone();
+            let wait = Wait {
+                token,
+                hook,
+                opened: self.now,
+                timeout: self.plan_timeout(id, &name, self.now + timeout),
+                owner,
+            };
+            self.instance_mut(id).waits.insert(name, wait);
+        }
+        !self.instances[id].waits.is_empty()
+    }
+
+    pub(crate) fn heartbeat(&mut self, id: &str, hook: &str) {
+        let Some(mut wait) = self.instance_mut(id).waits.remove(hook) else {
+            return;
+        };
+        self.timers.cancel(Some(wait.timeout));
+        let renewed = self.now + wait.hook.heartbeat_timeout();
+        let due = renewed.min(wait.opened + wait.hook.global_timeout());
+        wait.timeout = self.plan_timeout(id, hook, due);
+        self.instance_mut(id).waits.insert(hook.into(), wait);
+    }
+
+    pub(crate) fn complete(&mut self, id: &str, hook: &str, result: HookResult) {
+        let Some(wait) = self.instance_mut(id).waits.remove(hook) else {
+            return;
+        };
+        self.cancel_timers(&wait);
+        match (result, wait.hook.on) {
+            (HookResult::Abandon, Transition::Launch) => {
+                self.note(AUTO_SCALING, format!("the launch of {id} is abandoned"));
+                self.discard(id, self.facts.terminate_hook_after_abandon);
+            }
+            (HookResult::Abandon, Transition::Terminate) => {
+                self.close_waits(id);
+                self.proceed(id);
+            }
+            _ if self.instances[id].waits.is_empty() => self.proceed(id),
+            _ => {}
+        }
+    }
+
+    pub(crate) fn complete_for_owner(&mut self, id: &str, hook: &str) {
+        let text = format!("hook {hook} is completed for {id} by its owner");
+        self.note(AUTO_SCALING, text);
+        self.complete(id, hook, HookResult::Continue);
+    }
+
+    pub(crate) fn time_out(&mut self, id: &str, hook: &str) {
+        let instance = &self.instances[id];
+        let Some(result) = instance.waits.get(hook).map(|it| it.hook.default_result) else {
+            return;
+        };
+        self.timed_out_hooks.push(HookSnapshot {
+            group: instance.group.clone().unwrap_or_default(),
+            hook: hook.into(),
+            instance: id.into(),
+        });
+        let text = format!("hook {hook} timed out for {id}: {}", result.name());
+        self.note(AUTO_SCALING, text);
+        self.complete(id, hook, result);
+    }
+
+    /// Open launches are abandoned and open terminations continue, as DeleteLifecycleHook says.
+    pub(crate) fn delete_hook(&mut self, group: &str, name: &str) -> Result<(), SpecError> {
+        let group = self.group_mut(group)?;
+        let result = match group.hook(name).map(|hook| hook.on) {
+            Some(Transition::Launch) => HookResult::Abandon,
+            Some(Transition::Terminate) => HookResult::Continue,
+            None => return Err(SpecError::missing("name", "hook", name)),
+        };
+        group.hooks.retain(|hook| hook.name != name);
+        for id in group.members.clone() {
+            self.complete(&id, name, result);
+        }
+        Ok(())
+    }
+
+    pub(crate) fn close_waits(&mut self, id: &str) {
+        for wait in std::mem::take(&mut self.instance_mut(id).waits).values() {
+            self.cancel_timers(wait);
+        }
+    }
+
+    fn cancel_timers(&mut self, wait: &Wait) {
+        self.timers.cancel(Some(wait.timeout));
+        self.timers.cancel(wait.owner);
+    }
+
+    fn plan_timeout(&mut self, id: &str, hook: &str, due: Duration) -> TimerId {
+        let (instance, hook) = (id.into(), hook.into());
+        self.at(due, Timer::HookTimeout { instance, hook })
+    }
+}

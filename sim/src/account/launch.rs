@@ -1,0 +1,267 @@
+//! Making an instance: its place, its address and what it runs.
+
+use std::net::Ipv4Addr;
+use std::time::Duration;
+
+use super::{Account, Group, History, Instance, Subnet, Timer};
+use crate::spec::{InstanceSpec, MachineSpec, Span, SpecError};
+
+#[derive(Clone)]
+pub(crate) struct Machine {
+    pub image_id: String,
+    pub key_name: Option<String>,
+    pub instance_type: String,
+}
+
+impl Machine {
+    pub(crate) fn of_spec(spec: &MachineSpec) -> Self {
+        let image_id = spec.image_id.as_deref().unwrap_or("ami-0a0a0a0a");
+        Self {
+            image_id: image_id.into(),
+            key_name: spec.key_name.clone(),
+            instance_type: spec.instance_type.as_deref().unwrap_or("t3.micro").into(),
+        }
+    }
+}
+
+pub(crate) struct Template {
+    pub id: String,
+    pub versions: Vec<Machine>,
+    pub default_version: usize,
+}
+
+impl Template {
+    /// The number that `version` means now.
+    pub(crate) fn resolve(&self, version: &str) -> Option<usize> {
+        let number = match version {
+            "$Latest" => self.versions.len(),
+            "$Default" => self.default_version,
+            number => number.parse().ok()?,
+        };
+        (1..=self.versions.len())
+            .contains(&number)
+            .then_some(number)
+    }
+}
+
+/// What a group launches from, or what a member was launched from.
+#[derive(Clone)]
+pub(crate) enum Source {
+    Template { name: String, version: String },
+    Configuration(String),
+}
+
+impl Account {
+    /// Adds an instance that has not started yet, and returns its id.
+    pub(crate) fn create_instance(&mut self, spec: &InstanceSpec) -> Result<String, SpecError> {
+        let id = self.instance_id(spec)?;
+        let group = spec.group.as_ref().map(|name| self.group(name));
+        let group = group.transpose()?;
+        let named = spec.address.as_ref().map(|text| {
+            let cause = format!("{text} is not an IPv4 address");
+            text.parse().map_err(|_| SpecError::new("address", cause))
+        });
+        let named = named.transpose()?;
+        let (zone, subnet) = self.place(spec, group, named)?;
+        let source = self.member_source(spec, group)?;
+        let machine = self.machine(spec, group, source.as_ref());
+
+        let mut tags = spec.tags.to_map();
+        if let Some(group) = group {
+            if group.propagate_tags {
+                tags.extend(group.tags.clone());
+            }
+            tags.insert("aws:autoscaling:groupName".into(), group.name.clone());
+        }
+        if let Some(Source::Template { name, version }) = &source {
+            let template = self.templates[name].id.clone();
+            tags.insert("aws:ec2launchtemplate:id".into(), template);
+            tags.insert("aws:ec2launchtemplate:version".into(), version.clone());
+        }
+        let inherited = group.map(|group| group.security_groups.clone());
+        let security_groups = spec.security_groups.clone().or(inherited);
+        let boot = Span::or_seconds(spec.boot.or(group.and_then(|group| group.boot)), 30);
+        let instance = Instance {
+            id: id.clone(),
+            zone,
+            address: self.address(named, subnet.as_ref())?,
+            vpc: subnet.as_ref().map(|subnet| subnet.vpc.clone()),
+            subnet: subnet.map(|subnet| subnet.id),
+            security_groups: security_groups.unwrap_or_default(),
+            tags,
+            machine,
+            source,
+            root_device: spec.root_device.as_deref().unwrap_or("/dev/xvda").into(),
+            instance_stores: spec.instance_stores.clone(),
+            volumes: Vec::new(),
+            state: History::new(None),
+            power_timer: None,
+            launched: Some(self.now),
+            visible_at: self.reveal_after(spec.visible_after),
+            tagged_at: self.reveal_after(spec.tags_after),
+            boot,
+            booted_at: Duration::ZERO,
+            fails: spec.fails,
+            group: spec.group.clone(),
+            lifecycle: History::new(None),
+            journey: None,
+            step_timer: None,
+            waits: Default::default(),
+            in_service_at: None,
+            group_check: None,
+        };
+        self.network.declare_groups(&instance.security_groups);
+        let holders = self.holders.entry(instance.address).or_default();
+        holders.push(id.clone());
+        self.instances.insert(id.clone(), instance);
+        if let Some(group) = self.group_of_mut(&id) {
+            group.members.insert(id.clone());
+            group.launches += 1;
+        }
+        self.add_launch_volumes(&id, &spec.volumes);
+        Ok(id)
+    }
+
+    /// Creates an instance and starts it.
+    pub(crate) fn launch(&mut self, spec: &InstanceSpec, by: &str) -> Result<String, SpecError> {
+        let id = self.create_instance(spec)?;
+        self.note(by, format!("{id} launches in {}", self.instances[&id].zone));
+        self.start(&id);
+        Ok(id)
+    }
+
+    fn instance_id(&mut self, spec: &InstanceSpec) -> Result<String, SpecError> {
+        match &spec.id {
+            Some(id) if self.instances.contains_key(id) => Err(SpecError::taken("id", id)),
+            Some(id) if id.starts_with("i-") => Ok(id.clone()),
+            Some(id) => Err(SpecError::new("id", format!("{id} must begin with i-"))),
+            None => loop {
+                self.generated_instances += 1;
+                let id = format!("i-0f{:015x}", self.generated_instances);
+                if !self.instances.contains_key(&id) {
+                    return Ok(id);
+                }
+            },
+        }
+    }
+
+    fn reveal_after(&mut self, Span(delay): Span) -> Duration {
+        if delay.is_zero() {
+            return Duration::ZERO;
+        }
+        self.after(delay, Timer::Reveal).due
+    }
+
+    fn place(
+        &self,
+        spec: &InstanceSpec,
+        group: Option<&Group>,
+        address: Option<Ipv4Addr>,
+    ) -> Result<(String, Option<Subnet>), SpecError> {
+        let network = &self.network;
+        let in_zone = |it: &&Subnet| spec.zone.as_ref().is_none_or(|zone| *zone == it.zone);
+        if let Some(id) = &spec.subnet {
+            let subnet = network.subnet(id);
+            let subnet = subnet.ok_or_else(|| SpecError::missing("subnet", "subnet", id))?;
+            if !in_zone(&subnet) {
+                let cause = format!("{id} is in {}", subnet.zone);
+                return Err(SpecError::new("zone", cause));
+            }
+            return Ok((subnet.zone.clone(), Some(subnet.clone())));
+        }
+        let holding = address.and_then(|address| network.subnet_holding(None, address));
+        if let Some(subnet) = holding.filter(in_zone) {
+            return Ok((subnet.zone.clone(), Some(subnet.clone())));
+        }
+        let zone = match (&spec.zone, group) {
+            (Some(zone), _) if network.zones.contains(zone) => zone,
+            (Some(zone), _) => return Err(SpecError::missing("zone", "zone", zone)),
+            (None, Some(group)) => &group.zones[group.launches % group.zones.len()],
+            (None, None) => &network.zones[0],
+        };
+        let Some(vpc) = network.vpcs.first() else {
+            return Ok((zone.clone(), None));
+        };
+        let of_group = group.iter().flat_map(|group| &group.subnets);
+        let mut of_group = of_group.filter_map(|id| network.subnet(id));
+        let subnet = of_group.find(|subnet| subnet.zone == *zone);
+        let subnet = subnet.or(network.pick_subnet(&vpc.id, zone, false));
+        let cause = || format!("{} has no subnet in {zone}", vpc.id);
+        let subnet = subnet.ok_or_else(|| SpecError::new("zone", cause()))?;
+        Ok((zone.clone(), Some(subnet.clone())))
+    }
+
+    fn address(
+        &mut self,
+        named: Option<Ipv4Addr>,
+        subnet: Option<&Subnet>,
+    ) -> Result<Ipv4Addr, SpecError> {
+        let vpc = subnet.map(|subnet| subnet.vpc.as_str());
+        match named {
+            Some(address) if self.holder(vpc, address).is_none() => Ok(address),
+            Some(address) => Err(SpecError::taken("address", &address.to_string())),
+            None => loop {
+                let address = self.network.next_address(subnet);
+                if !self.holders.contains_key(&address) {
+                    return Ok(address);
+                }
+            },
+        }
+    }
+
+    fn member_source(
+        &self,
+        spec: &InstanceSpec,
+        group: Option<&Group>,
+    ) -> Result<Option<Source>, SpecError> {
+        if let Some(name) = &spec.launch_configuration {
+            return self.configuration(name).map(Some);
+        }
+        let source = group.and_then(|group| group.source.clone());
+        let wanted = spec.launch_template_version.map(|it| it.to_string());
+        let problem = |cause| SpecError::new("launch_template_version", cause);
+        match source {
+            Some(Source::Template { name, version }) => {
+                let version = wanted.unwrap_or(version);
+                let number = self.templates[&name].resolve(&version);
+                let number = number.ok_or(problem(format!("{name} has no version {version}")))?;
+                let version = number.to_string();
+                Ok(Some(Source::Template { name, version }))
+            }
+            _ if wanted.is_some() => Err(problem("needs a group with a launch template".into())),
+            other => Ok(other),
+        }
+    }
+
+    pub(crate) fn configuration(&self, name: &str) -> Result<Source, SpecError> {
+        if self.configurations.contains_key(name) {
+            return Ok(Source::Configuration(name.into()));
+        }
+        let kind = "launch configuration";
+        Err(SpecError::missing("launch_configuration", kind, name))
+    }
+
+    fn machine(
+        &self,
+        spec: &InstanceSpec,
+        group: Option<&Group>,
+        source: Option<&Source>,
+    ) -> Machine {
+        let base = source.and_then(|source| match source {
+            Source::Configuration(name) => self.configurations.get(name),
+            Source::Template { name, version } => {
+                let template = &self.templates[name];
+                template.versions.get(template.resolve(version)? - 1)
+            }
+        });
+        let plain = Machine::of_spec(&MachineSpec::default());
+        let base = base.cloned().unwrap_or(plain);
+        let mixed = group.and_then(|group| group.instance_types.first());
+        let instance_type = spec.instance_type.as_ref().or(mixed).cloned();
+        Machine {
+            image_id: spec.image_id.clone().unwrap_or(base.image_id),
+            key_name: spec.key_name.clone().or(base.key_name),
+            instance_type: instance_type.unwrap_or(base.instance_type),
+        }
+    }
+}

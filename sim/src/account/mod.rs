@@ -1,0 +1,164 @@
+//! The account's state, and how it changes with time.
+
+mod actions;
+mod balancer;
+mod build;
+mod build_balancers;
+mod build_groups;
+mod events;
+mod faults;
+mod group;
+mod health;
+mod history;
+mod hooks;
+mod instance;
+mod launch;
+mod lifecycle;
+mod network;
+mod outbox;
+mod replacement;
+mod scaling;
+mod throttle;
+mod timers;
+mod volume;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::net::Ipv4Addr;
+use std::time::Duration;
+
+use chrono::{DateTime, SecondsFormat, Utc};
+
+use crate::spec::{CloudSpec, SnapshotSpec};
+use crate::{Call, Facts, HookSnapshot, Note, Removal, SpecError};
+pub(crate) use balancer::{Front, HealthCheck, Listener, Placement, Pool, TargetKey, front_key};
+pub(crate) use group::{Checks, Group, check_list};
+pub(crate) use health::Health;
+pub(crate) use history::{History, View};
+pub(crate) use instance::Instance;
+pub(crate) use launch::{Machine, Source, Template};
+pub(crate) use network::{Subnet, Vpc};
+pub(crate) use timers::Timer;
+pub(crate) use volume::{Attachment, Volume, VolumeState};
+
+pub(crate) type Tags = BTreeMap<String, String>;
+
+pub(crate) struct Account {
+    pub id: String,
+    pub region: String,
+    pub facts: Facts,
+    pub cloud: CloudSpec,
+    epoch: DateTime<Utc>,
+    pub now: Duration,
+    pub timers: timers::Timers,
+    /// Makes ids and tokens. Faults have their own generator, so that they do not shift these.
+    random: fastrand::Rng,
+
+    pub network: network::Network,
+    /// Load balancers, by `elb/NAME` or `lb/NAME`.
+    pub fronts: BTreeMap<String, Front>,
+    /// What holds targets, by `elb/NAME` or `tg/NAME`.
+    pub pools: BTreeMap<String, Pool>,
+    pub groups: BTreeMap<String, Group>,
+    pub instances: BTreeMap<String, Instance>,
+    pub templates: BTreeMap<String, Template>,
+    pub configurations: BTreeMap<String, Machine>,
+    pub volumes: BTreeMap<String, Volume>,
+    pub snapshots: BTreeMap<String, SnapshotSpec>,
+    pub kms_keys: BTreeSet<String>,
+    /// The volume that each CreateVolume token made, and the parameters that it came with.
+    pub client_tokens: BTreeMap<String, (String, BTreeMap<String, String>)>,
+
+    /// Every instance that has had each address, oldest first.
+    pub holders: BTreeMap<Ipv4Addr, Vec<String>>,
+    /// The pools that each instance id or address has been registered with.
+    registrations: BTreeMap<String, BTreeSet<(String, TargetKey)>>,
+    /// The instance of each lifecycle action token.
+    pub tokens: BTreeMap<String, String>,
+    generated_instances: u64,
+
+    pub faults: faults::Faults,
+    pub throttle: throttle::Throttle,
+    pub outbox: outbox::Outbox,
+
+    /// Whose call is being carried out.
+    pub caller: Option<String>,
+    pub calls: Vec<Call>,
+    pub notes: Vec<Note>,
+    pub removals: Vec<Removal>,
+    pub timed_out_hooks: Vec<HookSnapshot>,
+    pub script_errors: Vec<SpecError>,
+}
+
+impl Account {
+    /// Runs every timer that is due by `time`, each at its own moment.
+    pub(crate) fn advance_to(&mut self, time: Duration) {
+        while let Some((due, timer)) = self.timers.pop_due(time.max(self.now)) {
+            self.now = due;
+            self.fire(timer);
+        }
+        self.now = time.max(self.now);
+    }
+
+    fn fire(&mut self, timer: Timer) {
+        match timer {
+            Timer::Script(action) => {
+                if let Err(error) = self.apply(&action) {
+                    self.script_errors.push(error);
+                }
+            }
+            Timer::Power(id, state) => self.set_state(&id, state),
+            Timer::SpotReclaim(id) => self.terminate(&id),
+            Timer::Lifecycle(id, step) => self.take_step(&id, step),
+            Timer::HookTimeout { instance, hook } => self.time_out(&instance, &hook),
+            Timer::HookOwner { instance, hook } => self.complete_for_owner(&instance, &hook),
+            Timer::GroupCheck(id) => self.replace_if_unhealthy(&id),
+            Timer::HealthCheck(pool, key) => self.run_check(&pool, &key),
+            Timer::Drained(pool, key) => self.set_health(&pool, &key, Health::Absent),
+            Timer::Volume(id, step) => self.settle_volume(&id, step),
+            Timer::Reveal => {}
+        }
+    }
+
+    pub(crate) fn at(&mut self, time: Duration, timer: Timer) -> timers::TimerId {
+        self.timers.add(time.max(self.now), timer)
+    }
+
+    pub(crate) fn after(&mut self, delay: Duration, timer: Timer) -> timers::TimerId {
+        self.at(self.now + delay, timer)
+    }
+
+    /// The date of a moment of the scenario, as AWS's APIs write it.
+    pub(crate) fn date(&self, time: Duration) -> String {
+        (self.epoch + time).to_rfc3339_opts(SecondsFormat::Millis, true)
+    }
+
+    /// The date at which a resource was made. What was there from the beginning is a day old.
+    pub(crate) fn birthday(&self, created: Option<Duration>) -> String {
+        let yesterday = self.epoch - chrono::Days::new(1);
+        let date = created.map_or(yesterday, |time| self.epoch + time);
+        date.to_rfc3339_opts(SecondsFormat::Millis, true)
+    }
+
+    pub(crate) fn arn(&self, service: &str, resource: &str) -> String {
+        format!("arn:aws:{service}:{}:{}:{resource}", self.region, self.id)
+    }
+
+    pub(crate) fn uuid(&mut self) -> String {
+        let hex = format!("{:032x}", self.random.u128(..));
+        let parts = [0..8, 8..12, 12..16, 16..20, 20..32];
+        parts.map(|part| &hex[part]).join("-")
+    }
+
+    /// An id in EC2's long form, such as `vol-0123456789abcdef0`.
+    pub(crate) fn new_id(&mut self, prefix: &str) -> String {
+        format!("{prefix}-0{:016x}", self.random.u64(..))
+    }
+
+    fn note(&mut self, source: &str, text: String) {
+        self.notes.push(Note {
+            at: self.now,
+            source: source.into(),
+            text,
+        });
+    }
+}

@@ -1,0 +1,86 @@
+//! Auto Scaling's health checks, and the replacement of members that fail them.
+
+use std::time::Duration;
+
+use super::lifecycle::{AUTO_SCALING, Journey};
+use super::{Account, Health, Timer};
+use crate::spec::Lifecycle;
+
+/// How long Auto Scaling takes to notice. AWS states no figure.
+const CHECK_DELAY: Duration = Duration::from_secs(60);
+
+impl Account {
+    /// Arranges a check of `id` if it is a member that would fail one.
+    pub(crate) fn plan_group_check(&mut self, id: &str) {
+        let Some(instance) = self.instances.get(id) else {
+            return;
+        };
+        self.timers.cancel(instance.group_check);
+        let planned = instance.group_check.map(|timer| timer.due);
+        let planned = planned.filter(|due| *due >= self.now);
+        let due = self.condemned_from(id).map(|from| {
+            // A further change of state must not put off a check that is already coming.
+            planned.unwrap_or(self.now + CHECK_DELAY).max(from)
+        });
+        let timer = due.map(|due| self.at(due, Timer::GroupCheck(id.into())));
+        self.instance_mut(id).group_check = timer;
+    }
+
+    pub(crate) fn replace_if_unhealthy(&mut self, id: &str) {
+        self.instance_mut(id).group_check = None;
+        let is_due = self.condemned_from(id).is_some_and(|from| from <= self.now);
+        let state = self.instances[id].state();
+        let Some(group) = self.group_of_mut(id) else {
+            return;
+        };
+        // Running members are replaced about a tenth of the group at a time.
+        let allowed = (group.desired as usize / 10).max(1);
+        if !is_due || (state.is_up() && group.being_replaced.len() >= allowed) {
+            return self.plan_group_check(id);
+        }
+        group.being_replaced.insert(id.into());
+        let check = if state.is_up() { "ELB" } else { "EC2" };
+        self.note(AUTO_SCALING, format!("{id} fails its {check} health check"));
+        let runs_hooks = !state.is_gone() || self.facts.terminate_hook_for_dead_instance;
+        self.discard(id, runs_hooks);
+    }
+
+    /// Terminates a member without lowering the desired capacity.
+    pub(crate) fn discard(&mut self, id: &str, runs_hooks: bool) {
+        let instance = &self.instances[id];
+        let group = instance.group.clone().unwrap_or_default();
+        let journey = match instance.lifecycle.now() {
+            Some(state) if state.is_warm() => Journey::TerminateWarm,
+            _ => Journey::Terminate,
+        };
+        self.begin_with(id, journey, runs_hooks);
+        self.keep_capacity(&group);
+    }
+
+    /// The time from which the group would find `id` unhealthy, if nothing changed.
+    fn condemned_from(&self, id: &str) -> Option<Duration> {
+        let (instance, group) = (&self.instances[id], self.group_of(id)?);
+        let lifecycle = (*instance.lifecycle.now())?;
+        let brakes = ["HealthCheck", "ReplaceUnhealthy", "Terminate"];
+        if !lifecycle.is_capacity() || brakes.iter().any(|it| group.is_suspended(it)) {
+            return None;
+        }
+        if !instance.state().is_up() {
+            return Some(Duration::ZERO);
+        }
+        let checks = group.checks.now();
+        if lifecycle != Lifecycle::InService || !checks.kind.split(',').any(|it| it == "ELB") {
+            return None;
+        }
+        let pools = group.attached.iter();
+        let pools = pools.filter_map(|attached| self.pools.get(&attached.pool));
+        let failing = pools.filter(|pool| pool.ever_healthy).any(|pool| {
+            pool.targets.get(&pool.key_for(id, None)).is_some_and(|it| {
+                let health = *it.health.now();
+                matches!(health, Health::Unhealthy(_) | Health::ZoneOff) || !health.is_registered()
+            })
+        });
+        let grace_ends = instance.in_service_at.map(|since| since + checks.grace);
+        failing.then(|| grace_ends.unwrap_or_default())
+    }
+}

@@ -1,0 +1,167 @@
+//! Changes of a group's size.
+
+use super::lifecycle::{AUTO_SCALING, Journey};
+use super::{Account, Group};
+use crate::spec::{InstanceSpec, Lifecycle, ScaleIn, ScaleOut, SpecError};
+
+impl Account {
+    pub(crate) fn scale_out(&mut self, action: &ScaleOut) -> Result<(), SpecError> {
+        let group = self.group(&action.group)?;
+        let count = how_many(action.instance.as_ref(), action.count)?;
+        let growth = if action.into_warm_pool { 0 } else { 1 };
+        if group.desired + growth * count > group.max {
+            let cause = format!("{} would exceed its maximum of {}", group.name, group.max);
+            return Err(SpecError::new("group", cause));
+        }
+        for _ in 0..count {
+            self.add_member(action)?;
+            self.group_mut(&action.group)?.desired += growth;
+        }
+        Ok(())
+    }
+
+    fn add_member(&mut self, action: &ScaleOut) -> Result<(), SpecError> {
+        if let Some(id) = &action.instance
+            && self.instances.contains_key(id)
+        {
+            return self.leave_warm_pool(id, action);
+        }
+        let spec = InstanceSpec {
+            id: action.instance.clone(),
+            group: Some(action.group.clone()),
+            zone: action.zone.clone(),
+            address: action.address.clone(),
+            boot: action.boot,
+            fails: action.fails,
+            visible_after: action.visible_after,
+            ..InstanceSpec::default()
+        };
+        let id = self.launch(&spec, AUTO_SCALING)?;
+        match action.into_warm_pool {
+            true => self.begin(&id, Journey::IntoWarmPool),
+            false => self.begin(&id, Journey::Launch),
+        }
+        Ok(())
+    }
+
+    fn leave_warm_pool(&mut self, id: &str, action: &ScaleOut) -> Result<(), SpecError> {
+        let state = self.member_state(&action.group, id)?;
+        if !state.is_resting_warm() || action.into_warm_pool {
+            return Err(wrong_state(id, state));
+        }
+        let instance = self.instance_mut(id);
+        instance.boot = action.boot.map_or(instance.boot, |boot| boot.0);
+        instance.fails = action.fails.or(instance.fails);
+        self.note(AUTO_SCALING, format!("{id} leaves the warm pool"));
+        if !self.instances[id].state().is_up() {
+            self.start(id);
+        }
+        self.begin(id, Journey::OutOfWarmPool);
+        Ok(())
+    }
+
+    pub(crate) fn scale_in(&mut self, action: &ScaleIn) -> Result<(), SpecError> {
+        let group = self.group(&action.group)?;
+        let count = how_many(action.instance.as_ref(), action.count)?;
+        let leaving = match &action.instance {
+            Some(id) => match self.member_state(&group.name, id)? {
+                state if state.is_capacity() => vec![id.clone()],
+                state if action.to_warm_pool || state.name().contains("Terminating") => {
+                    return Err(wrong_state(id, state));
+                }
+                // Standby and the warm pool are outside the desired capacity.
+                _ => {
+                    self.discard(id, true);
+                    return Ok(());
+                }
+            },
+            None => self.first_members(group, count),
+        };
+        if leaving.len() < count as usize {
+            let cause = format!("{} has only {} to give up", group.name, leaving.len());
+            return Err(SpecError::new("count", cause));
+        }
+        if group.desired < group.min + count {
+            let cause = format!(
+                "{} would fall below its minimum of {}",
+                group.name, group.min
+            );
+            return Err(SpecError::new("group", cause));
+        }
+        self.group_mut(&action.group)?.desired -= count;
+        for id in leaving {
+            match action.to_warm_pool {
+                true => self.begin(&id, Journey::BackToWarmPool),
+                false => self.begin(&id, Journey::Terminate),
+            }
+        }
+        Ok(())
+    }
+
+    pub(crate) fn replace_root_volume(&mut self, id: &str) -> Result<(), SpecError> {
+        match *self.instances[id].lifecycle.now() {
+            Some(Lifecycle::InService) => self.begin(id, Journey::ReplaceRootVolume),
+            Some(state) => return Err(wrong_state(id, state)),
+            None => return Err(SpecError::new("instance", format!("{id} is in no group"))),
+        }
+        Ok(())
+    }
+
+    pub(crate) fn enter_standby(&mut self, id: &str) {
+        self.begin(id, Journey::EnterStandby);
+    }
+
+    pub(crate) fn exit_standby(&mut self, id: &str) {
+        self.begin(id, Journey::ExitStandby);
+    }
+
+    /// Launches or terminates up to the desired capacity, in a group that replaces.
+    pub(crate) fn keep_capacity(&mut self, name: &str) {
+        let Some(group) = self.groups.get(name).filter(|group| group.replaces) else {
+            return;
+        };
+        let (desired, capacity) = (group.desired, group.capacity);
+        if capacity > desired && !group.is_suspended("Terminate") {
+            for id in self.first_members(group, capacity - desired) {
+                self.begin(&id, Journey::Terminate);
+            }
+        } else if !group.is_suspended("Launch") && !group.deleting {
+            let action = ScaleOut {
+                group: name.into(),
+                ..ScaleOut::default()
+            };
+            for _ in capacity..desired {
+                let failure = self.add_member(&action).err();
+                self.script_errors.extend(failure);
+            }
+        }
+    }
+
+    fn first_members(&self, group: &Group, count: u32) -> Vec<String> {
+        let counts = |id: &&String| {
+            let state = self.instances[*id].lifecycle.now();
+            state.is_some_and(Lifecycle::is_capacity)
+        };
+        let members = group.members.iter().filter(counts);
+        members.take(count as usize).cloned().collect()
+    }
+
+    pub(crate) fn member_state(&self, group: &str, id: &str) -> Result<Lifecycle, SpecError> {
+        let instance = self.instances.get(id);
+        let instance = instance.filter(|it| it.group.as_deref() == Some(group));
+        let cause = || format!("{id} is not a member of {group}");
+        let state = instance.and_then(|instance| *instance.lifecycle.now());
+        state.ok_or_else(|| SpecError::new("instance", cause()))
+    }
+}
+
+fn how_many(instance: Option<&String>, count: Option<u16>) -> Result<u32, SpecError> {
+    match (instance, count.unwrap_or(1)) {
+        (Some(_), 0 | 2..) => Err(SpecError::new("count", "cannot go with `instance`")),
+        (_, count) => Ok(count.into()),
+    }
+}
+
+fn wrong_state(id: &str, state: Lifecycle) -> SpecError {
+    SpecError::new("instance", format!("{id} is {}", state.name()))
+}

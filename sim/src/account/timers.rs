@@ -1,0 +1,73 @@
+//! The queue of what is going to happen.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use super::TargetKey;
+use super::lifecycle::Step;
+use super::volume::VolumeStep;
+use crate::spec::{Action, InstanceState};
+
+pub(crate) enum Timer {
+    Script(Box<Action>),
+    Power(String, InstanceState),
+    SpotReclaim(String),
+    Lifecycle(String, Step),
+    HookTimeout {
+        instance: String,
+        hook: String,
+    },
+    HookOwner {
+        instance: String,
+        hook: String,
+    },
+    GroupCheck(String),
+    HealthCheck(String, TargetKey),
+    Drained(String, TargetKey),
+    Volume(String, VolumeStep),
+    /// Something becomes readable. Nothing needs doing, but the account has not settled till then.
+    Reveal,
+}
+
+/// Timers that are due together fire in the order they were set.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct TimerId {
+    pub due: Duration,
+    serial: u64,
+}
+
+#[derive(Default)]
+pub(crate) struct Timers {
+    queue: BTreeMap<TimerId, Timer>,
+    serial: u64,
+}
+
+impl Timers {
+    pub(crate) fn add(&mut self, due: Duration, timer: Timer) -> TimerId {
+        self.serial += 1;
+        let serial = self.serial;
+        let id = TimerId { due, serial };
+        self.queue.insert(id, timer);
+        id
+    }
+
+    pub(crate) fn cancel(&mut self, id: Option<TimerId>) {
+        if let Some(id) = id {
+            self.queue.remove(&id);
+        }
+    }
+
+    pub(crate) fn is_pending(&self, id: Option<TimerId>) -> bool {
+        id.is_some_and(|id| self.queue.contains_key(&id))
+    }
+
+    pub(crate) fn next_due(&self) -> Option<Duration> {
+        self.queue.keys().next().map(|id| id.due)
+    }
+
+    pub(crate) fn pop_due(&mut self, time: Duration) -> Option<(Duration, Timer)> {
+        let first = self.queue.first_entry()?;
+        let due = first.key().due;
+        (due <= time).then(|| (due, first.remove()))
+    }
+}

@@ -1,0 +1,128 @@
+//! The instances of a Classic load balancer.
+
+use super::{describe, find, named};
+use crate::account::{Account, Health, Pool, TargetKey, View};
+use crate::api::{ApiError, Params, Result, Written, Xml};
+use crate::spec::InstanceState;
+
+pub(crate) fn health(account: &Account, params: &Params, view: View) -> Result<Xml> {
+    let (_, pool) = find(account, params.required("LoadBalancerName")?)?;
+    let mut states = Vec::new();
+    for key in keys(pool, &params.structs("Instances.member"))? {
+        require_known(account, pool, &key)?;
+        let health = pool.targets.get(&key).map(|it| *it.health.seen(view));
+        states.push((key.id, health.unwrap_or(Health::Absent)));
+    }
+    if states.is_empty() {
+        let all = pool.targets.iter();
+        let all = all.map(|(key, it)| (key.id.clone(), *it.health.seen(view)));
+        states.extend(all.filter(|(_, health)| match health {
+            Health::Draining { .. } => account.facts.classic_lists_draining,
+            health => health.is_registered(),
+        }));
+    }
+    states.retain(|(id, _)| {
+        account.instances[id].state_seen(view) != Some(InstanceState::Terminated)
+    });
+    let states = states.into_iter().map(|(id, health)| {
+        let (state, reason, description) = words(account, health);
+        Xml::new()
+            .text("InstanceId", id)
+            .text("State", state)
+            .text("ReasonCode", reason)
+            .text("Description", description)
+    });
+    Ok(Xml::new().members("InstanceStates", states))
+}
+
+/// The state, reason code and description, as the API reference and the Classic guide give them.
+fn words(account: &Account, health: Health) -> (&'static str, &'static str, &'static str) {
+    const REGISTERING: &str = "Instance registration is still in progress.";
+    const DRAINING: &str = "Instance deregistration currently in progress.";
+    let description = match health {
+        Health::Healthy => return ("InService", "N/A", "N/A"),
+        Health::Draining { was_healthy: true } => return ("InService", "N/A", DRAINING),
+        Health::Draining { was_healthy: false } => DRAINING,
+        Health::Registering if account.facts.classic_blames_registering_instance => REGISTERING,
+        Health::Registering => return ("OutOfService", "ELB", REGISTERING),
+        Health::Checking => {
+            "Instance has not passed the configured HealthyThreshold number of health checks \
+             consecutively."
+        }
+        Health::Unhealthy(_) => {
+            "Instance has failed at least the UnhealthyThreshold number of health checks \
+             consecutively."
+        }
+        Health::ZoneOff => {
+            "Instance is in the EC2 Availability Zone for which LoadBalancer is not configured to \
+             route traffic to."
+        }
+        Health::NotRunning(InstanceState::Pending) => "Instance is in pending state.",
+        Health::NotRunning(state) if state.is_gone() => "Instance is in terminated state.",
+        Health::NotRunning(_) => "Instance is in stopped state.",
+        Health::Absent | Health::NoLoadBalancer => {
+            "Instance is not currently registered with the LoadBalancer."
+        }
+    };
+    ("OutOfService", "Instance", description)
+}
+
+pub(crate) fn register(account: &mut Account, params: &Params) -> Result<Written> {
+    change(account, params, require_usable, Account::register)
+}
+
+pub(crate) fn deregister(account: &mut Account, params: &Params) -> Result<Written> {
+    change(account, params, require_known, Account::deregister)
+}
+
+/// Checks the whole batch before it changes any of it.
+fn change(
+    account: &mut Account,
+    params: &Params,
+    check: fn(&Account, &Pool, &TargetKey) -> Result<()>,
+    apply: fn(&mut Account, &str, &TargetKey) -> bool,
+) -> Result<Written> {
+    let pool_key = named(account, params)?;
+    let pool = &account.pools[&pool_key];
+    let keys = keys(pool, &params.required_structs("Instances.member")?)?;
+    keys.iter().try_for_each(|key| check(account, pool, key))?;
+    let mut changed = false;
+    for key in &keys {
+        changed |= apply(account, &pool_key, key);
+    }
+    let now = View(Some(account.now));
+    let registered = describe::registered(&account.pools[&pool_key], now);
+    Ok((changed, Xml::new().members("Instances", registered)))
+}
+
+fn keys(pool: &Pool, instances: &[Params]) -> Result<Vec<TargetKey>> {
+    let ids = instances.iter().map(|it| it.required("InstanceId"));
+    ids.map(|id| Ok(pool.key_for(id?, None))).collect()
+}
+
+fn require_usable(account: &Account, pool: &Pool, key: &TargetKey) -> Result<()> {
+    let now = View(Some(account.now));
+    let instance = account.instances.get(&key.id);
+    let instance = instance.filter(|it| it.state_seen(now).is_some());
+    let problem = match instance.ok_or_else(|| unknown(key))? {
+        it if !it.state().is_up() => "is not in running state",
+        it if it.vpc != pool.vpc => "is not in the same VPC as ELB",
+        _ => return Ok(()),
+    };
+    let message = format!("EC2 instance {key} {problem}.");
+    Err(ApiError::new("InvalidInstance", message))
+}
+
+fn require_known(account: &Account, pool: &Pool, key: &TargetKey) -> Result<()> {
+    let tolerated =
+        !account.facts.classic_stranger_is_error && account.instances.contains_key(&key.id);
+    match tolerated || pool.targets.contains_key(key) {
+        true => Ok(()),
+        false => Err(unknown(key)),
+    }
+}
+
+fn unknown(key: &TargetKey) -> ApiError {
+    let message = format!("Could not find EC2 instance {key}.");
+    ApiError::new("InvalidInstance", message)
+}

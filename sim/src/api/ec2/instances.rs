@@ -1,0 +1,192 @@
+//! Describing instances and their network interfaces.
+
+use std::collections::BTreeSet;
+
+use super::filters::{Query, exact_values, one};
+use super::{INSTANCE, Kind, attachments};
+use crate::account::{Account, Instance, Tags, View};
+use crate::api::{Params, Result, Xml, paging};
+use crate::spec::InstanceState;
+
+/// An instance as one read sees it.
+struct Seen<'a> {
+    instance: &'a Instance,
+    state: InstanceState,
+    tags: Option<&'a Tags>,
+}
+
+impl<'a> Seen<'a> {
+    fn of(account: &Account, instance: &'a Instance, view: View) -> Option<Self> {
+        let state = instance.state_seen(view)?;
+        let tagged = instance.tagged_at.is_zero() || view.has_reached(instance.tagged_at);
+        let kept = state != InstanceState::Terminated || account.facts.terminated_keeps_tags;
+        Some(Self {
+            instance,
+            state,
+            tags: (tagged && kept).then_some(&instance.tags),
+        })
+    }
+
+    /// The record loses its place in the network as soon as it is shutting down.
+    fn live(&self) -> Option<&'a Instance> {
+        (!self.state.is_gone()).then_some(self.instance)
+    }
+
+    fn address(&self) -> Vec<String> {
+        Vec::from_iter(self.live().map(|it| it.address.to_string()))
+    }
+
+    fn vpc(&self) -> Vec<String> {
+        Vec::from_iter(self.live().and_then(|it| it.vpc.clone()))
+    }
+
+    fn subnet(&self) -> Vec<String> {
+        Vec::from_iter(self.live().and_then(|it| it.subnet.clone()))
+    }
+}
+
+pub(crate) fn describe(account: &Account, params: &Params, view: View) -> Result<Xml> {
+    let query = Query::<Seen> {
+        params,
+        kind: &INSTANCE,
+        fields: &[
+            ("instance-id", |it| one(&it.instance.id)),
+            ("instance-state-name", |it| one(it.state.name())),
+            ("availability-zone", |it| one(&it.instance.zone)),
+            ("image-id", |it| one(&it.instance.machine.image_id)),
+            ("vpc-id", Seen::vpc),
+            ("subnet-id", Seen::subnet),
+            ("private-ip-address", Seen::address),
+            (INTERFACE_ADDRESS, Seen::address),
+        ],
+        tags: |it| it.tags,
+    };
+    let addresses = ["private-ip-address", INTERFACE_ADDRESS];
+    let all = candidates(account, params, "instance-id", &addresses, view);
+    let find = |id: &str| Seen::of(account, account.instances.get(id)?, view);
+    let (found, next) = query.run(find, all)?;
+    let reservations = found.iter().map(|seen| {
+        Xml::new()
+            .text("reservationId", seen.instance.id.replacen('i', "r", 1))
+            .text("ownerId", &account.id)
+            .items("instancesSet", [description(account, seen, view)])
+    });
+    let reply = Xml::new().items("reservationSet", reservations);
+    Ok(reply.optional("nextToken", next))
+}
+
+const INTERFACE_ADDRESS: &str = "network-interface.addresses.private-ip-address";
+
+/// The instances that may match. A filter on ids or addresses is answered without a scan.
+fn candidates<'a>(
+    account: &'a Account,
+    params: &'a Params,
+    id_filter: &str,
+    address_filters: &[&str],
+    view: View,
+) -> impl Iterator<Item = (&'a String, Seen<'a>)> + use<'a> {
+    let token = params.get("NextToken");
+    let holders = exact_values(params, address_filters).map(|addresses| {
+        let holders = |it: &String| account.holders.get(&it.parse().ok()?);
+        let holders = addresses.iter().filter_map(holders);
+        holders.flatten().cloned().collect()
+    });
+    let instances: Box<dyn Iterator<Item = (&String, &Instance)>> =
+        match exact_values(params, &[id_filter]).or(holders) {
+            Some(ids) => {
+                let ids = BTreeSet::from_iter(ids).into_iter();
+                let ids = ids.filter(move |id| Some(id.as_str()) >= token);
+                Box::new(ids.filter_map(|id| account.instances.get_key_value(&id)))
+            }
+            None => Box::new(paging::from(&account.instances, token)),
+        };
+    instances.filter_map(move |(id, it)| Some((id, Seen::of(account, it, view)?)))
+}
+
+fn description(account: &Account, seen: &Seen, view: View) -> Xml {
+    let instance = seen.instance;
+    let code = match seen.state {
+        InstanceState::Pending => 0,
+        InstanceState::Running => 16,
+        InstanceState::ShuttingDown => 32,
+        InstanceState::Terminated => 48,
+        InstanceState::Stopping => 64,
+        InstanceState::Stopped => 80,
+    };
+    let state = Xml::new().text("code", code);
+    let placement = Xml::new().text("availabilityZone", &instance.zone);
+    let xml = Xml::new()
+        .text("instanceId", &instance.id)
+        .text("imageId", &instance.machine.image_id)
+        .node("instanceState", state.text("name", seen.state.name()))
+        .optional("keyName", instance.machine.key_name.as_ref())
+        .text("instanceType", &instance.machine.instance_type)
+        .text("launchTime", account.birthday(instance.launched))
+        .node("placement", placement)
+        .text("rootDeviceType", "ebs")
+        .text("rootDeviceName", &instance.root_device)
+        .text("virtualizationType", "hvm")
+        .tag_set(seen.tags.unwrap_or(&Tags::new()));
+    if seen.live().is_none() {
+        return xml;
+    }
+    let interfaces = instance.vpc.iter().map(|_| interface(account, instance));
+    let devices = attachments::block_devices(account, instance, view);
+    in_network(xml, instance)
+        .items("blockDeviceMapping", devices)
+        .items("networkInterfaceSet", interfaces)
+}
+
+fn in_network(xml: Xml, instance: &Instance) -> Xml {
+    let groups = instance.security_groups.iter();
+    let groups = groups.map(|id| Xml::new().text("groupId", id).text("groupName", id));
+    xml.optional("subnetId", instance.subnet.as_ref())
+        .optional("vpcId", instance.vpc.as_ref())
+        .text("privateIpAddress", instance.address)
+        .items("groupSet", groups)
+}
+
+/// Each instance in a VPC has one interface, whose id has the same digits as its own.
+fn interface(account: &Account, instance: &Instance) -> Xml {
+    let attachment = Xml::new()
+        .text("instanceId", &instance.id)
+        .text("deviceIndex", 0)
+        .text("status", "attached")
+        .text("deleteOnTermination", true);
+    let address = Xml::new().text("privateIpAddress", instance.address);
+    in_network(Xml::new(), instance)
+        .text("networkInterfaceId", format!("en{}", instance.id))
+        .text("availabilityZone", &instance.zone)
+        .text("ownerId", &account.id)
+        .text("status", "in-use")
+        .text("interfaceType", "interface")
+        .node("attachment", attachment)
+        .items("privateIpAddressesSet", [address.text("primary", true)])
+}
+
+pub(crate) fn interfaces(account: &Account, params: &Params, view: View) -> Result<Xml> {
+    let not_found = "InvalidNetworkInterfaceID.NotFound";
+    let query = Query::<Seen> {
+        params,
+        kind: &Kind::new("NetworkInterfaceId", "networkInterface ID", not_found),
+        fields: &[
+            ("attachment.instance-id", |it| one(&it.instance.id)),
+            ("addresses.private-ip-address", Seen::address),
+            ("private-ip-address", Seen::address),
+            ("vpc-id", Seen::vpc),
+            ("subnet-id", Seen::subnet),
+        ],
+        tags: |_| None,
+    };
+    let has_one = |seen: &Seen| !seen.vpc().is_empty();
+    let addresses = ["addresses.private-ip-address", "private-ip-address"];
+    let all = candidates(account, params, "attachment.instance-id", &addresses, view);
+    let find = |id: &str| {
+        let instance = account.instances.get(id.strip_prefix("en")?)?;
+        Seen::of(account, instance, view).filter(has_one)
+    };
+    let (found, next) = query.run(find, all.filter(|(_, seen)| has_one(seen)))?;
+    let found = found.iter().map(|seen| interface(account, seen.instance));
+    let reply = Xml::new().items("networkInterfaceSet", found);
+    Ok(reply.optional("nextToken", next))
+}

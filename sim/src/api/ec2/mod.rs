@@ -1,0 +1,58 @@
+//! EC2 and EBS.
+
+mod attachments;
+mod create_volume;
+mod filters;
+mod instances;
+mod network;
+mod templates;
+mod volumes;
+
+use super::{ApiError, Handler};
+
+pub(super) fn route(action: &str) -> Option<Handler> {
+    use Handler::{Read, Write};
+    Some(match action {
+        "DescribeInstances" => Read(instances::describe),
+        "DescribeNetworkInterfaces" => Read(instances::interfaces),
+        "DescribeAvailabilityZones" => Read(network::zones),
+        "DescribeVpcs" => Read(network::vpcs),
+        "DescribeSubnets" => Read(network::subnets),
+        "DescribeRouteTables" => Read(network::route_tables),
+        "DescribeSecurityGroups" => Read(network::security_groups),
+        "DescribeLaunchTemplateVersions" => Read(templates::versions),
+        "DescribeVolumes" => Read(volumes::describe),
+        "DescribeSnapshots" => Read(volumes::snapshots),
+        "CreateVolume" => Write(create_volume::create),
+        "DeleteVolume" => Write(volumes::delete),
+        "AttachVolume" => Write(attachments::attach),
+        "ModifyInstanceAttribute" => Write(attachments::modify),
+        _ => return None,
+    })
+}
+
+/// How a kind of resource is asked for by id, and what the error is when there is none.
+struct Kind {
+    id_list: &'static str,
+    noun: &'static str,
+    not_found: &'static str,
+}
+
+impl Kind {
+    const fn new(id_list: &'static str, noun: &'static str, not_found: &'static str) -> Self {
+        Self {
+            id_list,
+            noun,
+            not_found,
+        }
+    }
+
+    fn missing(&self, id: &str) -> ApiError {
+        let message = format!("The {} '{id}' does not exist", self.noun);
+        ApiError::new(self.not_found, message)
+    }
+}
+
+const INSTANCE: Kind = Kind::new("InstanceId", "instance ID", "InvalidInstanceID.NotFound");
+const VOLUME: Kind = Kind::new("VolumeId", "volume", "InvalidVolume.NotFound");
+const SNAPSHOT: Kind = Kind::new("SnapshotId", "snapshot", "InvalidSnapshot.NotFound");

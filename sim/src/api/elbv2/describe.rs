@@ -1,0 +1,171 @@
+//! Describing target groups and their load balancers.
+
+use std::collections::BTreeMap;
+
+use super::{load_balancer, no_load_balancer, no_target_group, target_group};
+use crate::account::{Account, Front, Placement, Pool, View, front_key};
+use crate::api::{ApiError, Params, Result, Xml, paging};
+use crate::spec::{LoadBalancerType, TargetType};
+
+pub(crate) fn load_balancers(account: &Account, params: &Params, view: View) -> Result<Xml> {
+    let (arns, names) = selectors(params, "LoadBalancerArns.member")?;
+    let by_name = |name| account.fronts.get(&front_key(name));
+    let by_arn = arns.iter().map(|arn| load_balancer(account, arn));
+    let by_name = names
+        .iter()
+        .map(|it| by_name(it).ok_or_else(no_load_balancer));
+    let named: Vec<_> = by_arn.chain(by_name).collect::<Result<_>>()?;
+    let (found, next) = if named.is_empty() {
+        let all = paging::family(&account.fronts, "lb/", params.get("Marker"));
+        paging::page(all, page_size(params)?)
+    } else {
+        (named, None)
+    };
+    let found = found.into_iter().map(|front| {
+        let kind = match front.kind {
+            Some(LoadBalancerType::Network) => "network",
+            Some(LoadBalancerType::Gateway) => "gateway",
+            _ => "application",
+        };
+        let dns_name = format!("{}.{}.elb.invalid", front.name, account.region);
+        zones(front.zones.seen(view))
+            .text("LoadBalancerArn", &front.arn)
+            .text("LoadBalancerName", &front.name)
+            .text("DNSName", dns_name)
+            .text("CreatedTime", account.birthday(front.created))
+            .text("Scheme", front.scheme.name())
+            .optional("VpcId", front.vpc.as_ref())
+            .node("State", Xml::new().text("Code", "active"))
+            .text("Type", kind)
+            .texts("SecurityGroups", &front.security_groups)
+            .text("IpAddressType", "ipv4")
+    });
+    let reply = Xml::new().members("LoadBalancers", found);
+    Ok(reply.optional("NextMarker", next))
+}
+
+pub(crate) fn zones(zones: &BTreeMap<String, Placement>) -> Xml {
+    let zones = zones.iter().map(|(zone, placement)| {
+        let addresses = placement.allocation.iter().map(|id| {
+            let host = id.bytes().fold(0u8, u8::wrapping_add);
+            let address = Xml::new().text("IpAddress", format!("203.0.113.{host}"));
+            address.text("AllocationId", id)
+        });
+        Xml::new()
+            .text("ZoneName", zone)
+            .optional("SubnetId", placement.subnet.as_ref())
+            .members("LoadBalancerAddresses", addresses)
+    });
+    Xml::new().members("AvailabilityZones", zones)
+}
+
+/// Each target group of a load balancer has a listener that forwards to it.
+pub(crate) fn listeners(account: &Account, params: &Params, _: View) -> Result<Xml> {
+    let front = load_balancer(account, params.required("LoadBalancerArn")?)?;
+    let listeners = front.pools.iter().zip(80..).map(|(key, port)| {
+        let arn = front.arn.replace(":loadbalancer/", ":listener/");
+        let action = Xml::new().text("Type", "forward");
+        let action = action.text("TargetGroupArn", &account.pools[key].arn);
+        Xml::new()
+            .text("ListenerArn", format!("{arn}/{port:016x}"))
+            .text("LoadBalancerArn", &front.arn)
+            .text("Port", port)
+            .text("Protocol", protocol(Some(front)))
+            .members("DefaultActions", [action])
+    });
+    Ok(Xml::new().members("Listeners", listeners))
+}
+
+pub(crate) fn target_groups(account: &Account, params: &Params, _: View) -> Result<Xml> {
+    let (arns, names) = selectors(params, "TargetGroupArns.member")?;
+    let by_name = |name| account.pools.get(&format!("tg/{name}"));
+    let by_arn = arns.iter().map(|arn| Ok(target_group(account, arn)?.1));
+    let by_name = names
+        .iter()
+        .map(|it| by_name(it).ok_or_else(no_target_group));
+    let named: Vec<_> = by_arn.chain(by_name).collect::<Result<_>>()?;
+    let (found, next) = if let Some(arn) = params.get("LoadBalancerArn") {
+        let keys = load_balancer(account, arn)?.pools.iter();
+        (keys.map(|key| &account.pools[key]).collect(), None)
+    } else if named.is_empty() {
+        let all = paging::family(&account.pools, "tg/", params.get("Marker"));
+        paging::page(all, page_size(params)?)
+    } else {
+        (named, None)
+    };
+    let found = found.into_iter().map(|pool| description(account, pool));
+    let reply = Xml::new().members("TargetGroups", found);
+    Ok(reply.optional("NextMarker", next))
+}
+
+fn description(account: &Account, pool: &Pool) -> Xml {
+    let (front, check) = (account.front_of(pool), &pool.check);
+    let check_port = check.port.map(|port| port.to_string());
+    let check_port = check_port.unwrap_or("traffic-port".into());
+    let target_type = match pool.target_type {
+        TargetType::Instance => "instance",
+        TargetType::Ip => "ip",
+    };
+    Xml::new()
+        .text("TargetGroupArn", &pool.arn)
+        .text("TargetGroupName", &pool.name)
+        .text("Protocol", protocol(front))
+        .optional("Port", pool.port)
+        .optional("VpcId", pool.vpc.as_ref())
+        .text("HealthCheckProtocol", "HTTP")
+        .text("HealthCheckPort", check_port)
+        .text("HealthCheckEnabled", true)
+        .text("HealthCheckIntervalSeconds", check.interval.as_secs())
+        .text("HealthCheckTimeoutSeconds", check.timeout.as_secs())
+        .text("HealthyThresholdCount", check.healthy_threshold)
+        .text("UnhealthyThresholdCount", check.unhealthy_threshold)
+        .text("HealthCheckPath", "/")
+        .node("Matcher", Xml::new().text("HttpCode", 200))
+        .texts("LoadBalancerArns", front.map(|front| &front.arn))
+        .text("TargetType", target_type)
+        .text("IpAddressType", "ipv4")
+}
+
+fn protocol(front: Option<&Front>) -> &'static str {
+    match front.and_then(|front| front.kind) {
+        Some(LoadBalancerType::Network) => "TCP",
+        Some(LoadBalancerType::Gateway) => "GENEVE",
+        _ => "HTTP",
+    }
+}
+
+pub(crate) fn attributes(account: &Account, params: &Params, _: View) -> Result<Xml> {
+    let (_, pool) = target_group(account, params.required("TargetGroupArn")?)?;
+    let delay = pool.draining.as_secs();
+    let attributes = [
+        Xml::pair("stickiness.enabled", false),
+        Xml::pair("deregistration_delay.timeout_seconds", delay),
+    ];
+    Ok(Xml::new().members("Attributes", attributes))
+}
+
+pub(crate) fn tags(account: &Account, params: &Params, _: View) -> Result<Xml> {
+    let mut descriptions = Vec::new();
+    for arn in params.required_list("ResourceArns.member", 20)? {
+        let tags = match arn.contains(":targetgroup/") {
+            true => &target_group(account, arn)?.1.tags,
+            false => &load_balancer(account, arn)?.tags,
+        };
+        descriptions.push(Xml::new().text("ResourceArn", arn).tags(tags));
+    }
+    Ok(Xml::new().members("TagDescriptions", descriptions))
+}
+
+/// The ARNs and the names that a request asks for.
+fn selectors<'a>(params: &'a Params, arns: &str) -> Result<(Vec<&'a str>, Vec<&'a str>)> {
+    let (arns, names) = (params.list(arns), params.list("Names.member"));
+    if !arns.is_empty() && !names.is_empty() {
+        let message = "Names and ARNs cannot be specified at the same time";
+        return Err(ApiError::validation(message));
+    }
+    Ok((arns, names))
+}
+
+fn page_size(params: &Params) -> Result<usize> {
+    Ok(params.within("PageSize", 1..=400)?.unwrap_or(400))
+}

@@ -1,0 +1,143 @@
+//! AWS's Query protocols: a form comes in, and XML goes out.
+
+mod auto_scaling;
+mod classic;
+mod ec2;
+mod elbv2;
+mod error;
+mod paging;
+mod params;
+mod subnets;
+mod summary;
+mod xml;
+
+use crate::account::{Account, View};
+use crate::spec::FaultKind;
+use crate::{Call, Service};
+use error::ApiError;
+use params::Params;
+use xml::Xml;
+
+/// Each service with its API version, which is all that tells a request's service on one endpoint.
+const VERSIONS: [(Service, &str); 4] = [
+    (Service::Ec2, "2016-11-15"),
+    (Service::AutoScaling, "2011-01-01"),
+    (Service::Elb, "2012-06-01"),
+    (Service::ElbV2, "2015-12-01"),
+];
+
+pub(crate) struct Response {
+    pub status: u16,
+    pub body: String,
+}
+
+type Result<T> = std::result::Result<T, ApiError>;
+
+#[derive(Clone, Copy)]
+enum Handler {
+    Read(fn(&Account, &Params, View) -> Result<Xml>),
+    Write(fn(&mut Account, &Params) -> Result<Written>),
+}
+
+/// Whether a write changed anything, and its reply.
+type Written = (bool, Xml);
+
+fn route(service: Service, action: &str) -> Option<Handler> {
+    match service {
+        Service::Ec2 => ec2::route(action),
+        Service::AutoScaling => auto_scaling::route(action),
+        Service::Elb => classic::route(action),
+        Service::ElbV2 => elbv2::route(action),
+    }
+}
+
+/// Whether any service has the action.
+pub(crate) fn knows(action: &str) -> bool {
+    VERSIONS.iter().any(|it| route(it.0, action).is_some())
+}
+
+/// Answers a request and records it. `None` means that the reply is lost.
+pub(crate) fn answer(account: &mut Account, authorization: &str, form: &[u8]) -> Option<Response> {
+    let mut params = Params::parse(form);
+    let action = params.0.remove("Action").unwrap_or_default();
+    let version = params.0.remove("Version").unwrap_or_default();
+    let caller = access_key(authorization);
+    let request_id = format!("00000000-0000-4000-8000-{:012x}", account.calls.len());
+    let service = VERSIONS.iter().find(|it| it.1 == version).map(|it| it.0);
+    let respond = |result| xml::respond(service, &action, &request_id, result);
+    let Some(service) = service else {
+        return Some(respond(match action.as_str() {
+            "GetCallerIdentity" => Ok(identity(account, caller)),
+            _ => Err(ApiError::invalid_action(&action, &version)),
+        }));
+    };
+
+    let offered = service != Service::ElbV2 || !account.cloud.no_target_group_api;
+    let handler = route(service, &action).filter(|_| offered);
+    let mut call = Call {
+        at: account.now,
+        caller: caller.into(),
+        service,
+        summary: summary::of(account, &action, &params),
+        action: action.clone(),
+        params: Default::default(),
+        write: matches!(handler, Some(Handler::Write(_))),
+        applied: false,
+        changed: false,
+        error: None,
+    };
+    let fault = handler.and_then(|_| match account.throttle.admits(&call) {
+        true => account.faults.strike(&call),
+        false => Some(FaultKind::Throttle),
+    });
+    let result = match (handler, fault) {
+        (None, _) => Err(ApiError::invalid_action(&action, &version)),
+        (_, Some(FaultKind::Throttle)) => Err(ApiError::throttled(account, service)),
+        (_, Some(FaultKind::Unavailable)) => Err(ApiError::unavailable(service)),
+        (_, Some(FaultKind::Denied)) => Err(ApiError::denied(account, &call)),
+        (_, Some(FaultKind::Ignored)) => Ok(Xml::new()),
+        (Some(handler), None | Some(FaultKind::LostReply)) => {
+            run(account, handler, &params, &mut call)
+        }
+    };
+    let lost = fault == Some(FaultKind::LostReply);
+    let code = result.as_ref().err().map(|error| error.code);
+    call.error = code.or(lost.then_some("LostReply")).map(String::from);
+    call.params = params.0;
+    account.calls.push(call);
+    (!lost).then(|| respond(result))
+}
+
+fn run(account: &mut Account, handler: Handler, params: &Params, call: &mut Call) -> Result<Xml> {
+    let (changed, reply) = match handler {
+        Handler::Read(read) => {
+            let view = account.faults.view(account.now);
+            (false, read(account, params, view)?)
+        }
+        Handler::Write(write) => {
+            account.caller = Some(call.caller.clone());
+            let written = write(account, params);
+            account.caller = None;
+            written?
+        }
+    };
+    (call.applied, call.changed) = (true, changed);
+    Ok(reply)
+}
+
+fn access_key(authorization: &str) -> &str {
+    let credential = authorization.split_once("Credential=");
+    let key = credential.and_then(|(_, rest)| rest.split('/').next());
+    key.unwrap_or_default()
+}
+
+fn user_arn(account: &Account, caller: &str) -> String {
+    format!("arn:aws:iam::{}:user/{caller}", account.id)
+}
+
+fn identity(account: &Account, caller: &str) -> Xml {
+    Xml::new()
+        .text("Arn", user_arn(account, caller))
+        .text("UserId", caller)
+        .text("Account", &account.id)
+}

@@ -1,0 +1,202 @@
+//! What can happen to an account.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::{Failure, InstanceSpec, Span, Text};
+use crate::Service;
+
+/// Something that AWS, a person or another tool does. A balancer is written `NAME`, `elb/NAME` or
+/// `tg/NAME`.
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
+pub enum Action {
+    /// A group launches instances.
+    ScaleOut(ScaleOut),
+    /// A group gives instances up.
+    ScaleIn(ScaleIn),
+    /// An instance refresh replaces a member's root volume in place.
+    ReplaceRootVolume { instance: String },
+    /// A standalone instance launches.
+    Launch(Box<InstanceSpec>),
+    /// EC2 stops an instance.
+    Stop { instance: String },
+    /// EC2 starts a stopped instance.
+    Start { instance: String },
+    /// EC2 terminates an instance, and no hook holds it back.
+    Terminate { instance: String },
+    /// A Spot warning, then termination two minutes later.
+    SpotInterruption { instance: String },
+    /// An instance begins to fail its checks or, without `fails`, to pass them.
+    SetHealth {
+        instance: String,
+        fails: Option<Failure>,
+    },
+    /// Adds or changes the tags of one resource.
+    SetTags(SetTags),
+    /// Someone takes a zone off a load balancer.
+    RemoveZone { load_balancer: String, zone: String },
+    /// Someone deletes a Classic load balancer, a target group or a load balancer (`lb/NAME`).
+    DeleteBalancer { name: String },
+    /// Someone deletes a hook, which ends its open actions.
+    DeleteHook { group: String, name: String },
+    /// Another tool deregisters an instance: from every port, unless one is named.
+    RemoveTarget(TargetChange),
+    /// Another tool registers an instance.
+    AddTarget(TargetChange),
+    /// Calls go wrong.
+    Fault(Fault),
+    /// Describe calls answer with what was true `lag` ago.
+    StaleReads {
+        #[serde(rename = "for")]
+        lasts: Span,
+        lag: Span,
+    },
+    /// Events to come are repeated, lost or late.
+    Events(EventFault),
+    /// Earlier events arrive again, unchanged.
+    Redeliver { matching: Option<EventKind> },
+    /// Calls and events go wrong at random.
+    Chaos(Chaos),
+}
+
+/// A group launches instances.
+#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ScaleOut {
+    pub group: String,
+    /// The new instance's id, or a warm pool instance to bring into service.
+    pub instance: Option<String>,
+    /// How many to launch, with generated ids. Default: 1.
+    pub count: Option<u16>,
+    /// Default: each of the group's zones in turn.
+    pub zone: Option<String>,
+    pub address: Option<String>,
+    pub boot: Option<Span>,
+    pub fails: Option<Failure>,
+    /// EC2 and ELB do not know the instance for this long.
+    #[serde(default)]
+    pub visible_after: Span,
+    #[serde(default)]
+    pub into_warm_pool: bool,
+}
+
+/// A group gives instances up.
+#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ScaleIn {
+    pub group: String,
+    /// Default: the members with the lowest ids.
+    pub instance: Option<String>,
+    /// Default: 1.
+    pub count: Option<u16>,
+    #[serde(default)]
+    pub to_warm_pool: bool,
+}
+
+/// New tags for exactly one of a group, an instance and a balancer.
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct SetTags {
+    pub group: Option<String>,
+    pub instance: Option<String>,
+    /// Also a load balancer, as `NAME` or `lb/NAME`.
+    pub balancer: Option<String>,
+    /// A null value removes the tag.
+    pub tags: BTreeMap<String, Option<Text>>,
+}
+
+/// An instance on a balancer.
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct TargetChange {
+    pub balancer: String,
+    /// An instance id or, in an `ip` group, also an address.
+    pub instance: String,
+    pub port: Option<u16>,
+}
+
+/// Makes matching calls go wrong until `times` or `for` runs out, or for good with neither.
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Fault {
+    /// An API name, such as `RegisterTargets`.
+    pub action: Option<String>,
+    pub service: Option<Service>,
+    /// An access key id.
+    pub caller: Option<String>,
+    pub kind: FaultKind,
+    pub times: Option<u32>,
+    #[serde(rename = "for")]
+    pub lasts: Option<Span>,
+}
+
+/// How a call goes wrong.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum FaultKind {
+    /// The service's throttling error.
+    Throttle,
+    /// HTTP 503.
+    Unavailable,
+    /// IAM refuses.
+    Denied,
+    /// Applied, and then the connection fails. Without `action`, it strikes only writes.
+    LostReply,
+    /// A write gets HTTP 200 and is not applied.
+    Ignored,
+}
+
+/// Disturbs the next `times` matching events, or all of them.
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct EventFault {
+    pub kind: EventFaultKind,
+    pub matching: Option<EventKind>,
+    /// How late a delayed event is (default: 60s), or a duplicate (default: not at all).
+    pub by: Option<Span>,
+    pub times: Option<u32>,
+}
+
+/// What goes wrong with an event.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum EventFaultKind {
+    Duplicate,
+    Drop,
+    Delay,
+}
+
+/// The kinds of event that the account emits.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum EventKind {
+    Launch,
+    Terminate,
+    StateChange,
+    Spot,
+}
+
+/// Seeded random faults. Each rate is a probability from 0 (the default) to 1.
+#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Chaos {
+    pub seed: u64,
+    /// Default: for good.
+    #[serde(rename = "for")]
+    pub lasts: Option<Span>,
+    pub throttle: f64,
+    pub unavailable: f64,
+    /// Strikes only writes.
+    pub lost_reply: f64,
+    pub stale_read: f64,
+    /// The oldest that a stale read can be. Default: 10s.
+    pub max_lag: Option<Span>,
+    pub duplicate_event: f64,
+    pub drop_event: f64,
+    pub delay_event: f64,
+    /// The latest that a delayed or duplicate event can be. Default: 60s.
+    pub max_delay: Option<Span>,
+}

@@ -1,0 +1,178 @@
+//! Auto Scaling groups and their hooks.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::{Span, TagsSpec, Text};
+
+/// An Auto Scaling group. Its desired capacity starts as the number of members in service.
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct GroupSpec {
+    pub name: String,
+    #[serde(default)]
+    pub min: u32,
+    /// Default: 10000.
+    pub max: Option<u32>,
+    /// Picks each zone's private subnet. Default: every zone.
+    pub zones: Option<Vec<String>>,
+    /// Names the subnets, in place of `zones`.
+    pub subnets: Option<Vec<String>>,
+    /// Attached Classic load balancers.
+    #[serde(default)]
+    pub classic_load_balancers: Vec<String>,
+    /// Attached target groups.
+    #[serde(default)]
+    pub target_groups: Vec<String>,
+    /// Default: `ELB` when a balancer is attached, otherwise `EC2`.
+    pub health_check_type: Option<String>,
+    /// Default: 300s.
+    pub grace_period: Option<Span>,
+    /// Suspended processes, such as `AddToLoadBalancer`.
+    #[serde(default)]
+    pub suspended: Vec<String>,
+    #[serde(default)]
+    pub tags: TagsSpec,
+    /// Copy the tags to members as they launch.
+    #[serde(default)]
+    pub propagate_tags: bool,
+    /// The security groups of its members.
+    #[serde(default)]
+    pub security_groups: Vec<String>,
+    /// Checks fail for this long after a member starts. Default: 30s.
+    pub boot: Option<Span>,
+    /// Default: `usher-launch` and `usher-terminate`.
+    pub hooks: Option<Vec<HookSpec>>,
+    /// Launch and terminate instances to keep the desired capacity.
+    #[serde(default)]
+    pub replaces: bool,
+    /// The group is being deleted.
+    #[serde(default)]
+    pub deleting: bool,
+    pub launch_template: Option<GroupTemplateSpec>,
+    pub launch_configuration: Option<String>,
+}
+
+/// A group's use of a launch template.
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct GroupTemplateSpec {
+    pub name: String,
+    /// A number, `$Latest` or `$Default` (the default).
+    pub version: Option<Text>,
+    /// Puts the template in a mixed instances policy with these types. Members get the first.
+    #[serde(default)]
+    pub instance_types: Vec<String>,
+}
+
+/// A lifecycle hook.
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct HookSpec {
+    pub name: String,
+    pub on: Transition,
+    /// 30s to 2h. Default: 300s.
+    pub heartbeat: Option<Span>,
+    #[serde(default)]
+    pub default_result: HookResult,
+    #[serde(default)]
+    pub delivery: Delivery,
+    /// Another system owns the hook, and completes each action after this long.
+    pub completes_after: Option<Span>,
+    /// The hook's `NotificationMetadata`.
+    pub metadata: Option<String>,
+}
+
+/// When a hook runs.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Transition {
+    Launch,
+    Terminate,
+}
+
+impl Transition {
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Launch => "autoscaling:EC2_INSTANCE_LAUNCHING",
+            Self::Terminate => "autoscaling:EC2_INSTANCE_TERMINATING",
+        }
+    }
+}
+
+/// How a lifecycle action ends.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "UPPERCASE")]
+pub enum HookResult {
+    #[default]
+    Continue,
+    Abandon,
+}
+
+impl HookResult {
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Continue => "CONTINUE",
+            Self::Abandon => "ABANDON",
+        }
+    }
+}
+
+/// The route by which a hook's events reach a function.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Delivery {
+    #[default]
+    EventBridge,
+    Sns,
+    Sqs,
+}
+
+/// A member's state in Auto Scaling. Only the states of rest can be written in an account file.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
+pub enum Lifecycle {
+    InService,
+    Standby,
+    #[serde(rename = "Warmed:Stopped")]
+    WarmedStopped,
+    #[serde(rename = "Warmed:Running")]
+    WarmedRunning,
+    /// A state on the way to another, by AWS's name for it.
+    #[serde(skip)]
+    Passing(PassingState),
+}
+
+/// The name of a lifecycle state that does not last.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct PassingState(&'static str);
+
+impl Lifecycle {
+    pub(crate) const fn passing(name: &'static str) -> Self {
+        Self::Passing(PassingState(name))
+    }
+
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::InService => "InService",
+            Self::Standby => "Standby",
+            Self::WarmedStopped => "Warmed:Stopped",
+            Self::WarmedRunning => "Warmed:Running",
+            Self::Passing(PassingState(name)) => name,
+        }
+    }
+
+    pub(crate) fn is_warm(self) -> bool {
+        self.name().starts_with("Warmed:")
+    }
+
+    pub(crate) fn is_resting_warm(self) -> bool {
+        matches!(self, Self::WarmedStopped | Self::WarmedRunning)
+    }
+
+    /// Whether the member counts toward the desired capacity.
+    pub(crate) fn is_capacity(self) -> bool {
+        self == Self::InService
+            || self.name().starts_with("Pending")
+            || self.name().starts_with("ReplacingRootVolume")
+    }
+}

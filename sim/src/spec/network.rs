@@ -1,0 +1,55 @@
+//! VPCs, subnets and security groups.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+/// A VPC. The first one is used wherever none is named.
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct VpcSpec {
+    pub id: String,
+    /// Whether it is the account's default VPC.
+    #[serde(default)]
+    pub default: bool,
+    /// Default: `10.0.0.0/16` for the first VPC, `10.1.0.0/16` for the second, and so on.
+    pub cidr: Option<String>,
+    #[serde(default)]
+    pub subnets: Vec<SubnetSpec>,
+}
+
+/// A subnet.
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct SubnetSpec {
+    pub id: String,
+    pub zone: String,
+    /// Default: a /24 numbered after the subnet's place in the list.
+    pub cidr: Option<String>,
+    /// Whether it has a route to an internet gateway. Otherwise it uses the main route table.
+    #[serde(default)]
+    pub public: bool,
+    /// Default: all but the five that AWS reserves.
+    pub free_addresses: Option<u32>,
+}
+
+/// A security group. When a load balancer and an instance both have groups, checks time out unless
+/// one of the instance's rules admits the balancer.
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct SecurityGroupSpec {
+    pub id: String,
+    #[serde(default)]
+    pub ingress: Vec<IngressSpec>,
+}
+
+/// A rule that admits TCP traffic.
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct IngressSpec {
+    /// Left out, the rule admits every protocol and port.
+    pub port: Option<u16>,
+    /// The end of a range that starts at `port`.
+    pub to_port: Option<u16>,
+    /// A security group's id, or a CIDR block.
+    pub from: String,
+}
