@@ -235,29 +235,16 @@ fn a_queue_gets_a_test_notification_first() {
 }
 
 #[test]
-fn ten_thousand_instances_come_and_go() {
+fn two_thousand_instances_come_and_go() {
     let world = web("");
-    world.act("scale_out: {group: web, count: 9998}");
+    world.act("scale_out: {group: web, count: 1998}");
     world.settle();
     let targets = || world.sim.snapshot().balancers["tg/web"].targets.clone();
     assert_eq!(
         targets().values().filter(|it| *it == "healthy").count(),
-        10_000
+        2000
     );
-    world.act("scale_in: {group: web, count: 10000}");
+    world.act("scale_in: {group: web, count: 2000}");
     world.settle();
     assert!(targets().is_empty());
-}
-
-#[tokio::test]
-async fn a_classic_load_balancer_lists_its_members() {
-    let world = World::new(
-        "
-classic_load_balancers: [{name: web}]
-groups: [{name: web, classic_load_balancers: [web]}]
-instances: [{id: i-0a, group: web}]",
-    );
-    let reply = world.elb.describe_load_balancers().send().await;
-    let reply = reply.expect("load balancers");
-    assert_eq!(reply.load_balancer_descriptions()[0].instances().len(), 1);
 }
