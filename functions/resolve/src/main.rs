@@ -1,1 +1,5 @@
-fn main(){}
+//! Turns a request into a plan.
+
+fn main() -> std::process::ExitCode {
+    usher_shared::lambda::serve_step(&usher_shared::steps::Resolve)
+}

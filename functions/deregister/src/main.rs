@@ -1,0 +1,5 @@
+//! Deregisters an instance and waits for the drain.
+
+fn main() -> std::process::ExitCode {
+    usher_shared::lambda::serve_step(&usher_shared::steps::Deregister)
+}

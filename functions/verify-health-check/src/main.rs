@@ -1,0 +1,5 @@
+//! Compares a group's health check type with what it should be.
+
+fn main() -> std::process::ExitCode {
+    usher_shared::lambda::serve_step(&usher_shared::steps::VerifyHealthCheck)
+}

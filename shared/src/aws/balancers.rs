@@ -1,0 +1,119 @@
+//! Both families of balancer behind one set of questions and writes.
+
+use super::{Aws, AwsError};
+use crate::model::tags::Tags;
+use crate::model::{
+    Balancer, BalancerId, BalancerName, Front, FrontId, Span, TargetHealth, ZoneCall,
+};
+
+pub struct Page<T> {
+    pub items: Vec<T>,
+    pub next: Option<String>,
+}
+
+impl Aws {
+    /// The balancers that `name` could mean: none, one, or one of each family. A Classic ELB comes
+    /// with its front, which the same call describes.
+    pub async fn balancers_named(
+        &self,
+        name: &BalancerName,
+    ) -> Result<Vec<(Balancer, Option<Front>)>, AwsError> {
+        let classic = match name {
+            BalancerName::Either(name) | BalancerName::Exact(BalancerId::Classic(name)) => {
+                self.classic_elb(name).await?
+            }
+            BalancerName::TargetGroup(_) | BalancerName::Exact(BalancerId::TargetGroup(_)) => None,
+        };
+        let target_group = match name {
+            BalancerName::Either(name) | BalancerName::TargetGroup(name) => {
+                self.target_group_named(name).await?
+            }
+            BalancerName::Exact(BalancerId::TargetGroup(arn)) => self.target_group(arn).await?,
+            BalancerName::Exact(BalancerId::Classic(_)) => None,
+        };
+        let classic = classic.map(|(balancer, front)| (balancer, Some(front)));
+        Ok(classic.into_iter().chain(target_group.map(|found| (found, None))).collect())
+    }
+
+    pub async fn front(&self, id: &FrontId) -> Result<Option<Front>, AwsError> {
+        match id {
+            FrontId::Classic(name) => Ok(self.classic_elb(name).await?.map(|(_, front)| front)),
+            FrontId::V2(arn) => self.load_balancer(arn).await,
+        }
+    }
+
+    pub async fn balancer_tags(&self, id: &BalancerId) -> Result<Tags, AwsError> {
+        match id {
+            BalancerId::Classic(name) => self.classic_tags(name).await,
+            BalancerId::TargetGroup(arn) => self.v2_tags(arn).await,
+        }
+    }
+
+    pub async fn front_tags(&self, id: &FrontId) -> Result<Tags, AwsError> {
+        match id {
+            FrontId::Classic(name) => self.classic_tags(name).await,
+            FrontId::V2(arn) => self.v2_tags(arn).await,
+        }
+    }
+
+    pub async fn draining_time(&self, id: &BalancerId) -> Result<Span, AwsError> {
+        match id {
+            BalancerId::Classic(name) => self.classic_draining(name).await,
+            BalancerId::TargetGroup(arn) => self.deregistration_delay(arn).await,
+        }
+    }
+
+    /// Every registered target.
+    pub async fn health(&self, id: &BalancerId) -> Result<Vec<TargetHealth>, AwsError> {
+        match id {
+            BalancerId::Classic(name) => self.classic_health(name).await,
+            BalancerId::TargetGroup(arn) => self.target_health(arn).await,
+        }
+    }
+
+    /// One target, on each port where it is registered or draining.
+    pub async fn health_of(
+        &self,
+        id: &BalancerId,
+        target: &str,
+    ) -> Result<Vec<TargetHealth>, AwsError> {
+        let mut found = match id {
+            BalancerId::Classic(name) => vec![self.classic_health_of(name, target).await?],
+            BalancerId::TargetGroup(arn) => self.target_health(arn).await?,
+        };
+        found.retain(|health| health.target == target && health.is_present());
+        Ok(found)
+    }
+
+    pub async fn register(
+        &self,
+        id: &BalancerId,
+        target: &str,
+        ports: &[Option<u16>],
+    ) -> Result<(), AwsError> {
+        match id {
+            BalancerId::Classic(name) => self.classic_register(name, target).await,
+            BalancerId::TargetGroup(arn) => self.register_targets(arn, target, ports).await,
+        }
+    }
+
+    pub async fn deregister(
+        &self,
+        id: &BalancerId,
+        target: &str,
+        ports: &[Option<u16>],
+    ) -> Result<(), AwsError> {
+        match id {
+            BalancerId::Classic(name) => self.classic_deregister(name, target).await,
+            BalancerId::TargetGroup(arn) => self.deregister_targets(arn, target, ports).await,
+        }
+    }
+
+    pub async fn extend(&self, id: &FrontId, call: &ZoneCall) -> Result<(), AwsError> {
+        match call {
+            ZoneCall::EnableZone(zone) => self.classic_enable_zone(id.key(), zone).await,
+            ZoneCall::AttachSubnet(subnet) => self.classic_attach_subnet(id.key(), subnet).await,
+            ZoneCall::SetSubnets(subnets) => self.set_subnets(id.key(), subnets).await,
+        }
+    }
+}

@@ -1,0 +1,190 @@
+//! Classic load balancers.
+
+use aws_sdk_elasticloadbalancing::types::{Instance, InstanceState, LoadBalancerDescription};
+
+use super::{Aws, AwsError, Calling, Page, owned, text, time, unsigned};
+use crate::model::tags::Tags;
+use crate::model::{
+    Balancer, BalancerId, Front, FrontId, HealthCheck, Span, Standing, SubnetMapping, TargetHealth,
+    TargetType, evidence,
+};
+
+const DESCRIBE: &str = "elasticloadbalancing:DescribeLoadBalancers";
+const HEALTH: &str = "elasticloadbalancing:DescribeInstanceHealth";
+
+impl Aws {
+    pub(super) async fn classic_elb(
+        &self,
+        name: &str,
+    ) -> Result<Option<(Balancer, Front)>, AwsError> {
+        Ok(self
+            .classic_description(name)
+            .await?
+            .as_ref()
+            .map(|found| (balancer(found), front(found))))
+    }
+
+    async fn classic_description(
+        &self,
+        name: &str,
+    ) -> Result<Option<LoadBalancerDescription>, AwsError> {
+        let answer =
+            self.classic().describe_load_balancers().load_balancer_names(name).send().await;
+        let answer = answer.finding(DESCRIBE, &["LoadBalancerNotFound"])?;
+        Ok(answer.and_then(|answer| answer.load_balancer_descriptions?.pop()))
+    }
+
+    /// One page of the account's Classic ELBs, cut down to those that list `instance`.
+    pub async fn classic_elbs_holding(
+        &self,
+        instance: &str,
+        marker: Option<String>,
+    ) -> Result<Page<BalancerId>, AwsError> {
+        let answer = self.classic().describe_load_balancers().set_marker(marker).send().await;
+        let answer = answer.calling(DESCRIBE)?;
+        let holding =
+            answer.load_balancer_descriptions().iter().filter(|found| lists(found, instance));
+        Ok(Page {
+            items: holding.map(|found| balancer(found).id).collect(),
+            next: owned(answer.next_marker()),
+        })
+    }
+
+    pub(super) async fn classic_tags(&self, name: &str) -> Result<Tags, AwsError> {
+        let answer = self.classic().describe_tags().load_balancer_names(name).send().await;
+        let answer = answer.calling("elasticloadbalancing:DescribeTags")?;
+        let tags = answer.tag_descriptions().iter().flat_map(|found| found.tags());
+        Ok(tags.map(|tag| (tag.key().to_owned(), text(tag.value()))).collect())
+    }
+
+    pub(super) async fn classic_draining(&self, name: &str) -> Result<Span, AwsError> {
+        let answer = self
+            .classic()
+            .describe_load_balancer_attributes()
+            .load_balancer_name(name)
+            .send()
+            .await;
+        let answer = answer.calling("elasticloadbalancing:DescribeLoadBalancerAttributes")?;
+        let draining = answer.load_balancer_attributes().and_then(|all| all.connection_draining());
+        // The timeout keeps its value while draining is off.
+        Ok(Span(unsigned(draining.filter(|d| d.enabled()).and_then(|d| d.timeout()))))
+    }
+
+    pub(super) async fn classic_health(&self, name: &str) -> Result<Vec<TargetHealth>, AwsError> {
+        let answer =
+            self.classic().describe_instance_health().load_balancer_name(name).send().await;
+        Ok(answer.calling(HEALTH)?.instance_states().iter().map(health).collect())
+    }
+
+    /// Asked by id, because the full list may leave out an instance that is still draining.
+    pub(super) async fn classic_health_of(
+        &self,
+        name: &str,
+        id: &str,
+    ) -> Result<TargetHealth, AwsError> {
+        let call = self
+            .classic()
+            .describe_instance_health()
+            .load_balancer_name(name)
+            .instances(instance(id));
+        let Some(answer) = call.send().await.finding(HEALTH, &["InvalidInstance"])? else {
+            return Ok(TargetHealth::absent(id, None));
+        };
+        let verdict = answer.instance_states().iter().map(health).find(|found| found.target == id);
+        if let Some(verdict) = verdict.clone().filter(|verdict| verdict.standing != Standing::Down)
+        {
+            return Ok(verdict);
+        }
+        // A terminated instance is left out of the answer, and a stopped one reads the same
+        // whether or not it is still registered. The balancer's own list settles it.
+        if !self.classic_description(name).await?.is_some_and(|found| lists(&found, id)) {
+            return Ok(TargetHealth::absent(id, None));
+        }
+        Ok(verdict.unwrap_or_else(|| TargetHealth {
+            standing: Standing::Down,
+            evidence: "registered, though terminated".into(),
+            ..TargetHealth::absent(id, None)
+        }))
+    }
+
+    pub(super) async fn classic_register(&self, name: &str, id: &str) -> Result<(), AwsError> {
+        let call = self.classic().register_instances_with_load_balancer().load_balancer_name(name);
+        let answer = call.instances(instance(id)).send().await;
+        answer.calling("elasticloadbalancing:RegisterInstancesWithLoadBalancer").map(drop)
+    }
+
+    pub(super) async fn classic_deregister(&self, name: &str, id: &str) -> Result<(), AwsError> {
+        let call =
+            self.classic().deregister_instances_from_load_balancer().load_balancer_name(name);
+        let answer = call.instances(instance(id)).send().await;
+        answer.calling("elasticloadbalancing:DeregisterInstancesFromLoadBalancer").map(drop)
+    }
+
+    pub(super) async fn classic_enable_zone(&self, name: &str, zone: &str) -> Result<(), AwsError> {
+        let call =
+            self.classic().enable_availability_zones_for_load_balancer().load_balancer_name(name);
+        let answer = call.availability_zones(zone).send().await;
+        answer.calling("elasticloadbalancing:EnableAvailabilityZonesForLoadBalancer").map(drop)
+    }
+
+    pub(super) async fn classic_attach_subnet(
+        &self,
+        name: &str,
+        subnet: &str,
+    ) -> Result<(), AwsError> {
+        let call = self.classic().attach_load_balancer_to_subnets().load_balancer_name(name);
+        let answer = call.subnets(subnet).send().await;
+        answer.calling("elasticloadbalancing:AttachLoadBalancerToSubnets").map(drop)
+    }
+}
+
+fn instance(id: &str) -> Instance {
+    Instance::builder().instance_id(id).build()
+}
+
+fn lists(found: &LoadBalancerDescription, id: &str) -> bool {
+    found.instances().iter().any(|listed| listed.instance_id() == Some(id))
+}
+
+fn balancer(found: &LoadBalancerDescription) -> Balancer {
+    let name = text(found.load_balancer_name());
+    let check = found.health_check();
+    // The target reads `TCP:80` or `HTTP:80/path`.
+    let port = check.and_then(|check| check.target().split([':', '/']).nth(1)?.parse().ok());
+    Balancer {
+        id: BalancerId::Classic(name.clone()),
+        vpc: owned(found.vpc_id()),
+        port: None,
+        target_type: TargetType::Instance,
+        check: HealthCheck {
+            interval: Span(unsigned(check.map(|check| check.interval()))),
+            healthy_threshold: unsigned(check.map(|check| check.healthy_threshold())),
+            port,
+        },
+        front: Some(FrontId::Classic(name)),
+    }
+}
+
+fn front(found: &LoadBalancerDescription) -> Front {
+    let mapping = |subnet: &String| SubnetMapping { subnet: subnet.clone(), ..Default::default() };
+    Front {
+        id: FrontId::Classic(text(found.load_balancer_name())),
+        created: time(found.created_time()),
+        vpc: owned(found.vpc_id()),
+        internet_facing: found.scheme() != Some("internal"),
+        zones: found.availability_zones().to_vec(),
+        subnets: found.subnets().iter().map(mapping).collect(),
+        security_groups: found.security_groups().to_vec(),
+    }
+}
+
+fn health(found: &InstanceState) -> TargetHealth {
+    let state = found.state().unwrap_or_default();
+    let description = found.description().unwrap_or_default();
+    TargetHealth {
+        target: text(found.instance_id()),
+        port: None,
+        standing: Standing::of_classic(state, description),
+        evidence: evidence(state, found.reason_code().unwrap_or_default(), description),
+    }
+}

@@ -1,0 +1,60 @@
+//! EC2 instances.
+
+use aws_sdk_ec2::types::{self, Filter};
+
+use super::{Aws, AwsError, Calling, owned, text, time};
+use crate::model::{Instance, InstanceId, InstanceState};
+
+const DESCRIBE: &str = "ec2:DescribeInstances";
+
+impl Aws {
+    /// `None` also for an instance so new that EC2 does not show it yet.
+    pub async fn instance(&self, id: &InstanceId) -> Result<Option<Instance>, AwsError> {
+        let answer = self.ec2().describe_instances().instance_ids(id.as_str()).send().await;
+        let answer = answer
+            .finding(DESCRIBE, &["InvalidInstanceID.NotFound", "InvalidInstanceID.Malformed"])?;
+        Ok(answer.and_then(|answer| instances(answer.reservations()).find(|found| found.id == *id)))
+    }
+
+    /// Those of `ids` that exist. A filter takes up to 200 values.
+    pub async fn instances(&self, ids: &[String]) -> Result<Vec<Instance>, AwsError> {
+        let mut found = Vec::new();
+        for ids in ids.chunks(200) {
+            found.extend(self.instances_matching(filter("instance-id", ids)).await?);
+        }
+        Ok(found)
+    }
+
+    async fn instances_matching(&self, filter: Filter) -> Result<Vec<Instance>, AwsError> {
+        let pages = self.ec2().describe_instances().filters(filter).into_paginator().items();
+        let reservations = pages.send().try_collect().await.calling(DESCRIBE)?;
+        Ok(instances(&reservations).collect())
+    }
+}
+
+pub(super) fn filter(name: &str, values: &[impl AsRef<str>]) -> Filter {
+    let values = values.iter().map(|value| value.as_ref().to_owned()).collect();
+    Filter::builder().name(name).set_values(Some(values)).build()
+}
+
+fn instances(reservations: &[types::Reservation]) -> impl Iterator<Item = Instance> {
+    reservations.iter().flat_map(types::Reservation::instances).filter_map(instance)
+}
+
+fn instance(found: &types::Instance) -> Option<Instance> {
+    let state = found.state().and_then(|state| state.name());
+    Some(Instance {
+        id: found.instance_id()?.parse().ok()?,
+        state: InstanceState::from(state.map_or("unknown", |name| name.as_str())),
+        zone: text(found.placement().and_then(|placement| placement.availability_zone())),
+        vpc: owned(found.vpc_id()),
+        address: owned(found.private_ip_address()),
+        security_groups: found
+            .security_groups()
+            .iter()
+            .filter_map(|g| owned(g.group_id()))
+            .collect(),
+        launched: time(found.launch_time()),
+        tags: found.tags().iter().map(|tag| (text(tag.key()), text(tag.value()))).collect(),
+    })
+}

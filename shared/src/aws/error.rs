@@ -1,0 +1,166 @@
+//! An SDK error, reduced to what a step decides on and what a person needs to read.
+
+use std::error::Error;
+
+use aws_credential_types::provider::error::CredentialsError;
+use aws_smithy_runtime_api::client::orchestrator::HttpResponse;
+use aws_smithy_runtime_api::client::result::SdkError;
+use aws_smithy_types::error::metadata::ProvideErrorMetadata;
+
+use crate::model::{Code, Failure};
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{action}: {code}: {message}")]
+pub struct AwsError {
+    /// The IAM action of the call.
+    pub action: &'static str,
+    pub kind: ErrorKind,
+    pub code: String,
+    pub message: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ErrorKind {
+    Throttled,
+    /// No usable answer came. A write may have been applied all the same.
+    Unavailable,
+    Denied,
+    NoCredentials,
+    /// AWS understood the call and said no.
+    Rejected,
+}
+
+/// ELB's guide names one of these, its logs show another, and each service has its own.
+const THROTTLED: [&str; 8] = [
+    "Throttling",
+    "ThrottlingException",
+    "RateExceeded",
+    "RequestLimitExceeded",
+    "DependencyThrottle",
+    "TooManyRequestsException",
+    "ProvisionedThroughputExceededException",
+    "ResourceContention",
+];
+
+const DENIED: [&str; 9] = [
+    "AccessDenied",
+    "AccessDeniedException",
+    "UnauthorizedOperation",
+    "AuthFailure",
+    "InvalidClientTokenId",
+    "UnrecognizedClientException",
+    "SignatureDoesNotMatch",
+    "ExpiredToken",
+    "ExpiredTokenException",
+];
+
+impl AwsError {
+    pub fn is(&self, codes: &[&str]) -> bool {
+        codes.contains(&self.code.as_str())
+    }
+
+    pub fn is_transient(&self) -> bool {
+        matches!(self.kind, ErrorKind::Throttled | ErrorKind::Unavailable)
+    }
+
+    pub fn is_missing_balancer(&self) -> bool {
+        self.is(&["LoadBalancerNotFound", "TargetGroupNotFound"])
+    }
+
+    /// Whether the endpoint lacks this API altogether, as some AWS-compatible clouds do.
+    pub fn is_unsupported(&self) -> bool {
+        self.is(&[
+            "InvalidAction",
+            "UnknownOperation",
+            "NoSuchVersion",
+            "NotImplemented",
+            "HTTP 404",
+            "HTTP 501",
+        ])
+    }
+
+    fn from_sdk<E>(action: &'static str, error: &SdkError<E, HttpResponse>) -> Self
+    where
+        E: ProvideErrorMetadata + Error + 'static,
+    {
+        let chain = std::iter::successors(Some(error as &dyn Error), |&error| error.source());
+        let root_cause = chain.clone().last().map(ToString::to_string).unwrap_or_default();
+        let Some(status) = error.raw_response().map(|response| response.status().as_u16()) else {
+            let (kind, code) = match error {
+                _ if chain.clone().any(lacks_credentials) => {
+                    (ErrorKind::NoCredentials, "no credentials")
+                }
+                SdkError::ConstructionFailure(_) => (ErrorKind::Rejected, "not sent"),
+                _ => (ErrorKind::Unavailable, "no answer"),
+            };
+            return Self { action, kind, code: code.into(), message: root_cause };
+        };
+        let code = error.code().map_or_else(|| format!("HTTP {status}"), str::to_owned);
+        let kind = match status {
+            _ if THROTTLED.contains(&code.as_str()) => ErrorKind::Throttled,
+            _ if DENIED.contains(&code.as_str()) => ErrorKind::Denied,
+            429 => ErrorKind::Throttled,
+            401 | 403 => ErrorKind::Denied,
+            // A 200 that cannot be parsed was cut short.
+            200..=299 | 408 | 500 | 502.. => ErrorKind::Unavailable,
+            _ => ErrorKind::Rejected,
+        };
+        Self { action, kind, code, message: error.message().map_or(root_cause, str::to_owned) }
+    }
+}
+
+fn lacks_credentials(error: &(dyn Error + 'static)) -> bool {
+    // The SDK wraps "no provider had any" in a private type that only says so in words.
+    error.is::<CredentialsError>() || error.to_string().contains("no credentials found")
+}
+
+impl From<AwsError> for Failure {
+    fn from(error: AwsError) -> Self {
+        let AwsError { action, code, message, .. } = &error;
+        match error.kind {
+            ErrorKind::Throttled | ErrorKind::Unavailable => Code::AwsUnavailable.because(
+                format!("AWS kept failing {action} ({code}: {message})"),
+                "Check the endpoint, the network and AWS's health, then run it again.",
+            ),
+            ErrorKind::Denied => Code::AccessDenied.because(
+                format!("{action} was denied ({code}: {message})"),
+                format!("Check that the credentials are current and are allowed {action} on this resource."),
+            ),
+            ErrorKind::NoCredentials => Code::AccessDenied.because(
+                format!("no AWS credentials could be loaded ({message})"),
+                "Set AWS_PROFILE or pass --profile, or log in again.",
+            ),
+            ErrorKind::Rejected if error.is_missing_balancer() => Code::BalancerNotFound.because(
+                format!("the balancer has been deleted ({error})"),
+                "Remove it from the group or from the usher:balancers tag.",
+            ),
+            ErrorKind::Rejected => Code::Rejected.because(
+                format!("AWS rejected {action} ({code}: {message})"),
+                "Correct what AWS names, then run it again.",
+            ),
+        }
+    }
+}
+
+/// Names the call that an SDK result came from.
+pub(crate) trait Calling<T>: Sized {
+    fn calling(self, action: &'static str) -> Result<T, AwsError>;
+
+    /// `None` when AWS answers with one of the `absent` codes, and for no other failure.
+    fn finding(self, action: &'static str, absent: &[&str]) -> Result<Option<T>, AwsError> {
+        match self.calling(action) {
+            Ok(found) => Ok(Some(found)),
+            Err(error) if error.is(absent) => Ok(None),
+            Err(error) => Err(error),
+        }
+    }
+}
+
+impl<T, E> Calling<T> for Result<T, SdkError<E, HttpResponse>>
+where
+    E: ProvideErrorMetadata + Error + 'static,
+{
+    fn calling(self, action: &'static str) -> Result<T, AwsError> {
+        self.map_err(|error| AwsError::from_sdk(action, &error))
+    }
+}

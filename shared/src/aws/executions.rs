@@ -1,0 +1,96 @@
+//! Step Functions executions of the stack's state machines.
+
+use async_trait::async_trait;
+use aws_config::SdkConfig;
+use aws_sdk_sfn::types::ExecutionStatus;
+use serde_json::Value;
+
+use super::{AwsError, Calling, owned, text};
+use crate::model::{Stack, Workflow};
+
+/// Something that starts workflows: Step Functions, or a simulation of it.
+#[async_trait]
+pub trait Launcher: Send + Sync {
+    /// Starts at most one execution for each `name`. Returns its id, or `None` for a repeat.
+    async fn start(
+        &self,
+        workflow: Workflow,
+        name: &str,
+        input: &Value,
+    ) -> Result<Option<String>, AwsError>;
+}
+
+pub struct StateMachines {
+    client: aws_sdk_sfn::Client,
+    /// A machine's ARN, up to its workflow's name.
+    prefix: String,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum ExecutionState {
+    Running,
+    /// Its output, or the cause of its failure.
+    Ended {
+        status: String,
+        result: Option<String>,
+    },
+}
+
+impl StateMachines {
+    /// `neighbour` is any ARN in the same partition and account, such as the caller's own.
+    pub fn new(config: &SdkConfig, stack: &Stack, neighbour: &str) -> Self {
+        let field = |index| neighbour.split(':').nth(index).unwrap_or_default();
+        let region = config.region().map_or(field(3), AsRef::as_ref);
+        Self {
+            client: aws_sdk_sfn::Client::new(config),
+            prefix: format!("arn:{}:states:{region}:{}:stateMachine:{stack}-", field(1), field(4)),
+        }
+    }
+
+    /// The machines in the account that the credentials belong to.
+    pub async fn of_caller(config: &SdkConfig, stack: &Stack) -> Result<Self, AwsError> {
+        let identity = aws_sdk_sts::Client::new(config).get_caller_identity().send().await;
+        Ok(Self::new(config, stack, &text(identity.calling("sts:GetCallerIdentity")?.arn())))
+    }
+
+    pub fn execution_arn(&self, workflow: Workflow, name: &str) -> String {
+        format!("{}{workflow}:{name}", self.prefix.replacen(":stateMachine:", ":execution:", 1))
+    }
+
+    /// `None` when there is no such execution.
+    pub async fn state(&self, execution: &str) -> Result<Option<ExecutionState>, AwsError> {
+        let answer = self.client.describe_execution().execution_arn(execution).send().await;
+        let answer = answer.finding("states:DescribeExecution", &["ExecutionDoesNotExist"])?;
+        Ok(answer.map(|answer| match answer.status() {
+            ExecutionStatus::Running => ExecutionState::Running,
+            status => ExecutionState::Ended {
+                status: status.as_str().into(),
+                result: owned(answer.cause()).or_else(|| owned(answer.output())),
+            },
+        }))
+    }
+
+    /// The outputs of the states that the execution left most recently, newest first.
+    pub async fn latest_outputs(&self, execution: &str) -> Result<Vec<String>, AwsError> {
+        let call = self.client.get_execution_history().execution_arn(execution).reverse_order(true);
+        let answer = call.max_results(12).send().await.calling("states:GetExecutionHistory")?;
+        let exits = answer.events().iter().filter_map(|event| event.state_exited_event_details());
+        Ok(exits.filter_map(|exit| owned(exit.output())).collect())
+    }
+}
+
+#[async_trait]
+impl Launcher for StateMachines {
+    async fn start(
+        &self,
+        workflow: Workflow,
+        name: &str,
+        input: &Value,
+    ) -> Result<Option<String>, AwsError> {
+        let call =
+            self.client.start_execution().state_machine_arn(format!("{}{workflow}", self.prefix));
+        let answer = call.name(name).input(input.to_string()).send().await;
+        let answer = answer.finding("states:StartExecution", &["ExecutionAlreadyExists"])?;
+        Ok(answer.map(|answer| answer.execution_arn))
+    }
+}

@@ -1,0 +1,94 @@
+//! Thin adapters over the AWS SDK. Each method is one question or one write, in the model's terms.
+
+mod balancers;
+mod classic;
+mod config;
+mod ec2;
+mod error;
+pub mod executions;
+mod network;
+mod scaling;
+mod target_groups;
+
+use std::sync::{Arc, OnceLock};
+
+use aws_config::SdkConfig;
+use aws_config::retry::RetryConfig;
+pub use balancers::Page;
+pub use config::{config_loader, offline_config};
+pub(crate) use error::Calling;
+pub use error::{AwsError, ErrorKind};
+
+use crate::model::Time;
+
+/// The clients of one account and region. Each is built on first use, to keep cold starts short.
+#[derive(Clone)]
+pub struct Aws(Arc<Clients>);
+
+struct Clients {
+    config: SdkConfig,
+    ec2: OnceLock<aws_sdk_ec2::Client>,
+    scaling: OnceLock<aws_sdk_autoscaling::Client>,
+    classic: OnceLock<aws_sdk_elasticloadbalancing::Client>,
+    v2: OnceLock<aws_sdk_elasticloadbalancingv2::Client>,
+}
+
+impl Aws {
+    /// Clients that retry as `config` says.
+    pub fn new(config: SdkConfig) -> Self {
+        Self(Arc::new(Clients {
+            config,
+            ec2: OnceLock::new(),
+            scaling: OnceLock::new(),
+            classic: OnceLock::new(),
+            v2: OnceLock::new(),
+        }))
+    }
+
+    /// Clients for steps, which turn an error into a `Wait` and read again before a second write.
+    pub fn without_retries(config: &SdkConfig) -> Self {
+        Self::new(config.to_builder().retry_config(RetryConfig::disabled()).build())
+    }
+
+    /// The time by the SDK's clock, which a simulation replaces.
+    pub fn now(&self) -> Time {
+        self.0.config.time_source().unwrap_or_default().now().into()
+    }
+
+    fn ec2(&self) -> &aws_sdk_ec2::Client {
+        self.0.ec2.get_or_init(|| aws_sdk_ec2::Client::new(&self.0.config))
+    }
+
+    fn scaling(&self) -> &aws_sdk_autoscaling::Client {
+        self.0.scaling.get_or_init(|| aws_sdk_autoscaling::Client::new(&self.0.config))
+    }
+
+    fn classic(&self) -> &aws_sdk_elasticloadbalancing::Client {
+        self.0.classic.get_or_init(|| aws_sdk_elasticloadbalancing::Client::new(&self.0.config))
+    }
+
+    fn v2(&self) -> &aws_sdk_elasticloadbalancingv2::Client {
+        self.0.v2.get_or_init(|| aws_sdk_elasticloadbalancingv2::Client::new(&self.0.config))
+    }
+}
+
+/// The SDK's optional text, which AWS also leaves empty to mean none.
+fn owned(text: Option<&str>) -> Option<String> {
+    text.filter(|text| !text.is_empty()).map(str::to_owned)
+}
+
+fn text(text: Option<&str>) -> String {
+    text.unwrap_or_default().to_owned()
+}
+
+fn unsigned(number: Option<i32>) -> u64 {
+    number.and_then(|number| number.try_into().ok()).unwrap_or(0)
+}
+
+fn port(number: Option<i32>) -> Option<u16> {
+    number.and_then(|number| number.try_into().ok())
+}
+
+fn time(moment: Option<&aws_smithy_types::DateTime>) -> Time {
+    Time(moment.and_then(|moment| moment.secs().try_into().ok()).unwrap_or(0))
+}

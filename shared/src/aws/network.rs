@@ -1,0 +1,79 @@
+//! VPCs, subnets and addresses.
+
+use aws_sdk_ec2::types::RouteTable;
+
+use super::ec2::filter;
+use super::{Aws, AwsError, Calling, owned, text};
+use crate::model::{AddressOwner, Subnet};
+
+impl Aws {
+    pub async fn is_default_vpc(&self, vpc: &str) -> Result<bool, AwsError> {
+        let answer = self.ec2().describe_vpcs().vpc_ids(vpc).send().await;
+        Ok(answer
+            .calling("ec2:DescribeVpcs")?
+            .vpcs()
+            .iter()
+            .any(|vpc| vpc.is_default() == Some(true)))
+    }
+
+    pub async fn subnets(&self, vpc: &str, zone: &str) -> Result<Vec<Subnet>, AwsError> {
+        let in_vpc = || filter("vpc-id", &[vpc]);
+        let call = self
+            .ec2()
+            .describe_subnets()
+            .filters(in_vpc())
+            .filters(filter("availability-zone", &[zone]));
+        let subnets = call.into_paginator().items().send().try_collect().await;
+        let subnets = subnets.calling("ec2:DescribeSubnets")?;
+        let call = self.ec2().describe_route_tables().filters(in_vpc());
+        let tables = call.into_paginator().items().send().try_collect().await;
+        let tables = tables.calling("ec2:DescribeRouteTables")?;
+        let subnets = subnets.iter().map(|subnet| {
+            let id = text(subnet.subnet_id());
+            let prefix = subnet.cidr_block().and_then(|cidr| cidr.rsplit('/').next()?.parse().ok());
+            let free = subnet.available_ip_address_count().and_then(|free| free.try_into().ok());
+            Subnet {
+                public: is_public(&id, &tables),
+                prefix_length: prefix.unwrap_or(32),
+                free_addresses: free.unwrap_or(0),
+                id,
+            }
+        });
+        Ok(subnets.collect())
+    }
+
+    /// Who holds each of `addresses` now. An address that nobody holds is left out.
+    pub async fn address_owners(
+        &self,
+        vpc: Option<&str>,
+        addresses: &[String],
+    ) -> Result<Vec<AddressOwner>, AwsError> {
+        let mut filters = vec![filter("addresses.private-ip-address", addresses)];
+        filters.extend(vpc.map(|vpc| filter("vpc-id", &[vpc])));
+        let call = self.ec2().describe_network_interfaces().set_filters(Some(filters));
+        let interfaces = call.into_paginator().items().send().try_collect().await;
+        let mut owners = Vec::new();
+        for interface in interfaces.calling("ec2:DescribeNetworkInterfaces")? {
+            let holds = |address: &&String| {
+                let all = interface.private_ip_addresses().iter().map(|a| a.private_ip_address());
+                all.chain([interface.private_ip_address()])
+                    .any(|held| held == Some(address.as_str()))
+            };
+            owners.extend(addresses.iter().filter(holds).map(|address| AddressOwner {
+                address: address.clone(),
+                interface: text(interface.network_interface_id()),
+                instance: owned(interface.attachment().and_then(|a| a.instance_id())),
+            }));
+        }
+        Ok(owners)
+    }
+}
+
+/// A subnet with no route table of its own uses the VPC's main one.
+fn is_public(subnet: &str, tables: &[RouteTable]) -> bool {
+    let own =
+        tables.iter().find(|t| t.associations().iter().any(|a| a.subnet_id() == Some(subnet)));
+    let main = || tables.iter().find(|t| t.associations().iter().any(|a| a.main() == Some(true)));
+    let routes = own.or_else(main).map(RouteTable::routes).unwrap_or_default();
+    routes.iter().any(|route| route.gateway_id().is_some_and(|id| id.starts_with("igw-")))
+}

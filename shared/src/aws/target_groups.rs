@@ -1,0 +1,195 @@
+//! Target groups, and the ALBs, NLBs and GWLBs in front of them.
+
+use aws_sdk_elasticloadbalancingv2::operation::describe_target_groups::builders::DescribeTargetGroupsFluentBuilder;
+use aws_sdk_elasticloadbalancingv2::types::{self, TargetDescription};
+
+use super::{Aws, AwsError, Calling, Page, owned, port, text, time, unsigned};
+use crate::model::tags::Tags;
+use crate::model::{
+    Balancer, BalancerId, Front, FrontId, HealthCheck, Span, Standing, SubnetMapping, TargetHealth,
+    TargetType, evidence,
+};
+
+const DESCRIBE: &str = "elasticloadbalancing:DescribeTargetGroups";
+
+impl Aws {
+    pub(super) async fn target_group_named(
+        &self,
+        name: &str,
+    ) -> Result<Option<Balancer>, AwsError> {
+        only(self.v2().describe_target_groups().names(name)).await
+    }
+
+    pub(super) async fn target_group(&self, arn: &str) -> Result<Option<Balancer>, AwsError> {
+        only(self.v2().describe_target_groups().target_group_arns(arn)).await
+    }
+
+    /// One page of the account's target groups.
+    pub async fn target_groups(&self, marker: Option<String>) -> Result<Page<Balancer>, AwsError> {
+        // A page waits in the state of an execution while its groups are asked one by one.
+        let answer =
+            self.v2().describe_target_groups().page_size(100).set_marker(marker).send().await;
+        match answer.calling(DESCRIBE) {
+            Ok(answer) => Ok(Page {
+                items: answer.target_groups().iter().map(balancer).collect(),
+                next: owned(answer.next_marker()),
+            }),
+            Err(error) if error.is_unsupported() => Ok(Page { items: Vec::new(), next: None }),
+            Err(error) => Err(error),
+        }
+    }
+
+    pub(super) async fn load_balancer(&self, arn: &str) -> Result<Option<Front>, AwsError> {
+        let answer = self.v2().describe_load_balancers().load_balancer_arns(arn).send().await;
+        let answer = answer
+            .finding("elasticloadbalancing:DescribeLoadBalancers", &["LoadBalancerNotFound"])?;
+        Ok(answer.and_then(|answer| answer.load_balancers().first().map(front)))
+    }
+
+    pub(super) async fn v2_tags(&self, arn: &str) -> Result<Tags, AwsError> {
+        let answer = self.v2().describe_tags().resource_arns(arn).send().await;
+        let answer = answer.calling("elasticloadbalancing:DescribeTags")?;
+        let tags = answer.tag_descriptions().iter().flat_map(|found| found.tags());
+        Ok(tags.map(|tag| (text(tag.key()), text(tag.value()))).collect())
+    }
+
+    pub(super) async fn deregistration_delay(&self, arn: &str) -> Result<Span, AwsError> {
+        let answer =
+            self.v2().describe_target_group_attributes().target_group_arn(arn).send().await;
+        let answer = answer.calling("elasticloadbalancing:DescribeTargetGroupAttributes")?;
+        let delay = answer
+            .attributes()
+            .iter()
+            .find(|a| a.key() == Some("deregistration_delay.timeout_seconds"));
+        // 300 s is AWS's default.
+        Ok(Span(delay.and_then(|delay| delay.value()?.parse().ok()).unwrap_or(300)))
+    }
+
+    pub(super) async fn target_health(&self, arn: &str) -> Result<Vec<TargetHealth>, AwsError> {
+        let answer = self.v2().describe_target_health().target_group_arn(arn).send().await;
+        let answer = answer.calling("elasticloadbalancing:DescribeTargetHealth")?;
+        Ok(answer.target_health_descriptions().iter().map(health).collect())
+    }
+
+    pub(super) async fn register_targets(
+        &self,
+        arn: &str,
+        id: &str,
+        ports: &[Option<u16>],
+    ) -> Result<(), AwsError> {
+        let call = self
+            .v2()
+            .register_targets()
+            .target_group_arn(arn)
+            .set_targets(Some(targets(id, ports)));
+        call.send().await.calling("elasticloadbalancing:RegisterTargets").map(drop)
+    }
+
+    pub(super) async fn deregister_targets(
+        &self,
+        arn: &str,
+        id: &str,
+        ports: &[Option<u16>],
+    ) -> Result<(), AwsError> {
+        let call = self
+            .v2()
+            .deregister_targets()
+            .target_group_arn(arn)
+            .set_targets(Some(targets(id, ports)));
+        call.send().await.calling("elasticloadbalancing:DeregisterTargets").map(drop)
+    }
+
+    pub(super) async fn set_subnets(
+        &self,
+        arn: &str,
+        subnets: &[SubnetMapping],
+    ) -> Result<(), AwsError> {
+        let mappings = subnets.iter().map(|mapping| {
+            (types::SubnetMapping::builder().subnet_id(&mapping.subnet))
+                .set_allocation_id(mapping.allocation.clone())
+                .set_private_ipv4_address(mapping.private_address.clone())
+                .set_ipv6_address(mapping.ipv6_address.clone())
+                .build()
+        });
+        let call = self
+            .v2()
+            .set_subnets()
+            .load_balancer_arn(arn)
+            .set_subnet_mappings(Some(mappings.collect()));
+        call.send().await.calling("elasticloadbalancing:SetSubnets").map(drop)
+    }
+}
+
+async fn only(call: DescribeTargetGroupsFluentBuilder) -> Result<Option<Balancer>, AwsError> {
+    match call.send().await.finding(DESCRIBE, &["TargetGroupNotFound"]) {
+        Ok(answer) => Ok(answer.and_then(|answer| answer.target_groups().first().map(balancer))),
+        Err(error) if error.is_unsupported() => Ok(None),
+        Err(error) => Err(error),
+    }
+}
+
+fn targets(id: &str, ports: &[Option<u16>]) -> Vec<TargetDescription> {
+    let target = |port: &Option<u16>| {
+        TargetDescription::builder().id(id).set_port(port.map(i32::from)).build()
+    };
+    ports.iter().map(target).collect()
+}
+
+fn balancer(found: &types::TargetGroup) -> Balancer {
+    Balancer {
+        id: BalancerId::TargetGroup(text(found.target_group_arn())),
+        vpc: owned(found.vpc_id()),
+        port: port(found.port()),
+        target_type: match found.target_type().map_or("instance", |kind| kind.as_str()) {
+            "instance" => TargetType::Instance,
+            "ip" => TargetType::Ip,
+            other => TargetType::Other(other.into()),
+        },
+        check: HealthCheck {
+            interval: Span(unsigned(found.health_check_interval_seconds())),
+            healthy_threshold: unsigned(found.healthy_threshold_count()),
+            port: found.health_check_port().and_then(|port| port.parse().ok()),
+        },
+        front: found.load_balancer_arns().first().cloned().map(FrontId::V2),
+    }
+}
+
+fn front(found: &types::LoadBalancer) -> Front {
+    let internet_facing = found.scheme().is_none_or(|scheme| scheme.as_str() != "internal");
+    let mapping = |zone: &types::AvailabilityZone| {
+        let fixed = zone.load_balancer_addresses().first();
+        SubnetMapping {
+            subnet: text(zone.subnet_id()),
+            allocation: owned(fixed.and_then(|fixed| fixed.allocation_id())),
+            // AWS reports a private address beside an Elastic IP, but takes one only when internal.
+            private_address: owned(fixed.and_then(|fixed| fixed.private_ipv4_address()))
+                .filter(|_| !internet_facing),
+            ipv6_address: owned(fixed.and_then(|fixed| fixed.ipv6_address())),
+        }
+    };
+    Front {
+        id: FrontId::V2(text(found.load_balancer_arn())),
+        created: time(found.created_time()),
+        vpc: owned(found.vpc_id()),
+        internet_facing,
+        zones: found.availability_zones().iter().map(|zone| text(zone.zone_name())).collect(),
+        subnets: found.availability_zones().iter().map(mapping).collect(),
+        security_groups: found.security_groups().to_vec(),
+    }
+}
+
+fn health(found: &types::TargetHealthDescription) -> TargetHealth {
+    let verdict = found.target_health();
+    let state = verdict.and_then(|v| v.state()).map_or("", |state| state.as_str());
+    let reason = verdict.and_then(|v| v.reason()).map_or("", |reason| reason.as_str());
+    TargetHealth {
+        target: text(found.target().and_then(|target| target.id())),
+        port: port(found.target().and_then(|target| target.port())),
+        standing: Standing::of_target(state, reason),
+        evidence: evidence(
+            state,
+            reason,
+            verdict.and_then(|v| v.description()).unwrap_or_default(),
+        ),
+    }
+}

@@ -1,0 +1,308 @@
+//! Whether a request should go ahead, given what is true now.
+
+use super::schedule::READ_LAG;
+use crate::model::tags::{MANAGED_BY, MODE};
+use crate::model::{
+    Aim, Code, Failure, Group, HookAction, Instance, InstanceRecord, InstanceState, Lifecycle,
+    Member, Mode, Request, Settings, Span, Stack, Time, Trigger, Workflow,
+};
+
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) enum Admission {
+    Proceed(Aim),
+    /// The launch goes on, but the instance is not to be registered.
+    Idle(String),
+    Wait(String),
+    Skip(String),
+    Refuse(Failure),
+}
+
+use Admission::{Idle, Proceed, Refuse, Skip, Wait};
+
+/// A Spot warning comes two minutes ahead. After this long, the reclaim is not coming.
+const SPOT_NOTICE: Span = Span::minutes(10);
+
+/// How long an instance from a warm pool may still read as stopped.
+const RESTART: Span = Span::minutes(5);
+
+pub(crate) struct Situation<'a> {
+    pub workflow: Workflow,
+    pub request: &'a Request,
+    /// `None` with `--direct`, where naming the instance is the opt-in.
+    pub stack: Option<&'a Stack>,
+    pub instance: Option<&'a Instance>,
+    pub member: Option<&'a Member>,
+    pub group: Option<&'a Group>,
+    pub settings: &'a Settings,
+    pub record: &'a InstanceRecord,
+    pub waited: Span,
+    pub clock: Time,
+}
+
+impl Situation<'_> {
+    pub(crate) fn admit(&self) -> Admission {
+        if let Some(objection) = self.opt_in() {
+            return objection;
+        }
+        match (&self.request.hook, self.workflow.joins(), self.request.is_manual()) {
+            (Some(hook), true, _) => self.launch(hook),
+            (Some(hook), false, _) => self.terminate(hook),
+            (None, true, true) => self.register_by_hand(),
+            (None, true, false) => self.register_on_event(),
+            (None, false, true) => self.deregister_by_hand(),
+            (None, false, false) => self.deregister_on_event(),
+        }
+    }
+
+    /// The group or instance whose tags count.
+    pub(crate) fn owner(&self) -> String {
+        let group = self.group.map(|group| &group.name).or(self
+            .request
+            .hook
+            .as_ref()
+            .map(|hook| &hook.group));
+        group.map_or_else(|| self.request.instance.to_string(), |name| format!("group {name}"))
+    }
+
+    /// Whether the instance will never run again.
+    pub(crate) fn is_finished(&self) -> bool {
+        let terminating = self.workflow == Workflow::Terminate
+            && self.request.hook.as_ref().is_some_and(|hook| !hook.instance_survives());
+        terminating || self.is_dead()
+    }
+
+    fn opt_in(&self) -> Option<Admission> {
+        let stack = self.stack?;
+        let manual = self.request.is_manual();
+        let objection = |reason: String, next: String| {
+            Some(if manual { Refuse(Code::NotManaged.because(reason, next)) } else { Skip(reason) })
+        };
+        let owner = self.owner();
+        let tag_it = format!("Tag it {MANAGED_BY}={stack}, or use --direct.");
+        match (self.settings.managed_by.as_deref(), self.settings.mode) {
+            (Some(other), _) if other != stack.as_str() => objection(
+                format!("{owner} is managed by the stack {other:?}, not by {stack}"),
+                "Name that stack with --stack.".into(),
+            ),
+            (Some(_), Mode::Off) => objection(
+                format!("{MODE} is off on {owner}"),
+                format!("Set {MODE} to enforce, or use --direct."),
+            ),
+            // A pipeline would take a rehearsal for a drain.
+            (Some(_), Mode::Observe) if manual && !self.request.dry_run => objection(
+                format!("{MODE} is observe on {owner}, so nothing may be written"),
+                format!("Set {MODE} to enforce, or ask for a dry run."),
+            ),
+            (Some(_), _) => None,
+            // Tags fall away from a dead instance, and a deleted group takes its own along.
+            (None, _)
+                if !self.workflow.joins()
+                    && self.record.must_be_kept()
+                    && self.group.is_none()
+                    && (self.is_dead() || self.request.hook.is_some()) =>
+            {
+                None
+            }
+            (None, _) if manual && self.instance.is_none() => None,
+            (None, _) if self.request.hook.is_some() && self.group.is_none() => {
+                Some(Skip(format!("{owner} does not exist")))
+            }
+            (None, _) => {
+                let reason = format!("{owner} is not tagged {MANAGED_BY}={stack}");
+                // Some launchers tag an instance only after it has started.
+                let may_yet_be_tagged = self.workflow == Workflow::Register
+                    && self.request.trigger == Trigger::StateChange
+                    && self.group.is_none();
+                if may_yet_be_tagged {
+                    Some(self.once_certain(reason))
+                } else {
+                    objection(reason, tag_it)
+                }
+            }
+        }
+    }
+
+    fn launch(&self, hook: &HookAction) -> Admission {
+        let id = &self.request.instance;
+        if let Some(reason) = self.on_its_way_out() {
+            return Skip(reason);
+        }
+        let Some(lifecycle) =
+            self.member.filter(|member| member.group == hook.group).map(|m| &m.lifecycle)
+        else {
+            return self.once_certain(format!("{id} is not in group {}", hook.group));
+        };
+        if hook.enters_warm_pool() {
+            return Idle(format!("{id} is going into the warm pool, not into service"));
+        }
+        if lifecycle.is_standby() {
+            return Skip(format!("{id} is in {lifecycle}"));
+        }
+        if !lifecycle.is_active() {
+            return self.once_certain(format!("{id} is {lifecycle}, not launching"));
+        }
+        match self.state() {
+            Some(InstanceState::Running) => self.kept_out().map_or(Proceed(Aim::In), Idle),
+            Some(state) if state.is_stopped() && !(hook.is_restart() && self.waited < RESTART) => {
+                Refuse(not_running(id, state))
+            }
+            _ => Wait(format!("{id} to be running")),
+        }
+    }
+
+    fn terminate(&self, hook: &HookAction) -> Admission {
+        let staying = self.lifecycle().filter(|state| state.is_active() || state.is_standby());
+        match staying {
+            Some(lifecycle) if !self.is_dead() => {
+                self.once_certain(format!("{} is {lifecycle}, not leaving", self.request.instance))
+            }
+            _ if self.member.is_none_or(|member| member.group != hook.group) && !self.is_dead() => {
+                self.once_certain(format!(
+                    "{} is not in group {}",
+                    self.request.instance, hook.group
+                ))
+            }
+            _ if self.is_finished() => Proceed(Aim::Leaving),
+            _ => Proceed(Aim::Out),
+        }
+    }
+
+    fn register_by_hand(&self) -> Admission {
+        let id = &self.request.instance;
+        let refuse = |reason| {
+            Refuse(Code::InstanceNotRunning.because(reason, "Choose an instance that is staying."))
+        };
+        match (self.state(), self.on_its_way_out(), self.lifecycle()) {
+            (None, ..) => Refuse(not_found(id)),
+            (Some(state), ..) if state.is_down() => Refuse(not_running(id, state)),
+            (_, Some(reason), _) => refuse(reason),
+            (.., Some(state)) if !state.is_active() && !state.is_standby() => {
+                refuse(format!("{id} is {state}"))
+            }
+            (Some(InstanceState::Running), ..) => Proceed(Aim::In),
+            _ => Wait(format!("{id} to be running")),
+        }
+    }
+
+    fn register_on_event(&self) -> Admission {
+        let id = &self.request.instance;
+        if let Some(reason) = self.on_its_way_out().or_else(|| self.kept_out()) {
+            return Skip(reason);
+        }
+        match (self.state(), self.lifecycle()) {
+            (_, Some(state)) if !state.is_in_service() => {
+                Skip(format!("{id} is {state}, so its group's hooks decide"))
+            }
+            (Some(InstanceState::Running), _) => Proceed(Aim::In),
+            (Some(InstanceState::Pending), _) => Wait(format!("{id} to be running")),
+            (Some(state), _) => self.once_certain(format!("{id} is {state}")),
+            (None, _) => self.once_certain(format!("{id} does not exist")),
+        }
+    }
+
+    fn deregister_by_hand(&self) -> Admission {
+        let id = &self.request.instance;
+        if self.instance.is_none() && !self.record.must_be_kept() {
+            return Refuse(not_found(id));
+        }
+        if self.is_dead() {
+            return Proceed(Aim::Leaving);
+        }
+        if let Some(reason) = self.on_its_way_out() {
+            return Refuse(
+                Code::Superseded
+                    .because(reason, "Leave it out of the release; it is not coming back."),
+            );
+        }
+        let repaired_by =
+            self.settings.managed_by.as_ref().filter(|_| self.settings.mode == Mode::Enforce);
+        match repaired_by {
+            Some(stack) if self.stack.is_none() && !self.request.force => {
+                Refuse(Code::ManagedByStack.because(
+                    format!(
+                        "{} is managed by the stack {stack:?}, whose repair would put {id} back",
+                        self.owner()
+                    ),
+                    "Leave out --direct, so that the stack records a hold; or add --force.",
+                ))
+            }
+            _ => Proceed(Aim::Out),
+        }
+    }
+
+    fn deregister_on_event(&self) -> Admission {
+        match self.state() {
+            _ if self.is_dead() || self.request.trigger == Trigger::Spot => Proceed(Aim::Leaving),
+            Some(state) if !state.is_stopped() => {
+                self.once_certain(format!("{} is {state}", self.request.instance))
+            }
+            _ => Proceed(Aim::Out),
+        }
+    }
+
+    /// Why the instance must not be brought in because it is going away.
+    fn on_its_way_out(&self) -> Option<String> {
+        let id = &self.request.instance;
+        if let Some(state) = self.state().filter(|state| state.is_dead()) {
+            return Some(format!("{id} is {state}"));
+        }
+        if let Some(lifecycle) = self.lifecycle().filter(|lifecycle| lifecycle.is_terminating()) {
+            return Some(format!("{id} is {lifecycle}"));
+        }
+        // The record can be ahead of a stale read.
+        let intent = self.record.intent.as_ref().filter(|intent| intent.aim == Aim::Leaving)?;
+        if intent.trigger != Trigger::Spot {
+            return Some(format!("{id} is being terminated"));
+        }
+        let restarted = self.instance.is_some_and(|instance| instance.launched > intent.at);
+        (!restarted && self.clock - intent.at < SPOT_NOTICE)
+            .then(|| format!("{id} has had a Spot interruption warning"))
+    }
+
+    /// Why automation must leave the instance out of every balancer.
+    fn kept_out(&self) -> Option<String> {
+        if let Some(hold) = self.record.hold.as_ref().filter(|hold| hold.places.is_none()) {
+            return Some(format!(
+                "{} has been held out since {}",
+                self.request.instance, hold.since
+            ));
+        }
+        let suspended = self.group?.suspended.contains("AddToLoadBalancer");
+        suspended.then(|| format!("AddToLoadBalancer is suspended on {}", self.owner()))
+    }
+
+    /// An event and a read disagree. Either may be the stale one, so the read must hold for a while.
+    fn once_certain(&self, reason: String) -> Admission {
+        if self.waited < READ_LAG {
+            Wait(format!("a second look, since {reason}"))
+        } else {
+            Skip(reason)
+        }
+    }
+
+    fn state(&self) -> Option<&InstanceState> {
+        self.instance.map(|instance| &instance.state)
+    }
+
+    fn lifecycle(&self) -> Option<&Lifecycle> {
+        self.member.map(|member| &member.lifecycle)
+    }
+
+    fn is_dead(&self) -> bool {
+        self.state().is_none_or(InstanceState::is_dead)
+    }
+}
+
+pub(crate) fn not_found(id: &impl std::fmt::Display) -> Failure {
+    Code::InstanceNotFound
+        .because(format!("{id} does not exist"), "Check the id, the region and the account.")
+}
+
+pub(crate) fn not_running(id: &impl std::fmt::Display, state: &InstanceState) -> Failure {
+    let next = if state.is_stopped() {
+        "Start it, then register it again."
+    } else {
+        "Launch another instance."
+    };
+    Code::InstanceNotRunning.because(format!("{id} is {state}, so no balancer can check it"), next)
+}

@@ -1,0 +1,89 @@
+//! When each stage must end.
+
+use crate::model::{Span, Time, Warning, WarningCode};
+use crate::run::{Run, Seat, Stage};
+
+/// What a stage gets beyond the time that the balancer's own settings call for.
+const MARGIN: Span = Span::minutes(10);
+
+/// Whatever its stages ask for, an execution ends by then.
+pub(crate) const LONGEST_RUN: Span = Span::hours(25);
+
+/// How long the instance may fail its checks on this balancer. A booting instance looks like a
+/// broken one, so the default allows for a boot and then for enough checks to pass.
+pub(crate) fn grace(run: &Run, seat: &Seat) -> Span {
+    let asked = run.request.as_ref().and_then(|request| request.grace).or(run.plan.settings.grace);
+    let of_group = run.plan.group.as_ref().map_or(Span::ZERO, |group| group.grace_period);
+    asked.unwrap_or(of_group.max(Span(300)) + seat.time_to_pass)
+}
+
+/// The deadline of the current stage, and a warning if it is shorter than the work may need.
+pub(crate) fn of_stage(run: &Run) -> (Time, Option<Warning>) {
+    let (deadline, warning) = asked_for(run);
+    let deadline = deadline.min(run.started + LONGEST_RUN);
+    let limit = run.open_hook().and_then(|hook| hook.global_timeout);
+    // The hook's clock started before the event arrived, and the release needs time too.
+    let cut = limit.map(|limit| (limit, run.started + Span(limit.0 - (limit.0 / 10).min(120))));
+    match cut {
+        Some((limit, cut)) if cut < deadline && run.stage.holds_hook() => {
+            let message = format!(
+                "the hook ends after {limit} whatever its heartbeats, so {} must end {} sooner \
+                 than its timeout; raise the hook's HeartbeatTimeout",
+                run.stage,
+                deadline - cut
+            );
+            (cut, Some(WarningCode::DeadlineShortened.because(message)))
+        }
+        _ => (deadline, warning),
+    }
+}
+
+fn asked_for(run: &Run) -> (Time, Option<Warning>) {
+    let settings = &run.plan.settings;
+    let requested = run.request.as_ref().and_then(|request| request.timeout);
+    let began = run.stage_began;
+    let open = || run.seats().iter().filter(|seat| seat.is_open());
+    let longest = |need: &dyn Fn(&Seat) -> Span| open().map(need).max().unwrap_or_default();
+    let (tagged, needed, least) = match (run.stage, run.plan.settled) {
+        (Stage::Resolve | Stage::EnableZone, _) => {
+            return ((began + MARGIN).min(run.started + requested.unwrap_or(LONGEST_RUN)), None);
+        }
+        (Stage::ReleaseHook, _) => return (began + MARGIN, None),
+        (Stage::VerifyHealthCheck | Stage::Report, _) => return (began + Span(30), None),
+        (Stage::RegisterInService, None) => {
+            let others = run.plan.group.as_ref().and_then(|group| group.other_hooks);
+            return (began + others.unwrap_or_default() + MARGIN, None);
+        }
+        (Stage::Register | Stage::RegisterInService, _) => {
+            // An instance can leave Standby only once the drain that took it there has ended.
+            let standby =
+                run.plan.standby.as_ref().map_or(Span::ZERO, |_| longest(&|seat| seat.draining));
+            let needed = longest(&|seat| grace(run, seat)) + standby;
+            (settings.register_timeout, needed, longest(&|seat| seat.time_to_pass))
+        }
+        (Stage::Deregister | Stage::Withdraw, _) => {
+            let draining = longest(&|seat| seat.draining);
+            (settings.drain_timeout, draining, draining)
+        }
+    };
+    let began = run.plan.settled.filter(|_| run.stage == Stage::RegisterInService).unwrap_or(began);
+    let waits = run.request.as_ref().is_some_and(|request| request.wait);
+    let warning = requested.or(tagged).filter(|timeout| waits && *timeout < least).map(|timeout| {
+        let message = format!("the timeout of {timeout} is shorter than the {least} that the balancer's own settings can take");
+        WarningCode::ShortTimeout.because(message)
+    });
+    // A caller's timeout bounds the whole request.
+    let deadline = requested
+        .map_or(began + tagged.unwrap_or(needed + MARGIN), |timeout| run.started + timeout);
+    (deadline, warning)
+}
+
+impl Stage {
+    /// Whether the stage runs before the release, and so must keep the hook alive.
+    pub(crate) fn holds_hook(self) -> bool {
+        !matches!(
+            self,
+            Self::ReleaseHook | Self::VerifyHealthCheck | Self::RegisterInService | Self::Report
+        )
+    }
+}

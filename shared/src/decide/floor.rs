@@ -1,0 +1,78 @@
+//! Whether a removal by hand leaves enough healthy instances.
+
+use crate::model::{
+    Aim, BalancerId, Code, Failure, InstanceRecord, Place, Standing, TargetHealth, text,
+};
+
+/// Whether the target may be taking traffic. A failing one may: when every target fails its
+/// checks, an ALB or NLB uses them all.
+pub(crate) fn may_serve(health: &TargetHealth) -> bool {
+    matches!(
+        health.standing,
+        Standing::Healthy | Standing::Failing | Standing::Undecided | Standing::Unchecked
+    )
+}
+
+/// Why an instance that reads healthy cannot be counted on, by its record.
+pub(crate) fn discount(record: &InstanceRecord, balancer: &BalancerId) -> Option<&'static str> {
+    let place = Place { balancer: balancer.clone(), port: None };
+    match &record.intent {
+        _ if record.is_held_from(&place) => Some("held"),
+        Some(intent) if intent.aim == Aim::Leaving => Some("terminating"),
+        Some(intent)
+            if intent.aim == Aim::Out && intent.places.iter().any(|p| p.overlaps(&place)) =>
+        {
+            Some("draining")
+        }
+        _ => None,
+    }
+}
+
+/// The other instances that read healthy on one balancer.
+#[derive(Debug, Default)]
+pub(crate) struct Census {
+    pub counted: Vec<String>,
+    pub discounted: Vec<(String, &'static str)>,
+}
+
+impl Census {
+    pub(crate) fn has_seen(&self, instance: &str) -> bool {
+        self.counted
+            .iter()
+            .chain(self.discounted.iter().map(|(id, _)| id))
+            .any(|seen| seen == instance)
+    }
+
+    pub(crate) fn add(&mut self, instance: &str, discount: Option<&'static str>) {
+        match discount {
+            Some(reason) => self.discounted.push((instance.into(), reason)),
+            None => self.counted.push(instance.into()),
+        }
+    }
+
+    pub(crate) fn reaches(&self, floor: u32) -> bool {
+        self.counted.len() >= floor as usize
+    }
+
+    pub(crate) fn shortfall(&self, balancer: &BalancerId, floor: u32) -> Option<String> {
+        let count = self.counted.len();
+        let plural = if count == 1 { "" } else { "s" };
+        let mut text = format!(
+            "{count} other healthy instance{plural} on {}, below the floor of {floor}",
+            balancer.name()
+        );
+        if !self.discounted.is_empty() {
+            let others =
+                text::joined(self.discounted.iter().map(|(id, why)| format!("{id} is {why}")));
+            text += &format!(" (not counted: {others})");
+        }
+        (!self.reaches(floor)).then_some(text)
+    }
+}
+
+pub(crate) fn refusal(instance: &impl std::fmt::Display, shortfalls: &[String]) -> Failure {
+    Code::BelowMinHealthy.because(
+        format!("removing {instance} would leave {}", shortfalls.join(", and ")),
+        "Wait until another instance is healthy, lower min_healthy, or force the removal.",
+    )
+}

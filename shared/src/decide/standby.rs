@@ -1,0 +1,105 @@
+//! When a request by hand must go through Standby, and whether the group allows it.
+
+use crate::model::{Code, Failure, Group, InstanceId, Lifecycle, text};
+use crate::run::Seat;
+
+/// Whether the member must enter Standby, or stay there. With ELB health checks on, Auto Scaling
+/// replaces a member that an attached balancer stops calling healthy.
+pub(crate) fn to_leave(
+    id: &InstanceId,
+    group: &Group,
+    lifecycle: &Lifecycle,
+    seats: &[Seat],
+) -> Result<bool, Failure> {
+    if !seats.iter().any(|seat| seat.attached) {
+        return Ok(false);
+    }
+    if lifecycle.is_standby() {
+        return Ok(true);
+    }
+    if !group.health_checks.includes_elb() {
+        return Ok(false);
+    }
+    let name = &group.name;
+    let needs = format!("group {name} has ELB health checks, so {id} must go through Standby");
+    if !lifecycle.is_in_service() {
+        return Err(refuse(
+            format!("{needs}, but it is {lifecycle}"),
+            "Wait until it is InService.",
+        ));
+    }
+    names_every_attachment(
+        group,
+        seats,
+        &format!("{needs}, which leaves every attached balancer"),
+    )?;
+    if group.desired <= group.min {
+        return Err(refuse(
+            format!(
+                "{needs}, which would take the desired capacity from {} to below the minimum of {}",
+                group.desired, group.min
+            ),
+            "Raise the desired capacity by one first, or lower the minimum. Usher never changes the minimum.",
+        ));
+    }
+    can_return(group, &format!("{needs}, and could not come back"))?;
+    Ok(true)
+}
+
+/// Whether the member must leave Standby, which is how it rejoins the attached balancers.
+pub(crate) fn to_join(
+    id: &InstanceId,
+    group: &Group,
+    lifecycle: &Lifecycle,
+    seats: &[Seat],
+) -> Result<bool, Failure> {
+    if !lifecycle.is_standby() || !seats.iter().any(|seat| seat.attached) {
+        return Ok(false);
+    }
+    let is = format!("{id} is in Standby in group {}", group.name);
+    names_every_attachment(
+        group,
+        seats,
+        &format!("{is}, and leaving it joins every attached balancer"),
+    )?;
+    if group.desired >= group.max {
+        return Err(refuse(
+            format!(
+                "{is}, and leaving it would take the desired capacity from {} to above the maximum of {}",
+                group.desired, group.max
+            ),
+            "Lower the desired capacity by one, or raise the maximum. Usher never changes the maximum.",
+        ));
+    }
+    can_return(group, &format!("{is}, and cannot come back"))?;
+    Ok(true)
+}
+
+fn names_every_attachment(group: &Group, seats: &[Seat], context: &str) -> Result<(), Failure> {
+    let named = |id: &&_| seats.iter().any(|seat| seat.attached && seat.place.balancer == **id);
+    let left_out = text::joined(group.attached.iter().filter(|id| !named(id)).map(|id| id.name()));
+    if left_out.is_empty() {
+        return Ok(());
+    }
+    Err(refuse(
+        format!("{context}; the request leaves out {left_out}"),
+        "Name all of the attached balancers, or no balancer.",
+    ))
+}
+
+fn can_return(group: &Group, context: &str) -> Result<(), Failure> {
+    match ["Launch", "AddToLoadBalancer"]
+        .into_iter()
+        .find(|process| group.suspended.contains(*process))
+    {
+        Some(process) => Err(refuse(
+            format!("{context} while {process} is suspended"),
+            "Resume that process first.",
+        )),
+        None => Ok(()),
+    }
+}
+
+fn refuse(message: String, next: &str) -> Failure {
+    Code::StandbyRefused.because(message, next)
+}

@@ -1,0 +1,51 @@
+//! Which balancers a request is about, before any of them is looked up.
+
+use crate::model::{BalancerName, BalancerRef, InstanceRecord, Place, Request, Trigger, Workflow};
+use crate::run::{Plan, Source, Wanted};
+
+pub(crate) fn wanted(
+    workflow: Workflow,
+    request: &Request,
+    plan: &Plan,
+    record: &InstanceRecord,
+) -> Vec<Wanted> {
+    let want = |balancer: BalancerRef, source| {
+        let recorded =
+            record.memberships.iter().find(|m| m.place.balancer.name() == balancer.name.name());
+        Wanted {
+            address: recorded.and_then(|membership| membership.address.clone()),
+            balancer,
+            source,
+        }
+    };
+    let named = |refs: &[BalancerRef], source| {
+        refs.iter().map(|r| want(r.clone(), source)).collect::<Vec<_>>()
+    };
+    let recorded = |place: &Place| want(place.clone().into(), Source::Recorded);
+    let joins = workflow.joins();
+
+    if !request.balancers.is_empty() {
+        // Only a person's word stands in for the balancer's own list of members.
+        return named(
+            &request.balancers,
+            if request.is_manual() { Source::Named } else { Source::Tagged },
+        );
+    }
+    if joins && request.is_manual() && !record.taken_from.is_empty() {
+        return record.taken_from.iter().map(recorded).collect();
+    }
+    // Auto Scaling minds its own attachments when a member stops or starts.
+    let attached = plan
+        .group
+        .iter()
+        .flat_map(|group| &group.attached)
+        .filter(|_| request.trigger != Trigger::StateChange);
+    let attached = attached.map(|id| {
+        want(BalancerRef { name: BalancerName::Exact(id.clone()), port: None }, Source::Attached)
+    });
+    let remembered = (record.memberships.iter())
+        .filter(|membership| if joins { membership.by_hand } else { membership.registered })
+        .map(|membership| recorded(&membership.place));
+    // What was recorded comes before the tags, because it stays removable whatever they now say.
+    attached.chain(remembered).chain(named(&plan.settings.balancers, Source::Tagged)).collect()
+}

@@ -1,0 +1,312 @@
+//! Events from EventBridge, and lifecycle notifications through SNS or SQS.
+
+use aws_lambda_events::cloudwatch_events::ec2::InstanceStateChange;
+use aws_lambda_events::eventbridge::EventBridgeEvent;
+use aws_lambda_events::sqs::SqsMessage;
+use serde::Deserialize;
+use serde_json::Value;
+use sha2::{Digest, Sha256};
+
+use super::{Limit, check_limits, from_value, from_value_at, read_document};
+use crate::model::{Failure, HookAction, InstanceId, InstanceState, Transition, text};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Event {
+    Hook {
+        transition: Transition,
+        instance: InstanceId,
+        action: HookAction,
+    },
+    /// `key` is the same for each delivery of one event, and differs between events.
+    StateChange {
+        instance: InstanceId,
+        state: InstanceState,
+        key: String,
+    },
+    SpotWarning {
+        instance: InstanceId,
+        key: String,
+    },
+    /// Well formed, and nothing for Usher to do.
+    Ignored(String),
+}
+
+/// What one invocation was handed.
+#[derive(Debug)]
+pub enum Delivery {
+    Single(Event),
+    /// Records are read one by one, so that a bad one does not fail the others.
+    Batch(Vec<Record>),
+}
+
+#[derive(Debug)]
+pub struct Record {
+    /// Set for SQS, which can take back single messages.
+    pub message_id: Option<String>,
+    pub event: Result<Event, Failure>,
+}
+
+/// Whether a document is meant as an event and not as an input.
+pub fn is_event(value: &Value) -> bool {
+    let marks = ["detail-type", "detail", "source", "Records", "Message"];
+    marks.iter().chain(&NOTIFICATION_MARKS).any(|field| value.get(field).is_some())
+}
+
+const NOTIFICATION_MARKS: [&str; 4] =
+    ["LifecycleTransition", "LifecycleActionToken", "AutoScalingGroupName", "Event"];
+
+pub fn read_events(payload: &Value) -> Result<Delivery, Failure> {
+    check_limits(payload, Limit::Event)?;
+    let Some(records) = payload.get("Records") else {
+        return event(payload).map(Delivery::Single);
+    };
+    let records = records.as_array().ok_or_else(|| Failure::invalid("Records: expected a list"))?;
+    Ok(Delivery::Batch(records.iter().enumerate().map(|(index, r)| record(index, r)).collect()))
+}
+
+fn record(index: usize, record: &Value) -> Record {
+    let event = match record.get("Sns") {
+        Some(notification) => unwrap_sns(notification),
+        None => from_value::<SqsMessage>(record).and_then(|message| {
+            let body = message.body.ok_or_else(|| Failure::invalid("has neither Sns nor body"))?;
+            event(&read_document(body.as_bytes(), Limit::Event)?)
+        }),
+    };
+    Record {
+        message_id: record["messageId"].as_str().map(str::to_owned),
+        event: event.map_err(|f| Failure::invalid(format!("Records[{index}]: {}", f.message))),
+    }
+}
+
+fn unwrap_sns(notification: &Value) -> Result<Event, Failure> {
+    let message = notification["Message"].as_str();
+    let message = message.ok_or_else(|| Failure::invalid("Message: expected text"))?;
+    bare_event(&read_document(message.as_bytes(), Limit::Event)?)
+}
+
+fn event(value: &Value) -> Result<Event, Failure> {
+    // A queue that subscribes to a topic gets the topic's envelope, unless delivery is raw.
+    if value.get("Message").is_some() { unwrap_sns(value) } else { bare_event(value) }
+}
+
+fn bare_event(value: &Value) -> Result<Event, Failure> {
+    if let Some(kind) = value["Event"].as_str() {
+        return Ok(Event::Ignored(match kind {
+            "autoscaling:TEST_NOTIFICATION" => "a test notification".into(),
+            _ => format!("{kind:?} is a notification, not a lifecycle action"),
+        }));
+    }
+    if NOTIFICATION_MARKS.iter().any(|field| value.get(field).is_some()) {
+        return hook("", value);
+    }
+    let envelope: EventBridgeEvent = from_value(value)?;
+    let Some((_, source, kind)) = KINDS.iter().find(|(name, ..)| *name == envelope.detail_type)
+    else {
+        return unhandled(&envelope.detail_type);
+    };
+    if envelope.source != *source {
+        let found = &envelope.source;
+        return Err(Failure::invalid(format!("source: expected {source}, found {found:?}")));
+    }
+    let key = envelope.id.unwrap_or_else(|| hex::encode(Sha256::digest(value.to_string())));
+    match kind {
+        Kind::Hook => hook("detail", &envelope.detail),
+        Kind::StateChange => state_change(&envelope.detail, key),
+        Kind::SpotWarning => {
+            let SpotDetail { instance_id } = from_value_at("detail", &envelope.detail)?;
+            Ok(Event::SpotWarning { instance: instance_id, key })
+        }
+    }
+}
+
+enum Kind {
+    Hook,
+    StateChange,
+    SpotWarning,
+}
+
+const KINDS: [(&str, &str, Kind); 4] = [
+    ("EC2 Instance-launch Lifecycle Action", "aws.autoscaling", Kind::Hook),
+    ("EC2 Instance-terminate Lifecycle Action", "aws.autoscaling", Kind::Hook),
+    ("EC2 Instance State-change Notification", "aws.ec2", Kind::StateChange),
+    ("EC2 Spot Instance Interruption Warning", "aws.ec2", Kind::SpotWarning),
+];
+
+/// Events that arrive beside Usher's own, by the start of their `detail-type`.
+const NEIGHBOURS: [(&str, &str); 6] = [
+    ("EC2 Instance Launch ", "Usher acts on the lifecycle hook, which comes first"),
+    ("EC2 Instance Terminate ", "Usher acts on the lifecycle hook, which comes first"),
+    ("EC2 Instance Detach ", "a detached instance keeps its place on unattached balancers"),
+    ("EC2 Auto Scaling Instance Refresh", "a refresh raises lifecycle hooks of its own"),
+    ("EC2 Instance Rebalance Recommendation", "the instance may go on running for a long time"),
+    ("AWS API Call via CloudTrail", "Usher reads a group's settings at each launch"),
+];
+
+fn unhandled(detail_type: &str) -> Result<Event, Failure> {
+    if let Some((_, why)) = NEIGHBOURS.iter().find(|(start, _)| detail_type.starts_with(start)) {
+        return Ok(Event::Ignored(format!("{detail_type:?} needs no action: {why}")));
+    }
+    Err(Failure::invalid(format!(
+        "detail-type: unknown event {detail_type:?}; Usher handles {}",
+        text::joined(KINDS.iter().map(|(name, ..)| format!("{name:?}")))
+    )))
+}
+
+/// AWS adds fields to its events, so unknown ones pass.
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct HookDetail {
+    lifecycle_action_token: String,
+    auto_scaling_group_name: String,
+    lifecycle_hook_name: String,
+    #[serde(rename = "EC2InstanceId")]
+    instance_id: InstanceId,
+    lifecycle_transition: String,
+    origin: Option<String>,
+    destination: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "kebab-case")]
+struct SpotDetail {
+    instance_id: InstanceId,
+}
+
+fn hook(path: &str, detail: &Value) -> Result<Event, Failure> {
+    let detail: HookDetail = from_value_at(path, detail)?;
+    let invalid = |field: &str, cause: String| {
+        let dot = if path.is_empty() { "" } else { "." };
+        Failure::invalid(format!("{path}{dot}{field}: {cause}"))
+    };
+    let name = |field, value: &str| match value.trim() {
+        name if (1..=255).contains(&name.chars().count()) => Ok(name.to_owned()),
+        _ => Err(invalid(field, "must have 1 to 255 characters".into())),
+    };
+    let place = |field, value: Option<String>| {
+        let places = ["EC2", "AutoScalingGroup", "WarmPool"].map(|place| (place, place));
+        let place = value.map(|value| text::one_of(&value, &places).map(str::to_owned));
+        place.transpose().map_err(|cause| invalid(field, cause))
+    };
+    let transition = &detail.lifecycle_transition;
+    Ok(Event::Hook {
+        transition: Transition::from_aws(transition).ok_or_else(|| {
+            invalid(
+                "LifecycleTransition",
+                format!("{transition:?} is not a launch or a termination"),
+            )
+        })?,
+        instance: detail.instance_id,
+        action: HookAction {
+            group: name("AutoScalingGroupName", &detail.auto_scaling_group_name)?,
+            name: name("LifecycleHookName", &detail.lifecycle_hook_name)?,
+            token: Some(name("LifecycleActionToken", &detail.lifecycle_action_token)?),
+            origin: place("Origin", detail.origin)?,
+            destination: place("Destination", detail.destination)?,
+        },
+    })
+}
+
+fn state_change(detail: &Value, key: String) -> Result<Event, Failure> {
+    let change: InstanceStateChange = from_value_at("detail", detail)?;
+    let instance = (change.instance_id.parse())
+        .map_err(|cause| Failure::invalid(format!("detail.instance-id: {cause}")))?;
+    match InstanceState::from(change.state.as_str()) {
+        InstanceState::Other(state) => {
+            Err(Failure::invalid(format!("detail.state: {state:?} is not an instance state")))
+        }
+        InstanceState::Pending => {
+            Ok(Event::Ignored(format!("{instance} is pending; Usher acts once it is running")))
+        }
+        state => Ok(Event::StateChange { instance, state, key }),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use serde_json::json;
+
+    use super::*;
+
+    fn detail() -> Value {
+        json!({"LifecycleActionToken": "t", "AutoScalingGroupName": "web",
+            "LifecycleHookName": "usher-launch", "EC2InstanceId": "i-0abc1234",
+            "LifecycleTransition": "autoscaling:EC2_INSTANCE_LAUNCHING"})
+    }
+
+    fn envelope(detail: Value) -> Value {
+        json!({"source": "aws.autoscaling", "detail-type": KINDS[0].0, "detail": detail})
+    }
+
+    fn events(payload: &Value) -> Vec<Result<Event, String>> {
+        match read_events(payload) {
+            Ok(Delivery::Single(event)) => vec![Ok(event)],
+            Ok(Delivery::Batch(records)) => {
+                records.into_iter().map(|r| r.event.map_err(|f| f.message)).collect()
+            }
+            Err(failure) => vec![Err(failure.message)],
+        }
+    }
+
+    #[test]
+    fn a_hook_is_the_same_event_by_every_route() {
+        let text = detail().to_string();
+        let direct = events(&envelope(detail()));
+        assert!(matches!(direct[..], [Ok(Event::Hook { transition: Transition::Launch, .. })]));
+        for payload in [
+            detail(),
+            json!({"Records": [{"Sns": {"Message": text}}]}),
+            json!({"Records": [{"body": text}]}),
+            json!({"Records": [{"body": json!({"Message": text}).to_string()}]}),
+        ] {
+            assert_eq!(events(&payload), direct, "{payload}");
+        }
+    }
+
+    #[test]
+    fn a_bad_record_leaves_the_rest_of_its_batch_readable() {
+        let test = json!({"Event": "autoscaling:TEST_NOTIFICATION"}).to_string();
+        let batch = events(&json!({"Records": [
+            {"body": test}, {"body": "{\"cut"}, {"body": detail().to_string()}]}));
+        assert_eq!(batch[0], Ok(Event::Ignored("a test notification".into())));
+        assert!(matches!(&batch[1], Err(cause) if cause.starts_with("Records[1]: malformed JSON")));
+        assert!(matches!(batch[2], Ok(Event::Hook { .. })));
+    }
+
+    #[test]
+    fn a_bad_event_names_the_field() {
+        let with = |field: &str, value: Value| {
+            let mut detail = detail();
+            detail[field] = value;
+            envelope(detail)
+        };
+        for (payload, message) in [
+            (json!({}), "missing field `detail-type`"),
+            (json!({"source": "a", "detail-type": "Tea", "detail": {}}), "unknown event \"Tea\""),
+            (envelope(json!({})), "detail: missing field `LifecycleActionToken`"),
+            (with("EC2InstanceId", json!("")), "detail.EC2InstanceId: \"\" is not an instance id"),
+            (with("LifecycleTransition", json!("x")), "detail.LifecycleTransition: \"x\""),
+            (with("Destination", json!("Moon")), "detail.Destination: \"Moon\""),
+        ] {
+            let read = events(&payload);
+            assert!(matches!(&read[0], Err(cause) if cause.contains(message)), "{read:?}");
+        }
+    }
+
+    proptest! {
+        #[test]
+        fn any_text_in_any_field_is_kept_or_refused_by_name(index in 0..5usize, text in "\\PC{0,40}") {
+            let mut detail = detail();
+            let field = detail.as_object().and_then(|d| d.keys().nth(index).cloned()).expect("field");
+            detail[&field] = text.clone().into();
+            match &events(&envelope(detail))[0] {
+                Ok(Event::Hook { action, .. }) => {
+                    let kept = [action.token.as_ref(), Some(&action.group), Some(&action.name)];
+                    prop_assert_eq!(kept[index].map(String::as_str), Some(text.trim()));
+                }
+                Ok(other) => prop_assert!(false, "{other:?}"),
+                Err(cause) => prop_assert!(cause.contains(&field), "{cause}"),
+            }
+        }
+    }
+}

@@ -1,0 +1,13 @@
+//! Files, events and requests, read into the model or refused with the field and the cause.
+
+mod document;
+mod event;
+mod request;
+mod scalars;
+mod typed;
+
+pub use document::{Limit, check_limits, read_document};
+pub use event::{Delivery, Event, Record, is_event, read_events};
+pub use request::{HookInput, MoveInput, read_request};
+pub use scalars::{Count, Duration, Flag, List};
+pub use typed::{from_value, from_value_at};

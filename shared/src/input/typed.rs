@@ -1,0 +1,58 @@
+//! A JSON value to a typed one, with errors that give the path and suggest the nearest field.
+
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use crate::model::{Failure, text};
+
+pub fn from_value<T: DeserializeOwned>(value: &Value) -> Result<T, Failure> {
+    from_value_at("", value)
+}
+
+/// As [`from_value`], for a value that stands at `path` in a larger document.
+pub fn from_value_at<T: DeserializeOwned>(path: &str, value: &Value) -> Result<T, Failure> {
+    // Serde would fill a struct from a list, by position.
+    if !value.is_object() {
+        return Err(located(
+            path,
+            &format!("expected an object with fields, found {}", kind(value)),
+        ));
+    }
+    serde_path_to_error::deserialize(value).map_err(|error| {
+        let inner = error.path().to_string();
+        let path: Vec<&str> =
+            [path, &inner].into_iter().filter(|p| !["", "."].contains(p)).collect();
+        located(&path.join("."), &reworded(&error.inner().to_string()))
+    })
+}
+
+fn located(path: &str, cause: &str) -> Failure {
+    Failure::invalid(if path.is_empty() { cause.into() } else { format!("{path}: {cause}") })
+}
+
+pub(super) fn kind(value: &Value) -> &'static str {
+    match value {
+        Value::Null => "nothing",
+        Value::Bool(_) => "a boolean",
+        Value::Number(_) => "a number",
+        Value::String(_) => "text",
+        Value::Array(_) => "a list",
+        Value::Object(_) => "an object",
+    }
+}
+
+/// Serde gives the known names only inside its message.
+fn reworded(message: &str) -> String {
+    let unknown =
+        [("unknown field `", "field"), ("unknown variant `", "name")].into_iter().find_map(
+            |(start, what)| Some((what, message.strip_prefix(start)?.rsplit_once("`, expected ")?)),
+        );
+    let Some((what, (given, expected))) = unknown else {
+        return message.into();
+    };
+    let known: Vec<&str> = expected.split('`').skip(1).step_by(2).collect();
+    match text::nearest(given, known.iter().copied()) {
+        Some(nearest) => format!("unknown {what} {given:?}; did you mean {nearest}?"),
+        None => format!("unknown {what} {given:?}; the known ones are {}", text::joined(known)),
+    }
+}

@@ -1,0 +1,147 @@
+//! Failures and warnings. Their codes are a public contract.
+
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::text::clipped;
+
+/// The name of a failure, in reports and as the error of a failed execution.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub enum Code {
+    InstanceUnhealthy,
+    NotApplied,
+    Rejected,
+    Superseded,
+    Internal,
+    InvalidInput,
+    ZoneNotEnabled,
+    InstanceNotFound,
+    InstanceNotRunning,
+    GroupNotFound,
+    BalancerNotFound,
+    BalancerNotInUse,
+    NotManaged,
+    ManagedByStack,
+    BelowMinHealthy,
+    StandbyRefused,
+    StackNotFound,
+    TimedOut,
+    AccessDenied,
+    AwsUnavailable,
+}
+
+/// What kind of ending a code is. The number is the exit code of the command line.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Class {
+    Failed = 1,
+    BadInput = 2,
+    Refused = 3,
+    Deadline = 4,
+    Aws = 5,
+}
+
+impl Code {
+    pub fn class(self) -> Class {
+        match self {
+            Self::InstanceUnhealthy
+            | Self::NotApplied
+            | Self::Rejected
+            | Self::Superseded
+            | Self::Internal => Class::Failed,
+            Self::InvalidInput => Class::BadInput,
+            Self::ZoneNotEnabled
+            | Self::InstanceNotFound
+            | Self::InstanceNotRunning
+            | Self::GroupNotFound
+            | Self::BalancerNotFound
+            | Self::BalancerNotInUse
+            | Self::NotManaged
+            | Self::ManagedByStack
+            | Self::BelowMinHealthy
+            | Self::StandbyRefused
+            | Self::StackNotFound => Class::Refused,
+            Self::TimedOut => Class::Deadline,
+            Self::AccessDenied | Self::AwsUnavailable => Class::Aws,
+        }
+    }
+
+    /// A failure with this code: what happened, and what to do about it.
+    pub fn because(self, message: impl AsRef<str>, next: impl AsRef<str>) -> Failure {
+        Failure {
+            code: self,
+            message: clipped(message.as_ref(), LONGEST_MESSAGE),
+            next: clipped(next.as_ref(), LONGEST_MESSAGE),
+        }
+    }
+}
+
+/// Keeps the state of an execution with 100 failed balancers under Step Functions' 256 KiB.
+const LONGEST_MESSAGE: usize = 800;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, thiserror::Error)]
+#[error("{code}: {message}")]
+pub struct Failure {
+    pub code: Code,
+    /// What happened, with AWS's own reason.
+    pub message: String,
+    /// What to do about it.
+    pub next: String,
+}
+
+impl Failure {
+    pub fn invalid(message: impl AsRef<str>) -> Self {
+        Code::InvalidInput.because(message, "Correct it and try again.")
+    }
+
+    pub fn internal(message: impl AsRef<str>) -> Self {
+        Code::Internal.because(
+            message,
+            "Read the function's log for this execution. Running the request again is safe.",
+        )
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub enum WarningCode {
+    AddressReused,
+    BalancerGone,
+    BalancerNotInUse,
+    DeadlineShortened,
+    Forced,
+    HealthCheckTypeMismatch,
+    HealthCheckTypeUnverified,
+    HeartbeatFailed,
+    HookEnded,
+    InvalidTag,
+    MisspeltTag,
+    NoEffect,
+    NotRecorded,
+    ShortTimeout,
+    Unconfirmed,
+}
+
+impl WarningCode {
+    pub fn because(self, message: impl AsRef<str>) -> Warning {
+        Warning { code: self, message: clipped(message.as_ref(), LONGEST_MESSAGE) }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Warning {
+    pub code: WarningCode,
+    pub message: String,
+}
+
+impl fmt::Display for Code {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Debug::fmt(self, f)
+    }
+}
+
+impl fmt::Display for Warning {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?}: {}", self.code, self.message)
+    }
+}

@@ -1,0 +1,138 @@
+//! A balancer's verdict on a target, in the same terms for both families.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Standing {
+    Absent,
+    /// The balancer has not made up its mind. Also any state that AWS adds later.
+    Undecided,
+    Healthy,
+    /// Failing its checks, as a booting instance does too.
+    Failing,
+    Draining,
+    /// Its zone is not enabled, or no listener uses the target group.
+    Unused,
+    /// The balancer will never check it.
+    Unchecked,
+    /// The instance is stopped or terminated.
+    Down,
+}
+
+impl Standing {
+    /// Whether the target is on the balancer and is not on its way out.
+    pub fn is_registered(self) -> bool {
+        !matches!(self, Self::Absent | Self::Draining)
+    }
+
+    /// A Classic ELB's verdict. The description decides: reason code `Instance` is also given to
+    /// an instance that is only registering, and a draining one still reads `InService`.
+    pub fn of_classic(state: &str, description: &str) -> Self {
+        let says = |words| description.contains(words);
+        if says("deregistration currently in progress") {
+            Self::Draining
+        } else if says("not currently registered") {
+            Self::Absent
+        } else if state == "InService" {
+            Self::Healthy
+        } else if says("stopped state") || says("terminated state") {
+            Self::Down
+        } else if says("not configured to route traffic") || says("Disable Availability Zone") {
+            Self::Unused
+        } else if says("registration is still in progress") || says("pending state") {
+            Self::Undecided
+        } else if says("failed at least the UnhealthyThreshold") {
+            Self::Failing
+        } else {
+            Self::Undecided
+        }
+    }
+
+    /// A target group's verdict.
+    pub fn of_target(state: &str, reason: &str) -> Self {
+        match (state, reason) {
+            ("healthy", _) => Self::Healthy,
+            ("draining", _) => Self::Draining,
+            (_, "Elb.InternalError") => Self::Undecided,
+            ("unhealthy" | "unhealthy.draining", _) => Self::Failing,
+            (_, "Target.NotRegistered") => Self::Absent,
+            (_, "Target.NotInUse") => Self::Unused,
+            (_, "Target.InvalidState") => Self::Down,
+            (_, "Target.IpUnusable" | "Target.HealthCheckDisabled") => Self::Unchecked,
+            _ => Self::Undecided,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct TargetHealth {
+    /// An instance id, or an address in an `ip` target group.
+    pub target: String,
+    pub port: Option<u16>,
+    pub standing: Standing,
+    /// AWS's own state, reason and description.
+    pub evidence: String,
+}
+
+impl TargetHealth {
+    /// Whether it is registered or still draining.
+    pub fn is_present(&self) -> bool {
+        self.standing != Standing::Absent
+    }
+
+    pub fn absent(target: &str, port: Option<u16>) -> Self {
+        Self {
+            target: target.into(),
+            port,
+            standing: Standing::Absent,
+            evidence: "not registered".into(),
+        }
+    }
+}
+
+/// `state (reason: description)`, without the parts that AWS left empty.
+pub fn evidence(state: &str, reason: &str, description: &str) -> String {
+    let details: Vec<&str> = [reason, description.trim_end_matches('.')]
+        .into_iter()
+        .filter(|part| !part.is_empty() && *part != "N/A")
+        .collect();
+    if details.is_empty() { state.into() } else { format!("{state} ({})", details.join(": ")) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Standing::{self, *};
+
+    #[test]
+    fn a_classic_verdict_comes_from_the_description() {
+        for (state, description, standing) in [
+            ("InService", "N/A", Healthy),
+            ("InService", "Instance deregistration currently in progress.", Draining),
+            ("OutOfService", "Instance registration is still in progress", Undecided),
+            ("OutOfService", "Instance has not passed the configured HealthyThreshold", Undecided),
+            ("OutOfService", "Instance has failed at least the UnhealthyThreshold number", Failing),
+            ("OutOfService", "Instance is not currently registered with the LoadBalancer.", Absent),
+            ("OutOfService", "Instance is in stopped state.", Down),
+            ("Unknown", "A transient error occurred. Please try again later.", Undecided),
+            ("Thriving", "", Undecided),
+        ] {
+            assert_eq!(Standing::of_classic(state, description), standing, "{description}");
+        }
+    }
+
+    #[test]
+    fn only_not_registered_means_that_a_target_is_gone() {
+        for (state, reason, standing) in [
+            ("unused", "Target.NotRegistered", Absent),
+            ("unused", "Target.NotInUse", Unused),
+            ("unused", "Target.InvalidState", Down),
+            ("unhealthy.draining", "", Failing),
+            ("unhealthy", "Elb.InternalError", Undecided),
+            ("unavailable", "Target.HealthCheckDisabled", Unchecked),
+            ("thriving", "", Undecided),
+        ] {
+            assert_eq!(Standing::of_target(state, reason), standing, "{state} {reason}");
+        }
+    }
+}

@@ -1,0 +1,162 @@
+//! What Usher remembers between executions.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Change, Place, Report, Time, Trigger, Workflow};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct InstanceRecord {
+    pub group: Option<String>,
+    /// Rises whenever the aim changes. An execution that holds an older one yields.
+    pub generation: u64,
+    pub intent: Option<Intent>,
+    /// Where Usher put it, so that it can be removed after it has lost its tags and address.
+    pub memberships: Vec<Membership>,
+    pub hold: Option<Hold>,
+    /// Where a removal by hand found it, until a registration by hand has put it back.
+    pub taken_from: Vec<Place>,
+    /// When any execution last set out to write for it.
+    pub last_write: Option<Time>,
+    /// The executions at work on it.
+    pub runs: BTreeMap<String, Activity>,
+}
+
+impl InstanceRecord {
+    pub fn aim(&self) -> Option<Aim> {
+        self.intent.as_ref().map(|intent| intent.aim)
+    }
+
+    pub fn is_held_from(&self, place: &Place) -> bool {
+        self.hold.as_ref().is_some_and(|hold| hold.covers(place))
+    }
+
+    /// Whether it holds anything that must last as long as the instance does.
+    pub fn must_be_kept(&self) -> bool {
+        self.hold.is_some() || !self.memberships.is_empty() || !self.taken_from.is_empty()
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Aim {
+    In,
+    /// Out, and may come back.
+    Out,
+    /// Out, because it is being terminated or reclaimed.
+    Leaving,
+}
+
+/// The newest decision about where the instance should be.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Intent {
+    pub aim: Aim,
+    pub at: Time,
+    pub workflow: Workflow,
+    pub trigger: Trigger,
+    pub places: Vec<Place>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Membership {
+    pub place: Place,
+    /// In an `ip` target group.
+    pub address: Option<String>,
+    /// Asked for by hand. No tag names it, so it is kept through a stop, for the next start.
+    pub by_hand: bool,
+    /// False while it is kept only for that.
+    pub registered: bool,
+}
+
+/// The instance was taken out on purpose, and automation must leave it out.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Hold {
+    pub since: Time,
+    pub execution: String,
+    /// `None` for every balancer, including ones that it is given later.
+    pub places: Option<Vec<Place>>,
+}
+
+impl Hold {
+    pub fn covers(&self, place: &Place) -> bool {
+        self.places.as_ref().is_none_or(|held| held.iter().any(|held| held.overlaps(place)))
+    }
+}
+
+/// A running execution, as others see it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Activity {
+    pub workflow: Workflow,
+    pub generation: u64,
+    pub since: Time,
+    /// When it last gave a sign of life.
+    pub seen: Time,
+    pub waiting_for: Option<String>,
+    pub deadline: Option<Time>,
+    /// Written before each call, so that a step that crashes does not forget what it did.
+    pub attempts: Vec<Attempt>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Attempt {
+    pub serial: u32,
+    pub change: Change,
+}
+
+/// One line of what an execution saw or did.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Note {
+    pub at: Time,
+    pub kind: NoteKind,
+    pub text: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum NoteKind {
+    Saw,
+    Did,
+    Warning,
+}
+
+/// A finished execution, or an event that needed none.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct HistoryEntry {
+    pub started: Time,
+    pub ended: Time,
+    pub trigger: Trigger,
+    pub notes: Vec<Note>,
+    pub report: Report,
+}
+
+/// What Usher remembers about a load balancer's zones.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct ZoneRecord {
+    /// When each zone was first seen there, or last enabled by Usher.
+    pub seen: BTreeMap<String, Time>,
+    pub lease: Option<Lease>,
+}
+
+/// The right to change a load balancer's zones.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Lease {
+    pub holder: String,
+    pub until: Time,
+}
+
+/// Removals from one balancer that have passed the floor and are not yet recorded as holds.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Reservations {
+    /// By execution.
+    pub removals: BTreeMap<String, Reservation>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Reservation {
+    pub instance: String,
+    pub until: Time,
+}

@@ -1,0 +1,114 @@
+//! The `usher:` tag keys, and their misspellings.
+
+use std::collections::BTreeMap;
+
+use super::{Stack, Warning, WarningCode, text};
+
+pub type Tags = BTreeMap<String, String>;
+
+pub const MANAGED_BY: &str = "usher:managed-by";
+pub const MODE: &str = "usher:mode";
+pub const BALANCERS: &str = "usher:balancers";
+pub const ENABLE_ZONE: &str = "usher:enable-zone";
+pub const REGISTER_TIMEOUT: &str = "usher:register-timeout";
+pub const DRAIN_TIMEOUT: &str = "usher:drain-timeout";
+pub const GRACE: &str = "usher:grace";
+pub const HEALTH_GATE: &str = "usher:health-gate";
+pub const ON_UNHEALTHY: &str = "usher:on-unhealthy";
+pub const MIN_HEALTHY: &str = "usher:min-healthy";
+pub const HEALTH_CHECK_TYPE: &str = "usher:health-check-type";
+pub const SUBNETS: &str = "usher:subnets";
+pub const MEMBERS: &str = "usher:members";
+
+const PREFIX: &str = "usher:";
+
+const KEYS: &[&str] = &[
+    MANAGED_BY,
+    MODE,
+    BALANCERS,
+    ENABLE_ZONE,
+    REGISTER_TIMEOUT,
+    DRAIN_TIMEOUT,
+    GRACE,
+    HEALTH_GATE,
+    ON_UNHEALTHY,
+    MIN_HEALTHY,
+    HEALTH_CHECK_TYPE,
+    SUBNETS,
+    MEMBERS,
+];
+
+/// The stack that a group or an instance has opted into.
+pub fn manager(tags: &Tags) -> Option<&str> {
+    tags.get(MANAGED_BY).map(|name| name.trim()).filter(|name| !name.is_empty())
+}
+
+/// Whether IAM lets `stack` write to a balancer. IAM does not trim the value, so neither does this.
+pub fn grants_writes(tags: &Tags, stack: &Stack) -> bool {
+    tags.get(MANAGED_BY).is_some_and(|name| name == stack.as_str())
+}
+
+pub fn list<'a>(tags: &'a Tags, key: &str) -> impl Iterator<Item = &'a str> + use<'a> {
+    text::items(tags.get(key).map_or("", String::as_str))
+}
+
+/// A warning for each key on `owner` that looks like one of Usher's and is not.
+pub fn misspelt(tags: &Tags, owner: &str) -> Vec<Warning> {
+    let warn = |key: &String| {
+        let advice = match (intended(key), key.trim().to_lowercase().starts_with(PREFIX)) {
+            (Some(known), _) => format!("the right spelling is {known}"),
+            (None, true) => "Usher has no such tag".into(),
+            (None, false) => return None,
+        };
+        Some(
+            WarningCode::MisspeltTag
+                .because(format!("{owner} has the tag {key:?}, which is ignored: {advice}")),
+        )
+    };
+    tags.keys().filter(|key| !KEYS.contains(&key.as_str())).filter_map(warn).collect()
+}
+
+fn intended(key: &str) -> Option<&'static str> {
+    let key = key.trim().to_lowercase();
+    let (prefix, name) = key.split_once([':', '-', '_', '/', '.', ' '])?;
+    // `user:` is one letter away and common, so a prefix that is off needs the exact name.
+    let names = || KEYS.iter().map(|key| &key[PREFIX.len()..]);
+    let name = match strsim::damerau_levenshtein(prefix, "usher") {
+        0 => text::nearest(name, names())?,
+        1 => names().find(|known| *known == name)?,
+        _ => return None,
+    };
+    KEYS.iter().copied().find(|key| &key[PREFIX.len()..] == name)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn advice(key: &str) -> Option<String> {
+        let warnings = misspelt(&Tags::from([(key.into(), "x".into())]), "web");
+        warnings.first().and_then(|w| w.message.rsplit(' ').next()).map(str::to_owned)
+    }
+
+    #[test]
+    fn a_near_miss_gets_the_right_spelling() {
+        for (key, right) in [
+            ("Usher:Managed-By", MANAGED_BY),
+            (" usher:mode ", MODE),
+            ("usher:managed_by", MANAGED_BY),
+            ("usher:balancer", BALANCERS),
+            ("usher-enable-zones", ENABLE_ZONE),
+            ("uhser:grace", GRACE),
+        ] {
+            assert_eq!(advice(key).as_deref(), Some(right), "{key}");
+        }
+        assert_eq!(advice("usher:colour").as_deref(), Some("tag"));
+    }
+
+    #[test]
+    fn other_peoples_tags_and_correct_ones_pass_in_silence() {
+        for key in ["Name", "user:model", "aws:autoscaling:groupName", "usher-team", MODE] {
+            assert_eq!(advice(key), None, "{key}");
+        }
+    }
+}

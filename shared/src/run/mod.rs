@@ -1,0 +1,202 @@
+//! What an execution carries from one step to the next.
+//!
+//! An upgrade must finish executions that an older version began, so every field that is added
+//! here needs a default.
+
+mod ledger;
+mod plan;
+mod seat;
+mod stage;
+mod summary;
+
+pub use ledger::Ledger;
+pub use plan::*;
+pub use seat::*;
+use serde::{Deserialize, Serialize};
+pub use stage::Stage;
+
+use crate::model::{
+    Failure, HookAction, HookResult, Mode, NoteKind, Request, Span, Time, Warning, Workflow,
+};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Run {
+    pub version: u32,
+    pub workflow: Workflow,
+    pub execution: String,
+    /// `None` when the input could not be read.
+    pub request: Option<Request>,
+    pub started: Time,
+    /// The later of the clock and the end of the last wait, so that deadlines hold wherever waits
+    /// are shortened.
+    pub now: Time,
+    pub stage: Stage,
+    pub stage_began: Time,
+    pub deadline: Time,
+    /// The step has had its look at the deadline and still wants to wait.
+    pub overdue: bool,
+    pub patience: Patience,
+    /// When the instance's record was last told what this execution waits for.
+    pub announced: Option<Time>,
+    pub hook: Option<HookProgress>,
+    pub plan: Plan,
+    pub ledger: Ledger,
+    pub ending: Option<Ending>,
+}
+
+impl Run {
+    pub const VERSION: u32 = 1;
+
+    pub fn new(
+        workflow: Workflow,
+        execution: &str,
+        request: Result<Request, Failure>,
+        now: Time,
+    ) -> Self {
+        let action = request.as_ref().ok().and_then(|request| request.hook.clone());
+        Self {
+            version: Self::VERSION,
+            workflow,
+            execution: execution.into(),
+            ending: request.as_ref().err().cloned().map(Ending::Failed),
+            request: request.ok(),
+            started: now,
+            now,
+            stage: Stage::Resolve,
+            stage_began: now,
+            deadline: now,
+            overdue: false,
+            patience: Patience::default(),
+            announced: None,
+            hook: action.map(HookProgress::new),
+            plan: Plan::default(),
+            ledger: Ledger::default(),
+        }
+    }
+
+    pub fn request(&self) -> Result<Request, Failure> {
+        self.request.clone().ok_or_else(|| Failure::internal("a step ran without a request"))
+    }
+
+    pub fn subject(&self) -> &str {
+        self.request.as_ref().map_or("", |request| request.instance.as_str())
+    }
+
+    pub fn group(&self) -> Option<&str> {
+        let of_hook = self.hook.as_ref().map(|hook| hook.action.group.as_str());
+        self.plan.group.as_ref().map(|group| group.name.as_str()).or(of_hook)
+    }
+
+    /// Whether writes are only reported.
+    pub fn is_dry(&self) -> bool {
+        self.request.as_ref().is_some_and(|request| request.dry_run)
+            || self.plan.settings.mode == Mode::Observe
+    }
+
+    pub fn tick(&mut self, clock: Time) {
+        self.now = self.now.max(clock);
+    }
+
+    pub fn is_overdue(&self) -> bool {
+        self.now >= self.deadline
+    }
+
+    pub fn open_hook(&self) -> Option<&HookProgress> {
+        self.hook.as_ref().filter(|hook| hook.state == HookState::Open)
+    }
+
+    /// The seats that the current stage works on.
+    pub fn seats(&self) -> &[Seat] {
+        if self.stage == Stage::Withdraw { &self.plan.withdrawals } else { &self.plan.seats }
+    }
+
+    pub fn seats_mut(&mut self) -> &mut [Seat] {
+        if self.stage == Stage::Withdraw {
+            &mut self.plan.withdrawals
+        } else {
+            &mut self.plan.seats
+        }
+    }
+
+    /// Whether the current stage brings the instance in.
+    pub fn is_joining(&self) -> bool {
+        self.workflow.joins() && self.stage != Stage::Withdraw
+    }
+
+    pub fn saw(&mut self, text: impl AsRef<str>) {
+        self.ledger.note(self.now, NoteKind::Saw, text.as_ref());
+    }
+
+    pub fn warn(&mut self, warning: Warning) {
+        self.ledger.warn(self.now, warning);
+    }
+
+    /// The first failure is the cause; later ones follow from it.
+    pub fn fail(&mut self, failure: Failure) {
+        if matches!(self.ending, Some(Ending::Failed(_))) {
+            self.saw(format!("then also {failure}"));
+        } else {
+            self.ending = Some(Ending::Failed(failure));
+        }
+    }
+
+    /// A number that differs between executions and moments, and is the same in a replay.
+    pub fn salt(&self) -> u64 {
+        let fold = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3);
+        let name = self.execution.rsplit(':').next().unwrap_or_default();
+        let hash = name.bytes().fold(0xcbf2_9ce4_8422_2325, fold);
+        fastrand::Rng::with_seed(hash ^ (self.now - self.started).0).u64(..)
+    }
+}
+
+/// Why the run stopped short.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Ending {
+    Skipped(String),
+    Failed(Failure),
+}
+
+/// A run of failed calls.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Patience {
+    pub failures: u32,
+    pub unavailable_since: Option<Time>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct HookProgress {
+    pub action: HookAction,
+    pub state: HookState,
+    pub heartbeat_timeout: Span,
+    pub global_timeout: Option<Span>,
+    pub last_heartbeat: Option<Time>,
+    /// How often Auto Scaling has denied knowing the action while the instance still waits.
+    pub denials: u32,
+    /// A release was sent and no answer came.
+    pub unanswered: bool,
+}
+
+impl HookProgress {
+    fn new(action: HookAction) -> Self {
+        Self {
+            action,
+            state: HookState::Open,
+            // The shortest that AWS allows, until the hook has been read.
+            heartbeat_timeout: Span(30),
+            global_timeout: None,
+            last_heartbeat: None,
+            denials: 0,
+            unanswered: false,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum HookState {
+    Open,
+    Released(HookResult),
+    /// It timed out, or someone else completed or deleted it.
+    Ended,
+}

@@ -1,0 +1,128 @@
+//! What `resolve` found out and decided, for the steps that follow.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Patience, Seat, Writes};
+use crate::model::{
+    Aim, BalancerId, BalancerRef, Failure, FrontId, Hold, Place, Settings, Span, Time,
+};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Plan {
+    pub settings: Settings,
+    pub group: Option<GroupPlan>,
+    pub instance: InstancePlan,
+    /// Set once the request has been admitted.
+    pub aim: Option<Aim>,
+    /// The record as admission saw it. If it has changed by the claim, admission starts again.
+    pub seen_generation: u64,
+    pub seen_hold: Option<Hold>,
+    /// Set once the intent has been recorded.
+    pub generation: Option<u64>,
+    /// Balancers that are still to be looked up.
+    pub wanted: Vec<Wanted>,
+    pub search: Option<Search>,
+    pub seats: Vec<Seat>,
+    /// Balancers that could not be looked up.
+    pub missing: Vec<Missing>,
+    /// Recorded places whose balancer has been deleted.
+    pub gone: Vec<Place>,
+    /// Where a removal by hand found the instance.
+    pub found_on: Vec<Place>,
+    pub zones: Vec<ZoneJob>,
+    pub standby: Option<StandbyJob>,
+    /// When Auto Scaling was first seen to have the instance where the plan needs it.
+    pub settled: Option<Time>,
+    /// The launch is to be abandoned, once these are empty again.
+    pub withdrawals: Vec<Seat>,
+    pub abandoning: bool,
+    /// Why the instance is not to be registered, though the launch goes on.
+    pub idle: Option<String>,
+    /// Faults that fail the report and do not stop the work.
+    pub faults: Vec<Failure>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct GroupPlan {
+    pub name: String,
+    pub attached: Vec<BalancerId>,
+    pub grace_period: Span,
+    /// The longest that other systems' launch hooks may hold the instance. `None` with no such hook.
+    pub other_hooks: Option<Span>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct InstancePlan {
+    pub zone: String,
+    pub vpc: Option<String>,
+    pub address: Option<String>,
+    /// Stopped or terminated, so that it has no traffic to drain.
+    pub down: bool,
+    /// It will never run again.
+    pub finished: bool,
+    pub read_at: Time,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Wanted {
+    pub balancer: BalancerRef,
+    pub source: Source,
+    /// The address that was recorded for it, in an `ip` target group.
+    pub address: Option<String>,
+}
+
+/// What brought a balancer into the plan.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Source {
+    Named,
+    Attached,
+    Tagged,
+    Recorded,
+    Found,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Missing {
+    pub balancer: BalancerRef,
+    pub failure: Failure,
+}
+
+/// How far the search of the account has come.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Search {
+    Classic {
+        marker: Option<String>,
+    },
+    TargetGroups {
+        marker: Option<String>,
+    },
+    /// Target groups to ask, each with the id to look for, and then the next page.
+    Asking {
+        candidates: Vec<(BalancerId, String)>,
+        next: Option<String>,
+    },
+}
+
+/// A load balancer that lacks the instance's zone.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ZoneJob {
+    pub front: FrontId,
+    pub done: bool,
+    pub due: Time,
+    pub writes: Writes,
+    /// The zones that it had before the write, which it must still have after.
+    pub before: Vec<String>,
+    pub patience: Patience,
+}
+
+/// The instance is to enter Standby, or to leave it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct StandbyJob {
+    pub writes: Writes,
+    pub done: bool,
+}

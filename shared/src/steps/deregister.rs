@@ -1,0 +1,159 @@
+//! Deregisters the instance and waits for the drain.
+
+use async_trait::async_trait;
+
+use super::seats::{self, BAD_TARGET, Visit, Visitor};
+use super::{Context, Flow, Step, Trouble, journal, standby, undo};
+use crate::decide::{Move, leaving};
+use crate::model::{Change, Request, Span, Standing, TargetHealth, Time, WarningCode, Writer};
+use crate::run::{Run, Seat, Verdict};
+
+pub struct Deregister;
+
+#[async_trait]
+impl Step for Deregister {
+    async fn run(&self, cx: &Context, run: &mut Run) -> Result<Flow, Trouble> {
+        let request = run.request()?;
+        undo::yield_if_superseded(cx, run, &request).await?;
+        if let Some(wait) = standby::enter(cx, run, &request).await? {
+            return Ok(wait);
+        }
+        notice_death(cx, run, &request).await;
+        seats::work(self, cx, run, &request).await
+    }
+}
+
+/// A dead instance has no requests to finish, though a target group shows it draining to the end.
+async fn notice_death(cx: &Context, run: &mut Run, request: &Request) {
+    let known = &run.plan.instance;
+    if known.down || request.is_manual() || run.now - known.read_at < Span(50) {
+        return;
+    }
+    run.plan.instance.read_at = run.now;
+    // Without an answer the drain is simply waited out.
+    let Ok(instance) = cx.aws.instance(&request.instance).await else { return };
+    if instance.as_ref().is_none_or(|instance| instance.state.is_down()) {
+        run.saw(format!(
+            "{} has stopped running, so there is nothing left to drain",
+            request.instance
+        ));
+        run.plan.instance.down = true;
+        run.plan.instance.finished |= instance.is_none_or(|instance| instance.state.is_dead());
+        run.seats_mut().iter_mut().for_each(|seat| seat.progress.due = Time::default());
+    }
+}
+
+#[async_trait]
+impl Visitor for Deregister {
+    const GOAL: &str = "to drain from";
+
+    async fn visit(
+        &self,
+        cx: &Context,
+        run: &mut Run,
+        request: &Request,
+        seat: &mut Seat,
+    ) -> Result<Visit, Trouble> {
+        if run.is_dry() && seat.writer == Writer::AutoScaling {
+            return Ok(Visit::Over(Verdict::Succeeded));
+        }
+        let target = seat.target_id(&request.instance).to_owned();
+        let mut ports = match cx.aws.health_of(&seat.place.balancer, &target).await {
+            Err(error) if error.is_missing_balancer() => {
+                run.warn(
+                    WarningCode::BalancerGone.because(format!("{} has been deleted", seat.place)),
+                );
+                Vec::new()
+            }
+            ports => ports?,
+        };
+        ports.retain(|health| seat.takes_port(health.port));
+        let absent = TargetHealth::absent(&target, seat.place.port);
+        let slowest = leaving::slowest(&ports).unwrap_or(&absent);
+        seats::observe(run, seat, slowest);
+
+        let registered: Vec<Option<u16>> = ports
+            .iter()
+            .filter(|health| health.standing.is_registered())
+            .map(|health| health.port)
+            .collect();
+        seat.progress.took_effect |= registered.is_empty();
+        let landed = |change: &Change| {
+            matches!(change, Change::Deregistered(it) if !registered.contains(&it.port))
+                && seat.is_subject_of(change)
+        };
+        run.ledger.confirm(run.now, landed);
+        if seat.writer == Writer::AutoScaling
+            && slowest.standing == Standing::Draining
+            && seat.progress.writes.last.is_none()
+        {
+            // The drain began between the call to enter Standby and now.
+            seat.progress.writes.last = run.plan.standby.as_ref().and_then(|job| job.writes.last);
+        }
+        Ok(match leaving::next(run, request, seat, slowest.standing) {
+            Move::Done => Visit::Over(Verdict::Succeeded),
+            Move::Fail(failure) => Visit::Over(Verdict::Failed(failure)),
+            Move::WaitUntil(_) if run.is_dry() => Visit::Over(Verdict::Succeeded),
+            Move::WaitUntil(until) => Visit::Again(until),
+            Move::Write => deregister(cx, run, request, seat, &registered).await?,
+        })
+    }
+}
+
+async fn deregister(
+    cx: &Context,
+    run: &mut Run,
+    request: &Request,
+    seat: &mut Seat,
+    ports: &[Option<u16>],
+) -> Result<Visit, Trouble> {
+    if let Some(owner) = new_owner(cx, request, seat).await? {
+        let reason = format!(
+            "{} on {} now belongs to {owner}, so it stays",
+            seat.target_id(&request.instance),
+            seat.place
+        );
+        run.warn(WarningCode::AddressReused.because(&reason));
+        return Ok(Visit::Over(Verdict::Skipped(reason)));
+    }
+    match &seat.barred {
+        Some(failure) if seat.attached && !request.is_manual() => {
+            return Ok(Visit::Over(Verdict::Skipped(format!(
+                "left to Auto Scaling: {}",
+                failure.message
+            ))));
+        }
+        Some(failure) => return Err(failure.clone().into()),
+        None => {}
+    }
+    let changes: Vec<Change> =
+        ports.iter().map(|port| Change::Deregistered(seat.target(*port))).collect();
+    if run.is_dry() {
+        journal::rehearse(run, &changes);
+        return Ok(Visit::Over(Verdict::Succeeded));
+    }
+    let call = cx.aws.deregister(&seat.place.balancer, seat.target_id(&request.instance), ports);
+    match journal::write(cx, run, &changes, call).await {
+        Ok(false) => return Ok(Visit::Again(run.now)),
+        Ok(true) => seat.progress.unchecked = true,
+        // It left between the read and the write, which the next read will show.
+        Err(Trouble::Aws(error)) if error.is(&BAD_TARGET) || error.is_missing_balancer() => {}
+        Err(trouble) => return Err(trouble),
+    }
+    seat.progress.writes.add(run.now);
+    Ok(Visit::Again(run.now + Span(2)))
+}
+
+/// Who else holds the address of an `ip` target now.
+async fn new_owner(
+    cx: &Context,
+    request: &Request,
+    seat: &Seat,
+) -> Result<Option<String>, Trouble> {
+    let Some(address) = &seat.address else { return Ok(None) };
+    let owners = cx.aws.address_owners(seat.vpc.as_deref(), std::slice::from_ref(address)).await?;
+    let other = owners
+        .into_iter()
+        .find(|owner| owner.instance.as_deref() != Some(request.instance.as_str()));
+    Ok(other.map(|owner| owner.instance.unwrap_or(owner.interface)))
+}

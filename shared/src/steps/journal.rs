@@ -1,0 +1,85 @@
+//! The instance's record as a journal: intent goes in before each write, so that neither a crash
+//! nor a newer execution can lose track of one.
+
+use super::{Context, Trouble};
+use crate::aws::{AwsError, ErrorKind};
+use crate::decide::bookkeeping;
+use crate::model::{Attempt, Change, InstanceRecord, Intent};
+use crate::run::Run;
+
+/// Takes in what a crashed invocation attempted, and returns the newer intent to yield to, if any.
+pub(super) async fn catch_up(cx: &Context, run: &mut Run) -> Result<Option<Intent>, Trouble> {
+    if run.plan.generation.is_none() {
+        return Ok(None);
+    }
+    let record = cx.store.load::<InstanceRecord>(&run.request()?.instance).await?.item;
+    if let Some(activity) = record.runs.get(&run.execution) {
+        run.ledger.recover(&activity.attempts);
+    }
+    Ok(bookkeeping::superseding(&record, run).cloned())
+}
+
+/// Makes `call` and enters `changes` in the ledger. Returns `false`, with no call made, when a
+/// newer execution has taken over; the next invocation then yields to it.
+pub(super) async fn write(
+    cx: &Context,
+    run: &mut Run,
+    changes: &[Change],
+    call: impl Future<Output = Result<(), AwsError>>,
+) -> Result<bool, Trouble> {
+    let (clock, serial) = (cx.aws.now(), run.ledger.serial + 1);
+    let view = &*run;
+    let intend = |record: &mut InstanceRecord| {
+        if bookkeeping::superseding(record, view).is_some() {
+            return false;
+        }
+        record.last_write = Some(clock);
+        let attempts = &mut bookkeeping::activity(record, view, clock).attempts;
+        attempts.retain(|attempt| !changes.contains(&attempt.change));
+        attempts.extend(changes.iter().map(|change| Attempt { serial, change: change.clone() }));
+        true
+    };
+    if !cx.store.update(&view.request()?.instance, clock, intend).await? {
+        return Ok(false);
+    }
+    run.ledger.serial = serial;
+    write_unguarded(cx, run, changes, call).await?;
+    Ok(true)
+}
+
+/// As [`write`], for a call that must not depend on the table.
+pub(super) async fn write_unguarded(
+    cx: &Context,
+    run: &mut Run,
+    changes: &[Change],
+    call: impl Future<Output = Result<(), AwsError>>,
+) -> Result<(), AwsError> {
+    let unanswered = run.ledger.unanswered.clone();
+    // Entered first, in case the step is cut off while it awaits the answer.
+    changes.iter().for_each(|change| run.ledger.expect(change.clone()));
+    let answer = call.await;
+    run.tick(cx.aws.now());
+    match &answer {
+        Ok(()) => {
+            changes.iter().for_each(|change| run.ledger.record(run.now, change.clone(), false))
+        }
+        Err(error) if error.kind == ErrorKind::Unavailable => {}
+        Err(_) => run.ledger.unanswered = unanswered,
+    }
+    answer
+}
+
+/// Enters `changes` as what a dry run would have done.
+pub(super) fn rehearse(run: &mut Run, changes: &[Change]) {
+    changes.iter().for_each(|change| run.ledger.record(run.now, change.clone(), true));
+}
+
+/// Tells the record what the run waits for, which `usher status` shows.
+pub(crate) async fn announce(cx: &Context, run: &Run, why: &str) -> Result<(), Trouble> {
+    let clock = cx.aws.now();
+    let tell = |record: &mut InstanceRecord| {
+        let activity = bookkeeping::activity(record, run, clock);
+        (activity.waiting_for, activity.deadline) = (Some(why.into()), Some(run.deadline));
+    };
+    Ok(cx.store.update(&run.request()?.instance, clock, tell).await?)
+}

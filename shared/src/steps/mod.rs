@@ -1,0 +1,75 @@
+//! The work of each function. A step observes, decides, acts and returns; it never sleeps.
+
+mod deregister;
+mod enable_zone;
+mod journal;
+mod lookup;
+mod register;
+mod release_hook;
+mod report;
+mod resolve;
+mod seats;
+mod standby;
+mod trouble;
+mod undo;
+mod verify_health_check;
+
+use async_trait::async_trait;
+use aws_config::SdkConfig;
+pub use deregister::Deregister;
+pub use enable_zone::EnableZone;
+pub(crate) use journal::announce;
+pub use register::Register;
+pub use release_hook::ReleaseHook;
+pub use report::Report;
+pub use resolve::Resolve;
+pub use trouble::Trouble;
+pub use verify_health_check::VerifyHealthCheck;
+
+use crate::aws::Aws;
+use crate::model::{Stack, Time};
+use crate::run::Run;
+use crate::store::{DynamoTable, Store};
+
+#[async_trait]
+pub trait Step: Sync {
+    /// May be cut off at any `await` and run again, so progress goes into `run` as it is made.
+    async fn run(&self, cx: &Context, run: &mut Run) -> Result<Flow, Trouble>;
+}
+
+/// How an invocation of a step ended, short of trouble.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Flow {
+    Done,
+    /// `why` completes "waiting for ...".
+    Wait {
+        until: Time,
+        why: String,
+    },
+    /// There is nothing to do, for this reason.
+    Skip(String),
+    /// The launch is to be abandoned.
+    Abandon,
+}
+
+/// Where steps run.
+#[derive(Clone)]
+pub struct Context {
+    pub aws: Aws,
+    pub store: Store,
+    /// `None` with `--direct`.
+    pub stack: Option<Stack>,
+}
+
+impl Context {
+    /// For a function of a deployed stack.
+    pub fn deployed(config: &SdkConfig, stack: Stack) -> Self {
+        let store = Store::new(DynamoTable::new(config, &stack));
+        Self { aws: Aws::without_retries(config), store, stack: Some(stack) }
+    }
+
+    /// For a caller's own process, which remembers nothing.
+    pub fn direct(config: &SdkConfig) -> Self {
+        Self { aws: Aws::without_retries(config), store: Store::in_memory(), stack: None }
+    }
+}

@@ -1,0 +1,161 @@
+//! Reads the instance, its group and its record, and asks whether the request should go ahead.
+
+use crate::decide::admission::{Admission, Situation};
+use crate::decide::{schedule, wanted};
+use crate::model::{
+    Aim, Code, Group, Hook, InstanceRecord, Mode, Request, Settings, Transition, WarningCode,
+    Workflow,
+};
+use crate::run::{GroupPlan, HookState, InstancePlan, Plan, Run, Search};
+use crate::steps::{Context, Flow, Trouble};
+
+/// `None` when the request is admitted and planning goes on.
+pub(super) async fn admit(
+    cx: &Context,
+    run: &mut Run,
+    request: &Request,
+) -> Result<Option<Flow>, Trouble> {
+    let id = &request.instance;
+    // First, so that heartbeats have their pace however the other reads go.
+    if let Some(hook) = request.hook.as_ref().filter(|_| run.plan.group.is_none()) {
+        let hooks = cx.aws.hooks(&hook.group).await?;
+        adopt_hooks(run, &hooks);
+    }
+    // Before AWS is read, so that any intent recorded after these reads is noticed at the claim.
+    let record = cx.store.load::<InstanceRecord>(id).await?.item;
+    let instance = cx.aws.instance(id).await?;
+    let member = match cx.aws.member(id).await {
+        Err(error) if error.is_unsupported() => None,
+        member => member?,
+    };
+    let group_name =
+        request.hook.as_ref().map(|hook| &hook.group).or(member.as_ref().map(|m| &m.group));
+    let group = match group_name {
+        Some(name) => cx.aws.group(name).await?,
+        None => None,
+    };
+
+    // A member's settings come from its group: its own tags arrive late and are never updated.
+    let own_tags =
+        instance.as_ref().filter(|_| group_name.is_none()).map(|instance| &instance.tags);
+    let tags = group.as_ref().map(|group| &group.tags).or(own_tags).cloned().unwrap_or_default();
+    let mut situation = Situation {
+        workflow: run.workflow,
+        request,
+        stack: cx.stack.as_ref(),
+        instance: instance.as_ref(),
+        member: member.as_ref(),
+        group: group.as_ref(),
+        settings: &Settings::default(),
+        record: &record,
+        waited: run.now - run.stage_began,
+        clock: cx.aws.now(),
+    };
+    let (settings, problems) = Settings::read(&tags, &situation.owner());
+    situation.settings = &settings;
+    let admission = situation.admit();
+
+    let ours = |name: &String| cx.stack.as_ref().is_none_or(|stack| name == stack.as_str());
+    if settings.managed_by.as_ref().is_none_or(ours) {
+        problems.warnings.into_iter().for_each(|warning| run.warn(warning));
+    }
+    run.plan = Plan {
+        // With `--direct`, the mode is some stack's business and not the caller's.
+        settings: Settings {
+            mode: cx.stack.as_ref().map_or(Mode::Enforce, |_| settings.mode),
+            ..settings.clone()
+        },
+        group: group.as_ref().map(|group| group_plan(group, run.plan.group.as_ref())),
+        instance: InstancePlan {
+            zone: instance.as_ref().map(|instance| instance.zone.clone()).unwrap_or_default(),
+            vpc: instance.as_ref().and_then(|instance| instance.vpc.clone()),
+            address: instance.as_ref().and_then(|instance| instance.address.clone()),
+            down: instance.as_ref().is_none_or(|instance| instance.state.is_down()),
+            finished: !run.workflow.joins() && situation.is_finished(),
+            read_at: run.now,
+        },
+        seen_generation: record.generation,
+        seen_hold: record.hold.clone(),
+        ..Plan::default()
+    };
+    if settings.managed_by.as_ref().is_some_and(ours) || cx.stack.is_none() {
+        // Nobody is there to correct an event, so automation does what it safely can, and fails after.
+        match problems.invalid.first() {
+            Some(invalid) if request.is_manual() => return Err(invalid.clone().into()),
+            _ => run.plan.faults = problems.invalid,
+        }
+    }
+    match admission {
+        Admission::Proceed(aim) => proceed(run, request, &record, aim),
+        Admission::Idle(reason) => {
+            run.plan.idle = Some(reason);
+            return Ok(Some(Flow::Done));
+        }
+        // Observing must not delay a launch.
+        Admission::Wait(why) if run.is_dry() && run.hook.is_some() => {
+            return Ok(Some(Flow::Skip(format!("would wait for {why}"))));
+        }
+        Admission::Wait(why) => {
+            let until = run.now + schedule::eager_poll(situation.waited, run.salt());
+            return Ok(Some(Flow::Wait { until, why }));
+        }
+        Admission::Skip(reason) => return Ok(Some(Flow::Skip(reason))),
+        Admission::Refuse(failure) => return Err(failure.into()),
+    }
+    if run.plan.wanted.len() > 2 * Request::MOST_BALANCERS {
+        return Err(too_many(request).into());
+    }
+    Ok(None)
+}
+
+pub(super) fn too_many(request: &Request) -> crate::model::Failure {
+    Code::InvalidInput.because(
+        format!(
+            "{} has more balancers and ports than the limit of {}",
+            request.instance,
+            Request::MOST_BALANCERS
+        ),
+        "Name fewer balancers in one request.",
+    )
+}
+
+fn proceed(run: &mut Run, request: &Request, record: &InstanceRecord, aim: Aim) {
+    run.plan.aim = Some(aim);
+    run.plan.wanted = wanted::wanted(run.workflow, request, &run.plan, record);
+    if run.workflow == Workflow::Deregister && request.is_manual() && request.balancers.is_empty() {
+        run.plan.search = Some(Search::Classic { marker: None });
+    }
+}
+
+/// Takes the timeouts of our hook, which the event does not carry, and notes any others.
+fn adopt_hooks(run: &mut Run, hooks: &[Hook]) {
+    let Some(progress) = &mut run.hook else { return };
+    let (name, group) = (progress.action.name.clone(), progress.action.group.clone());
+    match hooks.iter().find(|hook| hook.name == name) {
+        Some(ours) => {
+            (progress.heartbeat_timeout, progress.global_timeout) =
+                (ours.heartbeat_timeout, Some(ours.global_timeout))
+        }
+        None => {
+            progress.state = HookState::Ended;
+            run.warn(
+                WarningCode::HookEnded
+                    .because(format!("group {group} no longer has the hook {name}")),
+            );
+        }
+    }
+    let others = hooks
+        .iter()
+        .filter(|hook| hook.name != name && hook.transition == Some(Transition::Launch));
+    let other_hooks = others.map(|hook| hook.global_timeout).max();
+    run.plan.group = Some(GroupPlan { name: group, other_hooks, ..GroupPlan::default() });
+}
+
+fn group_plan(group: &Group, known: Option<&GroupPlan>) -> GroupPlan {
+    GroupPlan {
+        name: group.name.clone(),
+        attached: group.attached.clone(),
+        grace_period: group.grace_period,
+        other_hooks: known.and_then(|known| known.other_hooks),
+    }
+}

@@ -1,0 +1,97 @@
+//! What a request by hand must pass before anything is written.
+
+use super::floor;
+use crate::decide::standby;
+use crate::model::{Failure, Group, Lifecycle, Place, Request, Writer};
+use crate::run::{Run, Seat, StandbyJob};
+use crate::steps::{Context, Trouble};
+
+pub(super) async fn vet(cx: &Context, run: &mut Run, request: &Request) -> Result<(), Trouble> {
+    let joins = run.workflow.joins();
+    // "Drained" must mean drained everywhere, so a balancer that cannot be read stops a removal.
+    if let Some(missing) = run.plan.missing.first().filter(|_| !joins) {
+        return Err(missing.failure.clone().into());
+    }
+    let decide = if joins { standby::to_join } else { standby::to_leave };
+    let through_standby = match membership(cx, run, request).await? {
+        Some((group, lifecycle)) => decide(&request.instance, &group, &lifecycle, &run.plan.seats)?,
+        None => false,
+    };
+    if !joins {
+        survey(cx, run, request, through_standby).await?;
+    }
+    run.plan.standby = through_standby.then(StandbyJob::default);
+    for seat in run.plan.seats.iter_mut().filter(|seat| through_standby && seat.attached) {
+        seat.writer = Writer::AutoScaling;
+    }
+    Ok(())
+}
+
+async fn membership(
+    cx: &Context,
+    run: &Run,
+    request: &Request,
+) -> Result<Option<(Group, Lifecycle)>, Trouble> {
+    if run.plan.instance.finished || !run.plan.seats.iter().any(|seat| seat.attached) {
+        return Ok(None);
+    }
+    let Some(member) = cx.aws.member(&request.instance).await? else { return Ok(None) };
+    Ok(cx.aws.group(&member.group).await?.map(|group| (group, member.lifecycle)))
+}
+
+/// Finds the ports that the instance is on, gives each a seat of its own, and checks the floor.
+async fn survey(
+    cx: &Context,
+    run: &mut Run,
+    request: &Request,
+    through_standby: bool,
+) -> Result<(), Trouble> {
+    let (mut seats, mut found_on, mut shortfalls) = (Vec::new(), Vec::new(), Vec::new());
+    let mut barred: Option<Failure> = None;
+    for seat in run.plan.seats.clone() {
+        if !seat.is_open() {
+            seats.push(seat);
+            continue;
+        }
+        let target = seat.target_id(&request.instance);
+        let mut health = cx.aws.health_of(&seat.place.balancer, target).await?;
+        health.retain(|health| seat.takes_port(health.port));
+        if health.iter().any(crate::decide::floor::may_serve) {
+            shortfalls.extend(floor::reserve(cx, run, request, &seat).await?);
+        }
+        let registered = |port| {
+            health.iter().any(|health| health.port == port && health.standing.is_registered())
+        };
+        let mut ports: Vec<Option<u16>> = health.iter().map(|health| health.port).collect();
+        // Leaving Standby will put it there, whether or not it is there now.
+        if through_standby && seat.attached && !ports.contains(&seat.default_port) {
+            ports.push(seat.default_port);
+        }
+        ports.sort_unstable();
+        if ports.is_empty() {
+            seats.push(seat.clone());
+        }
+        for port in ports {
+            let place = Place { balancer: seat.place.balancer.clone(), port };
+            let attached = seat.attached && port == seat.default_port;
+            let by_standby = through_standby && attached;
+            if registered(port) || by_standby {
+                found_on.push(place.clone());
+            }
+            if registered(port) && !by_standby {
+                barred = barred.or(seat.barred.clone());
+            }
+            seats.push(Seat { place, attached, ..seat.clone() });
+        }
+    }
+    if let Some(mut failure) = barred {
+        failure.next += " Or name only the other balancers.";
+        return Err(failure.into());
+    }
+    shortfalls.dedup();
+    if !shortfalls.is_empty() {
+        return Err(crate::decide::floor::refusal(&request.instance, &shortfalls).into());
+    }
+    (run.plan.seats, run.plan.found_on) = (seats, found_on);
+    Ok(())
+}

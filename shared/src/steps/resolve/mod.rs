@@ -1,0 +1,103 @@
+//! Turns a request into a plan: reads what is true now, decides whether to go ahead and on which
+//! balancers, and records the intent. It writes nothing to AWS.
+
+mod admit;
+mod balancers;
+mod by_hand;
+mod floor;
+mod search;
+
+use async_trait::async_trait;
+
+use super::{Context, Flow, Step, Trouble};
+use crate::decide::bookkeeping;
+use crate::model::tags::BALANCERS;
+use crate::model::{Aim, Code, InstanceRecord, Request, Span, Time};
+use crate::run::{Plan, Run, Seat};
+
+/// How long after an opposite write a reading may still be from before it.
+const SETTLING: Span = Span(15);
+
+pub struct Resolve;
+
+#[async_trait]
+impl Step for Resolve {
+    async fn run(&self, cx: &Context, run: &mut Run) -> Result<Flow, Trouble> {
+        if run.plan.generation.is_some() {
+            return Ok(Flow::Done);
+        }
+        let request = run.request()?;
+        if run.plan.aim.is_none()
+            && let Some(flow) = admit::admit(cx, run, &request).await?
+        {
+            return Ok(flow);
+        }
+        search::search(cx, run, &request).await?;
+        balancers::look_up(cx, run, &request).await?;
+
+        let nowhere = run.plan.seats.is_empty() && run.plan.missing.is_empty();
+        if nowhere && run.workflow.joins() {
+            return nowhere_to_join(run, &request);
+        }
+        if !request.is_manual() {
+            return claim(cx, run, &request).await;
+        }
+        let claimed = match by_hand::vet(cx, run, &request).await {
+            Ok(()) => claim(cx, run, &request).await,
+            Err(trouble) => Err(trouble),
+        };
+        // From here on the hold, or the refusal, stands in for the reservations.
+        floor::release(cx, run).await;
+        claimed
+    }
+}
+
+fn nowhere_to_join(run: &mut Run, request: &Request) -> Result<Flow, Trouble> {
+    let reason =
+        format!("{} has no balancer: none is attached, tagged or recorded", request.instance);
+    if request.is_manual() {
+        return Err(Code::BalancerNotFound
+            .because(reason, format!("Name a balancer, or set the {BALANCERS} tag."))
+            .into());
+    }
+    run.plan.idle = Some(reason);
+    Ok(Flow::Done)
+}
+
+async fn claim(cx: &Context, run: &mut Run, request: &Request) -> Result<Flow, Trouble> {
+    let has_work = run.plan.seats.iter().any(Seat::is_open) || !run.workflow.joins();
+    let Some(aim) = run.plan.aim.filter(|_| has_work && !run.is_dry()) else {
+        return Ok(Flow::Done);
+    };
+    let (clock, view) = (cx.aws.now(), &*run);
+    let claim = |record: &mut InstanceRecord| {
+        // Found when an earlier invocation crashed, or the table's reply was lost.
+        if let Some(earlier) = record.runs.get(&view.execution) {
+            return Some((earlier.generation, record.last_write));
+        }
+        let reversal = (record.aim() == Some(Aim::In)) != (aim == Aim::In);
+        let opposite_write = record.last_write.filter(|_| reversal);
+        bookkeeping::is_as_admitted(record, view)
+            .then(|| (bookkeeping::claim(record, view, request, aim, clock), opposite_write))
+    };
+    let Some((generation, opposite_write)) =
+        cx.store.update(&request.instance, clock, claim).await?
+    else {
+        floor::release(cx, run).await;
+        run.plan = Plan::default();
+        let why = format!(
+            "a second look, since another execution has just taken up {}",
+            request.instance
+        );
+        return Ok(Flow::Wait { until: run.now, why });
+    };
+    run.plan.generation = Some(generation);
+    let left = opposite_write.unwrap_or(Time(0)) + SETTLING - clock;
+    if left == Span::ZERO {
+        return Ok(Flow::Done);
+    }
+    Ok(Flow::Wait {
+        until: run.now + left.min(SETTLING),
+        why: "the previous execution's last write to show".into(),
+    })
+}

@@ -1,0 +1,62 @@
+//! Searches the account for balancers that hold the instance. Only a person's request does this.
+
+use crate::model::{Balancer, BalancerId, Place, Request, TargetType};
+use crate::run::{InstancePlan, Patience, Run, Search, Source, Wanted};
+use crate::steps::{Context, Trouble};
+
+/// Keeps its place in the plan after every call, so that throttling never makes it start again.
+pub(super) async fn search(cx: &Context, run: &mut Run, request: &Request) -> Result<(), Trouble> {
+    while let Some(search) = run.plan.search.clone() {
+        run.plan.search = match search {
+            Search::Classic { marker } => {
+                let page = cx.aws.classic_elbs_holding(request.instance.as_str(), marker).await?;
+                page.items.into_iter().for_each(|id| found(run, id));
+                Some(match page.next {
+                    Some(next) => Search::Classic { marker: Some(next) },
+                    None => Search::TargetGroups { marker: None },
+                })
+            }
+            Search::TargetGroups { marker } => {
+                let page = cx.aws.target_groups(marker).await?;
+                let candidate = |group: Balancer| {
+                    Some((group.id.clone(), target_in(&group, &run.plan.instance, request)?))
+                };
+                Some(Search::Asking {
+                    candidates: page.items.into_iter().filter_map(candidate).collect(),
+                    next: page.next,
+                })
+            }
+            Search::Asking { mut candidates, next } => match candidates.pop() {
+                None => next.map(|next| Search::TargetGroups { marker: Some(next) }),
+                Some((id, target)) => {
+                    match cx.aws.health_of(&id, &target).await {
+                        Ok(ports) if !ports.is_empty() => found(run, id),
+                        Err(error) if !error.is_missing_balancer() => return Err(error.into()),
+                        _ => {}
+                    }
+                    Some(Search::Asking { candidates, next })
+                }
+            },
+        };
+        run.patience = Patience::default();
+    }
+    Ok(())
+}
+
+/// The id under which `group` could hold the instance.
+fn target_in(group: &Balancer, instance: &InstancePlan, request: &Request) -> Option<String> {
+    // The same address in another VPC is someone else.
+    let same_vpc = group.vpc == instance.vpc;
+    match group.target_type {
+        TargetType::Instance if same_vpc || instance.vpc.is_none() => {
+            Some(request.instance.to_string())
+        }
+        TargetType::Ip if same_vpc => instance.address.clone(),
+        _ => None,
+    }
+}
+
+fn found(run: &mut Run, balancer: BalancerId) {
+    let balancer = Place { balancer, port: None }.into();
+    run.plan.wanted.push(Wanted { balancer, source: Source::Found, address: None });
+}

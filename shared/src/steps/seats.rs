@@ -1,0 +1,112 @@
+//! Works through the open seats of a stage, so that one balancer's trouble never stops the others.
+
+use async_trait::async_trait;
+
+use super::{Context, Flow, Trouble};
+use crate::model::{Code, Failure, Request, TargetHealth, Time};
+use crate::run::{Patience, Run, Seat, Stage, Verdict};
+
+/// How each family says that it will not take, or does not know, a target.
+pub(super) const BAD_TARGET: [&str; 2] = ["InvalidTarget", "InvalidInstance"];
+
+/// What came of one look at a seat.
+pub(super) enum Visit {
+    Again(Time),
+    Over(Verdict),
+    /// Something about the instance itself, which ends the work on every seat.
+    Halt(Failure),
+}
+
+#[async_trait]
+pub(super) trait Visitor: Sync {
+    /// Completes "waiting for i-0abc1234 ... web:80".
+    const GOAL: &str;
+
+    async fn visit(
+        &self,
+        cx: &Context,
+        run: &mut Run,
+        request: &Request,
+        seat: &mut Seat,
+    ) -> Result<Visit, Trouble>;
+}
+
+/// Whether the current stage has work left on `seat`.
+pub(super) fn is_pending(run: &Run, seat: &Seat) -> bool {
+    seat.is_open() && !(run.stage == Stage::Register && seat.after_hook)
+}
+
+pub(super) async fn work<V: Visitor>(
+    visitor: &V,
+    cx: &Context,
+    run: &mut Run,
+    request: &Request,
+) -> Result<Flow, Trouble> {
+    for index in 0..run.seats().len() {
+        let mut seat = run.seats()[index].clone();
+        if !is_pending(run, &seat) || (seat.progress.due > run.now && !run.is_overdue()) {
+            continue;
+        }
+        let visit = match visitor.visit(cx, run, request, &mut seat).await {
+            Ok(visit) => {
+                seat.progress.patience = Patience::default();
+                visit
+            }
+            Err(trouble) => match trouble.borne(run, &mut seat.progress.patience) {
+                Ok((until, _)) => Visit::Again(until),
+                Err(failure) => Visit::Over(Verdict::Failed(failure)),
+            },
+        };
+        match visit {
+            Visit::Again(_) if run.is_overdue() => {
+                seat.verdict = Some(Verdict::Failed(timed_out::<V>(run, &seat)))
+            }
+            Visit::Again(until) => seat.progress.due = until,
+            Visit::Over(verdict) => seat.verdict = Some(verdict),
+            Visit::Halt(failure) => {
+                run.seats_mut()[index] = seat;
+                return Err(failure.into());
+            }
+        }
+        if seat.failure().is_some_and(|failure| failure.code == Code::NotApplied) {
+            run.ledger.retract(|change| seat.is_subject_of(change));
+        }
+        run.seats_mut()[index] = seat;
+    }
+    let pending: Vec<&Seat> = run.seats().iter().filter(|seat| is_pending(run, seat)).collect();
+    let (Some(first), Some(until)) =
+        (pending.first(), pending.iter().map(|seat| seat.progress.due).min())
+    else {
+        return Ok(Flow::Done);
+    };
+    let others =
+        if pending.len() > 1 { format!(" and {} more", pending.len() - 1) } else { String::new() };
+    Ok(Flow::Wait {
+        until,
+        why: format!("{} {} {}{others}{}", run.subject(), V::GOAL, first.place, last_word(first)),
+    })
+}
+
+/// Takes in a reading, and notes it if it is news.
+pub(super) fn observe(run: &mut Run, seat: &mut Seat, health: &TargetHealth) {
+    if seat.progress.observe(health.standing, &health.evidence, run.now) {
+        run.saw(format!("{}: {}", seat.place, health.evidence));
+    }
+}
+
+fn last_word(seat: &Seat) -> String {
+    match &seat.progress {
+        progress if progress.patience.failures > 0 => "; AWS is throttling or failing calls".into(),
+        // What was read before a write says nothing about it.
+        progress if progress.evidence.is_empty() || progress.unchecked => String::new(),
+        progress => format!("; it reads {}", progress.evidence),
+    }
+}
+
+fn timed_out<V: Visitor>(run: &Run, seat: &Seat) -> Failure {
+    let (id, waited) = (run.subject(), run.now - run.stage_began);
+    Code::TimedOut.because(
+        format!("gave up after {waited} waiting for {id} {} {}{}", V::GOAL, seat.place, last_word(seat)),
+        format!("The balancer may yet finish. Run `usher explain {id}`, or run this again with a longer timeout."),
+    )
+}

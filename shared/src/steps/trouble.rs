@@ -1,0 +1,61 @@
+//! What can go wrong in a step, and how long a passing fault is borne.
+
+use crate::aws::{AwsError, ErrorKind};
+use crate::decide::schedule;
+use crate::model::{Failure, Span, Time};
+use crate::run::{Patience, Run, Stage};
+
+#[derive(Debug)]
+pub enum Trouble {
+    Aws(AwsError),
+    Failure(Failure),
+}
+
+impl From<AwsError> for Trouble {
+    fn from(error: AwsError) -> Self {
+        Self::Aws(error)
+    }
+}
+
+impl From<Failure> for Trouble {
+    fn from(failure: Failure) -> Self {
+        Self::Failure(failure)
+    }
+}
+
+impl Trouble {
+    /// When to try again, and what for; or the failure, if trying again is no use.
+    ///
+    /// Throttling is borne until the deadline. An outage is borne for less, so that it does not
+    /// hold up every launch or leave a person staring at a wrong endpoint.
+    pub(crate) fn borne(
+        self,
+        run: &Run,
+        patience: &mut Patience,
+    ) -> Result<(Time, String), Failure> {
+        let error = match self {
+            Self::Aws(error) if error.is_transient() => error,
+            Self::Aws(error) => return Err(error.into()),
+            Self::Failure(failure) => return Err(failure),
+        };
+        patience.failures += 1;
+        patience.unavailable_since = (error.kind == ErrorKind::Unavailable)
+            .then(|| patience.unavailable_since.unwrap_or(run.now));
+        let outage = patience.unavailable_since.map_or(Span::ZERO, |since| run.now - since);
+        if run.is_overdue() || outage >= longest_outage(run) {
+            return Err(error.into());
+        }
+        let why = format!("AWS to take {} ({})", error.action, error.code);
+        Ok((run.now + schedule::backoff(*patience, run.salt()), why))
+    }
+}
+
+fn longest_outage(run: &Run) -> Span {
+    match run.stage {
+        Stage::Resolve if run.request.as_ref().is_some_and(|request| request.is_manual()) => {
+            Span(15)
+        }
+        Stage::ReleaseHook => Span::minutes(10),
+        _ => Span::minutes(3),
+    }
+}

@@ -1,0 +1,85 @@
+//! Yielding to a newer execution, and undoing a write that may have landed after it looked.
+
+use super::{Context, Trouble, journal};
+use crate::decide::bookkeeping;
+use crate::model::{Aim, Change, Request};
+use crate::run::{Run, Seat};
+
+/// Fails with `Superseded` if a newer execution has taken over the instance.
+pub(super) async fn yield_if_superseded(
+    cx: &Context,
+    run: &mut Run,
+    request: &Request,
+) -> Result<(), Trouble> {
+    let newer = journal::catch_up(cx, run).await?;
+    for index in 0..run.seats().len() {
+        let seat = run.seats()[index].clone();
+        let late =
+            seat.progress.unchecked || run.ledger.unanswered.iter().any(|c| seat.is_subject_of(c));
+        let opposed = |newer: &&_| {
+            bookkeeping::concerns(newer, &seat) && (newer.aim == Aim::In) != run.is_joining()
+        };
+        if late && newer.as_ref().filter(opposed).is_some() {
+            undo(cx, run, request, &seat).await?;
+        }
+        run.seats_mut()[index].progress.unchecked = false;
+    }
+    newer.map_or(Ok(()), |newer| Err(bookkeeping::superseded(run, &newer).into()))
+}
+
+async fn undo(cx: &Context, run: &mut Run, request: &Request, seat: &Seat) -> Result<(), Trouble> {
+    let (balancer, target) = (&seat.place.balancer, seat.target_id(&request.instance));
+    let health = match cx.aws.health_of(balancer, target).await {
+        Err(error) if error.is_missing_balancer() => return Ok(()),
+        health => health?,
+    };
+    let registered =
+        |port| health.iter().any(|health| health.port == port && health.standing.is_registered());
+    let written: Vec<Change> = (run.ledger.changes.iter().chain(&run.ledger.unanswered))
+        .filter(|change| seat.is_subject_of(change))
+        .cloned()
+        .collect();
+    for change in written {
+        let answered = run.ledger.changes.contains(&change);
+        match &change {
+            // An accepted registration may not show yet, and removing an absent target is harmless.
+            Change::Registered(it) if run.is_joining() && (answered || registered(it.port)) => {
+                let draining =
+                    health.iter().any(|h| h.port == it.port && !h.standing.is_registered());
+                run.ledger.confirm(run.now, |sent| *sent == change);
+                if !draining {
+                    let ports = [it.port];
+                    let call = cx.aws.deregister(balancer, target, &ports);
+                    tolerate(
+                        journal::write_unguarded(
+                            cx,
+                            run,
+                            &[Change::Deregistered(it.clone())],
+                            call,
+                        )
+                        .await,
+                    )?;
+                }
+            }
+            Change::Deregistered(it) if !run.is_joining() && !registered(it.port) => {
+                run.ledger.confirm(run.now, |sent| *sent == change);
+                let ports = [it.port];
+                let call = cx.aws.register(balancer, target, &ports);
+                tolerate(
+                    journal::write_unguarded(cx, run, &[Change::Registered(it.clone())], call)
+                        .await,
+                )?;
+            }
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
+/// A target that AWS no longer accepts leaves nothing to undo.
+fn tolerate(answer: Result<(), crate::aws::AwsError>) -> Result<(), Trouble> {
+    match answer {
+        Err(error) if !error.is(&super::seats::BAD_TARGET) => Err(error.into()),
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,80 @@
+//! Where each kind of item lives in the table, and for how long.
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::Key;
+use crate::model::{
+    BalancerId, Front, HistoryEntry, InstanceId, InstanceRecord, Reservations, Span, Time,
+    ZoneRecord,
+};
+
+pub trait Item: Serialize + DeserializeOwned + Send + Sync {
+    type Id: Sync + ?Sized;
+
+    fn key(id: &Self::Id) -> Key;
+
+    /// How long after its last write it is needed. `None` for as long as it stays like this.
+    fn lifetime(&self) -> Option<Span>;
+}
+
+impl InstanceRecord {
+    pub const PARTITION: &str = "instance";
+}
+
+impl Item for InstanceRecord {
+    type Id = InstanceId;
+
+    fn key(id: &InstanceId) -> Key {
+        Key::new(Self::PARTITION, id.as_str())
+    }
+
+    fn lifetime(&self) -> Option<Span> {
+        // Longer than any execution that could still hold one of its generations.
+        (!self.must_be_kept()).then_some(Span::days(3))
+    }
+}
+
+impl HistoryEntry {
+    pub fn partition(instance: &InstanceId) -> String {
+        format!("history#{instance}")
+    }
+}
+
+impl Item for HistoryEntry {
+    /// The instance, when the entry began, and its execution or event.
+    type Id = (InstanceId, Time, String);
+
+    fn key((instance, started, source): &Self::Id) -> Key {
+        Key::new(Self::partition(instance), format!("{started}#{source}"))
+    }
+
+    fn lifetime(&self) -> Option<Span> {
+        Some(Span::days(30))
+    }
+}
+
+impl Item for ZoneRecord {
+    type Id = Front;
+
+    fn key(front: &Front) -> Key {
+        Key::new(format!("zones#{}", front.id.key()), front.created.to_string())
+    }
+
+    /// An evacuated zone must stay off however long the load balancer lives.
+    fn lifetime(&self) -> Option<Span> {
+        None
+    }
+}
+
+impl Item for Reservations {
+    type Id = BalancerId;
+
+    fn key(balancer: &BalancerId) -> Key {
+        Key::new("reservations", balancer.key())
+    }
+
+    fn lifetime(&self) -> Option<Span> {
+        Some(Span::days(1))
+    }
+}

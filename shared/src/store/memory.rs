@@ -1,0 +1,46 @@
+//! A table that lasts as long as the process, for `--direct` and the demo.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use async_trait::async_trait;
+
+use super::{Key, Row, Table};
+use crate::aws::AwsError;
+
+#[derive(Clone, Default)]
+pub struct MemoryTable(Arc<Mutex<BTreeMap<Key, Row>>>);
+
+impl MemoryTable {
+    fn rows(&self) -> MutexGuard<'_, BTreeMap<Key, Row>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+#[async_trait]
+impl Table for MemoryTable {
+    async fn get(&self, key: &Key) -> Result<Option<Row>, AwsError> {
+        Ok(self.rows().get(key).cloned())
+    }
+
+    async fn put(&self, row: &Row, expected: Option<u64>) -> Result<bool, AwsError> {
+        let mut rows = self.rows();
+        let unchanged = rows.get(&row.key).map(|stored| stored.revision) == expected;
+        if unchanged {
+            rows.insert(row.key.clone(), row.clone());
+        }
+        Ok(unchanged)
+    }
+
+    async fn query(
+        &self,
+        partition: &str,
+        after: Option<&str>,
+        limit: usize,
+    ) -> Result<Vec<Row>, AwsError> {
+        let rows = self.rows();
+        let rest = rows.range(Key::new(partition, after.unwrap_or_default())..).map(|(_, row)| row);
+        let rest = rest.take_while(|row| row.key.partition == partition);
+        Ok(rest.filter(|row| Some(row.key.sort.as_str()) != after).take(limit).cloned().collect())
+    }
+}

@@ -1,0 +1,55 @@
+//! Runs the table in this process, as the generated state machine would.
+
+use async_trait::async_trait;
+use serde_json::{Value, json};
+
+use super::{Carried, Crash, Function, Next, StepInput, StepOutput, definition, rows};
+use crate::model::{Report, Workflow};
+use crate::run::Stage;
+
+/// Stands in for Lambda.
+#[async_trait]
+pub trait Host: Sync {
+    /// `Err` is a crash, by its error name, after which the stage is retried.
+    async fn invoke(&self, function: Function, input: StepInput) -> Result<StepOutput, String>;
+}
+
+pub async fn run_locally(
+    host: &dyn Host,
+    workflow: Workflow,
+    execution: &str,
+    input: &Value,
+) -> Report {
+    let table = rows(workflow);
+    let (mut stage, mut carried) = (table[0].stage, Carried::default());
+    while let Some(row) = table.iter().find(|row| row.stage == stage) {
+        let step_input = StepInput {
+            workflow,
+            stage,
+            execution: execution.into(),
+            input: input.clone(),
+            carried,
+        };
+        let mut result = host.invoke(row.function, step_input.clone()).await;
+        for _ in 0..definition::CRASH_RETRIES {
+            if result.is_err() {
+                result = host.invoke(row.function, step_input.clone()).await;
+            }
+        }
+        (stage, carried) = match result {
+            Ok(StepOutput { report: Some(report), .. }) => return report,
+            Ok(output) => {
+                if output.next == Next::Wait {
+                    tokio::time::sleep(std::time::Duration::from_secs(output.seconds)).await;
+                }
+                (row.after(output.next), Carried { run: json!(output.run), crash: None })
+            }
+            Err(_) if stage == Stage::Report => break,
+            Err(name) => {
+                let crash = Crash { stage, error: json!({"Error": name}) };
+                (row.on_stop, Carried { run: step_input.carried.run, crash: Some(crash) })
+            }
+        };
+    }
+    Report { execution: Some(execution.into()), ..definition::report_of_lost_report(workflow) }
+}

@@ -1,0 +1,12 @@
+//! Workflows: one table of stages, one wrapper around every step, and two ways to run the table.
+
+mod definition;
+mod heartbeat;
+mod local;
+mod table;
+mod wrapper;
+
+pub use definition::definition;
+pub use local::{Host, run_locally};
+pub use table::{Function, Row, rows};
+pub use wrapper::{Carried, Crash, Next, StepInput, StepOutput, invoke};

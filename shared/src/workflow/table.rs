@@ -1,0 +1,136 @@
+//! The workflows. The state machine files are generated from this table, and the in-process loop
+//! reads it.
+
+use super::Next;
+use crate::model::Workflow;
+use crate::run::Stage;
+use crate::steps::{self, Step};
+
+/// The Lambda functions that state machines invoke.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Function {
+    Resolve,
+    EnableZone,
+    Register,
+    Deregister,
+    ReleaseHook,
+    VerifyHealthCheck,
+    Report,
+}
+
+impl Function {
+    /// Its folder under `functions/`, and the end of its deployed name.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Resolve => "resolve",
+            Self::EnableZone => "enable-zone",
+            Self::Register => "register",
+            Self::Deregister => "deregister",
+            Self::ReleaseHook => "release-hook",
+            Self::VerifyHealthCheck => "verify-health-check",
+            Self::Report => "report",
+        }
+    }
+
+    pub fn step(self) -> &'static dyn Step {
+        match self {
+            Self::Resolve => &steps::Resolve,
+            Self::EnableZone => &steps::EnableZone,
+            Self::Register => &steps::Register,
+            Self::Deregister => &steps::Deregister,
+            Self::ReleaseHook => &steps::ReleaseHook,
+            Self::VerifyHealthCheck => &steps::VerifyHealthCheck,
+            Self::Report => &steps::Report,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Row {
+    pub stage: Stage,
+    pub function: Function,
+    pub on_done: Stage,
+    /// After a failure, a crash, or finding that there is nothing to do.
+    pub on_stop: Stage,
+    pub on_abandon: Option<Stage>,
+}
+
+impl Row {
+    pub fn after(&self, next: Next) -> Stage {
+        match next {
+            Next::Wait => self.stage,
+            Next::Done => self.on_done,
+            Next::Stop => self.on_stop,
+            Next::Abandon => self.on_abandon.unwrap_or(self.on_stop),
+        }
+    }
+}
+
+const fn row(stage: Stage, function: Function, on_done: Stage, on_stop: Stage) -> Row {
+    Row { stage, function, on_done, on_stop, on_abandon: None }
+}
+
+/// The stages of `workflow`, from its first to `Report`, which ends every workflow.
+pub fn rows(workflow: Workflow) -> &'static [Row] {
+    use Function as F;
+    use Stage::*;
+
+    const REPORT: Row = row(Report, F::Report, Report, Report);
+    const LAUNCH: &[Row] = &[
+        row(Resolve, F::Resolve, EnableZone, ReleaseHook),
+        row(EnableZone, F::EnableZone, Register, ReleaseHook),
+        Row { on_abandon: Some(Withdraw), ..row(Register, F::Register, ReleaseHook, ReleaseHook) },
+        row(Withdraw, F::Deregister, ReleaseHook, ReleaseHook),
+        row(ReleaseHook, F::ReleaseHook, VerifyHealthCheck, VerifyHealthCheck),
+        row(VerifyHealthCheck, F::VerifyHealthCheck, RegisterInService, RegisterInService),
+        row(RegisterInService, F::Register, Report, Report),
+        REPORT,
+    ];
+    const TERMINATE: &[Row] = &[
+        row(Resolve, F::Resolve, Deregister, ReleaseHook),
+        row(Deregister, F::Deregister, ReleaseHook, ReleaseHook),
+        row(ReleaseHook, F::ReleaseHook, Report, Report),
+        REPORT,
+    ];
+    const REGISTER: &[Row] = &[
+        row(Resolve, F::Resolve, EnableZone, Report),
+        row(EnableZone, F::EnableZone, Register, Report),
+        row(Register, F::Register, Report, Report),
+        REPORT,
+    ];
+    const DEREGISTER: &[Row] = &[
+        row(Resolve, F::Resolve, Deregister, Report),
+        row(Deregister, F::Deregister, Report, Report),
+        REPORT,
+    ];
+    match workflow {
+        Workflow::Launch => LAUNCH,
+        Workflow::Terminate => TERMINATE,
+        Workflow::Register => REGISTER,
+        Workflow::Deregister => DEREGISTER,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Whether some path from `stage` reaches the end without passing `ReleaseHook`.
+    fn escapes(rows: &[Row], stage: Stage) -> bool {
+        let row = rows.iter().find(|row| row.stage == stage).expect("every next stage has a row");
+        let onward = [Next::Done, Next::Stop, Next::Abandon].map(|next| row.after(next));
+        stage == Stage::Report
+            || (stage != Stage::ReleaseHook && onward.iter().any(|next| escapes(rows, *next)))
+    }
+
+    #[test]
+    fn every_path_through_a_hook_workflow_releases_the_hook() {
+        for workflow in Workflow::ALL {
+            assert_eq!(
+                escapes(rows(workflow), Stage::Resolve),
+                workflow.transition().is_none(),
+                "{workflow}"
+            );
+        }
+    }
+}
