@@ -16,7 +16,8 @@ pub(crate) fn check_room(account: &Account, subnet: &Subnet, scheme: Scheme) -> 
     let needs_route = scheme == Scheme::InternetFacing && account.facts.private_subnet_refused;
     let message = if subnet.cidr.prefix > 27 || subnet.free_addresses < 8 {
         format!(
-            "Not enough IP space available in {id}. ELB requires at least 8 free IP addresses in each subnet."
+            "Not enough IP space available in {id}. \
+             ELB requires at least 8 free IP addresses in each subnet."
         )
     } else if needs_route && !subnet.public {
         format!("Subnet {id} has no route to an internet gateway")
