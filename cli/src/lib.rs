@@ -1,0 +1,33 @@
+//! The `usher` command line, and the scenarios that its demo and the tests play.
+
+mod args;
+mod commands;
+pub mod scenario;
+mod show;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+use clap::error::ErrorKind;
+use usher_shared::model::Failure;
+
+pub fn main() -> ExitCode {
+    let cli = match args::Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(error) => return ExitCode::from(refuse(&error)),
+    };
+    let json = cli.json;
+    ExitCode::from(commands::run(cli).unwrap_or_else(|failure| show::failure(&failure, json)))
+}
+
+/// With `--json`, even a mistyped flag gets one JSON document.
+fn refuse(error: &clap::Error) -> u8 {
+    let asked_for_text = matches!(error.kind(), ErrorKind::DisplayHelp | ErrorKind::DisplayVersion);
+    if asked_for_text || !std::env::args_os().any(|arg| arg == "--json") {
+        error.exit();
+    }
+    let text = error.render().to_string();
+    let cause = text.split("\n\nUsage:").next().unwrap_or_default().trim_start_matches("error: ");
+    let cause: Vec<&str> = cause.split_whitespace().collect();
+    show::failure(&Failure::invalid(cause.join(" ")), true)
+}

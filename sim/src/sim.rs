@@ -86,7 +86,12 @@ impl Sim {
 
     /// The account's own story so far.
     pub fn notes(&self) -> Vec<Note> {
-        self.account().notes.clone()
+        self.notes_since(0)
+    }
+
+    /// The notes from this index on.
+    pub fn notes_since(&self, index: usize) -> Vec<Note> {
+        self.account().notes.get(index..).unwrap_or_default().to_vec()
     }
 
     /// Every deregistration so far.

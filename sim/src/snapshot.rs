@@ -122,9 +122,7 @@ fn balancer(pool: &Pool) -> BalancerSnapshot {
         let word = target.health.now().word()?;
         Some((key.to_string(), word.into()))
     });
-    BalancerSnapshot {
-        targets: targets.collect(),
-    }
+    BalancerSnapshot { targets: targets.collect() }
 }
 
 fn group(group: &Group) -> GroupSnapshot {

@@ -13,6 +13,7 @@ pub enum Code {
     InstanceUnhealthy,
     NotApplied,
     Rejected,
+    Interrupted,
     Superseded,
     Internal,
     InvalidInput,
@@ -48,6 +49,7 @@ impl Code {
             Self::InstanceUnhealthy
             | Self::NotApplied
             | Self::Rejected
+            | Self::Interrupted
             | Self::Superseded
             | Self::Internal => Class::Failed,
             Self::InvalidInput => Class::BadInput,

@@ -10,8 +10,7 @@ const SPOT_NOTICE: Duration = Duration::from_secs(120);
 
 impl Account {
     pub(crate) fn apply(&mut self, action: &Action) -> Result<(), SpecError> {
-        self.carry_out(action)
-            .map_err(|error| error.within(name(action)))
+        self.carry_out(action).map_err(|error| error.within(name(action)))
     }
 
     fn carry_out(&mut self, action: &Action) -> Result<(), SpecError> {
@@ -64,10 +63,7 @@ impl Account {
                     };
                 }
             }
-            Action::RemoveZone {
-                load_balancer,
-                zone,
-            } => self.remove_zone(load_balancer, zone)?,
+            Action::RemoveZone { load_balancer, zone } => self.remove_zone(load_balancer, zone)?,
             Action::DeleteBalancer { name } => match self.find_balancer("name", name)? {
                 key if self.pools.contains_key(&key) => self.delete_pool(&key),
                 key => self.delete_front(&key),
@@ -125,10 +121,7 @@ impl Account {
                 let missing = || SpecError::missing("balancer", "balancer", name);
                 of_pool.or(of_front).ok_or_else(missing)
             }
-            _ => Err(SpecError::new(
-                "",
-                "name one of group, instance and balancer",
-            )),
+            _ => Err(SpecError::new("", "name one of group, instance and balancer")),
         }
     }
 

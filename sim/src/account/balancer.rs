@@ -46,10 +46,7 @@ pub(crate) struct Placement {
 
 impl Placement {
     pub(crate) fn in_subnet(id: &str) -> Self {
-        Self {
-            subnet: Some(id.into()),
-            allocation: None,
-        }
+        Self { subnet: Some(id.into()), allocation: None }
     }
 }
 
@@ -108,10 +105,7 @@ impl Pool {
     }
 
     pub(crate) fn key_for(&self, id: &str, port: Option<u16>) -> TargetKey {
-        TargetKey {
-            id: id.into(),
-            port: self.port.map(|default| port.unwrap_or(default)),
-        }
+        TargetKey { id: id.into(), port: self.port.map(|default| port.unwrap_or(default)) }
     }
 
     pub(crate) fn health_of(&self, key: &TargetKey) -> Health {
@@ -121,10 +115,7 @@ impl Pool {
 
     /// Every port that an instance or address is, or was, registered on.
     pub(crate) fn ports_of(&self, id: &str) -> impl Iterator<Item = (&TargetKey, &Target)> {
-        let key = |port| TargetKey {
-            id: id.into(),
-            port,
-        };
+        let key = |port| TargetKey { id: id.into(), port };
         self.targets.range(key(None)..=key(Some(u16::MAX)))
     }
 }

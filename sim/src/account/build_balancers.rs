@@ -28,10 +28,7 @@ impl Account {
     fn add_unrelated(&mut self, index: u16) -> Result<(), SpecError> {
         let name = format!("other-{index:04}");
         if index.is_multiple_of(2) || self.network.vpcs.is_empty() {
-            return self.add_classic(&ClassicSpec {
-                name,
-                ..Default::default()
-            });
+            return self.add_classic(&ClassicSpec { name, ..Default::default() });
         }
         self.add_load_balancer(&LoadBalancerSpec {
             name: name.clone(),
@@ -193,10 +190,7 @@ impl Account {
                 Some(vpc) => Placement::in_subnet(&network.pick_subnet(vpc, zone, public)?.id),
                 None => Placement::default(),
             };
-            network
-                .zones
-                .contains(zone)
-                .then(|| (zone.clone(), placement))
+            network.zones.contains(zone).then(|| (zone.clone(), placement))
         };
         let places = match (zones, subnets) {
             (Some(_), Some(_)) => return Err(SpecError::new("subnets", "cannot go with `zones`")),

@@ -71,8 +71,7 @@ impl Faults {
 
     /// The fault, if any, that strikes a call.
     pub(crate) fn strike(&mut self, call: &Call) -> Option<FaultKind> {
-        self.calls
-            .retain(|(fault, until)| call.at < *until && fault.times != Some(0));
+        self.calls.retain(|(fault, until)| call.at < *until && fault.times != Some(0));
         if let Some((fault, _)) = self.calls.iter_mut().find(|it| applies(&it.0, call)) {
             fault.times = fault.times.map(|times| times - 1);
             return Some(fault.kind);

@@ -79,8 +79,7 @@ impl Account {
     }
 
     pub(crate) fn group_of(&self, instance: &str) -> Option<&Group> {
-        self.groups
-            .get(self.instances.get(instance)?.group.as_ref()?)
+        self.groups.get(self.instances.get(instance)?.group.as_ref()?)
     }
 
     pub(crate) fn group_of_mut(&mut self, instance: &str) -> Option<&mut Group> {
@@ -91,9 +90,7 @@ impl Account {
     /// The keys of the balancers that are attached to an instance's group and still exist.
     pub(crate) fn attached_pools(&self, instance: &str) -> Vec<String> {
         let attached = self.group_of(instance).into_iter();
-        let keys = attached
-            .flat_map(|group| &group.attached)
-            .map(|it| &it.pool);
+        let keys = attached.flat_map(|group| &group.attached).map(|it| &it.pool);
         let keys = keys.filter(|key| self.pools.contains_key(*key));
         keys.cloned().collect()
     }

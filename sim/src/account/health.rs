@@ -217,8 +217,7 @@ impl Account {
             pool.ever_healthy = true;
         } else if before == Health::Healthy {
             let ports = pool.healthy.remove(&key.id).unwrap_or_default();
-            pool.healthy
-                .extend((ports > 1).then(|| (key.id.clone(), ports - 1)));
+            pool.healthy.extend((ports > 1).then(|| (key.id.clone(), ports - 1)));
         }
         if let Some(news) = health.news() {
             let name = pool.name.clone();

@@ -19,10 +19,7 @@ pub(crate) struct History<T> {
 
 impl<T: PartialEq> History<T> {
     pub(crate) fn new(first: T) -> Self {
-        Self {
-            first,
-            changes: Vec::new(),
-        }
+        Self { first, changes: Vec::new() }
     }
 
     pub(crate) fn now(&self) -> &T {

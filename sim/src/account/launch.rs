@@ -38,9 +38,7 @@ impl Template {
             "$Default" => self.default_version,
             number => number.parse().ok()?,
         };
-        (1..=self.versions.len())
-            .contains(&number)
-            .then_some(number)
+        (1..=self.versions.len()).contains(&number).then_some(number)
     }
 }
 

@@ -59,22 +59,16 @@ impl Journey {
             Self::Launch | Self::OutOfWarmPool | Self::WithNewRootVolume | Self::ExitStandby => {
                 ["Pending", "Pending:Wait", "Pending:Proceed"]
             }
-            Self::IntoWarmPool | Self::BackToWarmPool => [
-                "Warmed:Pending",
-                "Warmed:Pending:Wait",
-                "Warmed:Pending:Proceed",
-            ],
+            Self::IntoWarmPool | Self::BackToWarmPool => {
+                ["Warmed:Pending", "Warmed:Pending:Wait", "Warmed:Pending:Proceed"]
+            }
             Self::Terminate => ["Terminating", "Terminating:Wait", "Terminating:Proceed"],
-            Self::TerminateWarm => [
-                "Warmed:Terminating",
-                "Warmed:Terminating:Wait",
-                "Warmed:Terminating:Proceed",
-            ],
-            Self::ReplaceRootVolume => [
-                "ReplacingRootVolume",
-                "ReplacingRootVolume:Wait",
-                "ReplacingRootVolume:Proceed",
-            ],
+            Self::TerminateWarm => {
+                ["Warmed:Terminating", "Warmed:Terminating:Wait", "Warmed:Terminating:Proceed"]
+            }
+            Self::ReplaceRootVolume => {
+                ["ReplacingRootVolume", "ReplacingRootVolume:Wait", "ReplacingRootVolume:Proceed"]
+            }
             Self::EnterStandby => ["EnteringStandby"; 3],
         };
         names.map(Lifecycle::passing)

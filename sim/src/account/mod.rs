@@ -155,10 +155,6 @@ impl Account {
     }
 
     fn note(&mut self, source: &str, text: String) {
-        self.notes.push(Note {
-            at: self.now,
-            source: source.into(),
-            text,
-        });
+        self.notes.push(Note { at: self.now, source: source.into(), text });
     }
 }

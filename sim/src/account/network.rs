@@ -112,11 +112,7 @@ impl Network {
         let numbered = format!("10.{}.0.0/16", self.vpcs.len());
         let cidr = Cidr::of_spec(spec.cidr.as_ref().unwrap_or(&numbered))?;
         let [first, second, ..] = cidr.base.octets();
-        self.vpcs.push(Vpc {
-            id: spec.id.clone(),
-            default: spec.default,
-            cidr,
-        });
+        self.vpcs.push(Vpc { id: spec.id.clone(), default: spec.default, cidr });
         let mut place = 0;
         each("subnets", &spec.subnets, |subnet| {
             if self.subnet(&subnet.id).is_some() {
@@ -224,10 +220,5 @@ fn default_vpc(zones: &[String], region: &str) -> VpcSpec {
             free_addresses: None,
         })
     });
-    VpcSpec {
-        id: "vpc-main".into(),
-        default: false,
-        cidr: None,
-        subnets: subnets.collect(),
-    }
+    VpcSpec { id: "vpc-main".into(), default: false, cidr: None, subnets: subnets.collect() }
 }

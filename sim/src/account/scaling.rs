@@ -82,10 +82,7 @@ impl Account {
             return Err(SpecError::new("count", cause));
         }
         if group.desired < group.min + count {
-            let cause = format!(
-                "{} would fall below its minimum of {}",
-                group.name, group.min
-            );
+            let cause = format!("{} would fall below its minimum of {}", group.name, group.min);
             return Err(SpecError::new("group", cause));
         }
         self.group_mut(&action.group)?.desired -= count;
@@ -126,10 +123,7 @@ impl Account {
                 self.begin(&id, Journey::Terminate);
             }
         } else if !group.is_suspended("Launch") && !group.deleting {
-            let action = ScaleOut {
-                group: name.into(),
-                ..ScaleOut::default()
-            };
+            let action = ScaleOut { group: name.into(), ..ScaleOut::default() };
             for _ in capacity..desired {
                 let failure = self.add_member(&action).err();
                 self.script_errors.extend(failure);

@@ -36,10 +36,10 @@ impl Throttle {
         let rates = self.rates(call);
         let mut admitted = true;
         for (name, rate) in &rates {
-            let bucket = self.buckets.entry((call.service, name)).or_insert(Bucket {
-                tokens: rate.burst.into(),
-                filled: call.at,
-            });
+            let bucket = self
+                .buckets
+                .entry((call.service, name))
+                .or_insert(Bucket { tokens: rate.burst.into(), filled: call.at });
             let earned = (call.at - bucket.filled).as_secs_f64() * rate.per_second;
             bucket.tokens = (bucket.tokens + earned).min(rate.burst.into());
             bucket.filled = call.at;

@@ -104,10 +104,8 @@ impl Account {
             VolumeStep::Created => volume.state.set(self.now, Some(VolumeState::Available)),
             VolumeStep::Gone => volume.state.set(self.now, None),
             VolumeStep::Attached => {
-                let attachment = volume.attachment.now().clone().map(|it| Attachment {
-                    complete: true,
-                    ..it
-                });
+                let attachment =
+                    volume.attachment.now().clone().map(|it| Attachment { complete: true, ..it });
                 volume.attachment.set(self.now, attachment)
             }
         };

@@ -11,11 +11,7 @@ pub(crate) struct ApiError {
 
 impl ApiError {
     pub(crate) fn new(code: &'static str, message: impl Into<String>) -> Self {
-        Self {
-            status: 400,
-            code,
-            message: message.into(),
-        }
+        Self { status: 400, code, message: message.into() }
     }
 
     pub(crate) fn with_status(self, status: u16) -> Self {
@@ -52,11 +48,7 @@ impl ApiError {
             Service::Ec2 => "Unavailable",
             _ => "ServiceUnavailable",
         };
-        Self::new(
-            code,
-            "The service is unavailable. Please try again shortly.",
-        )
-        .with_status(503)
+        Self::new(code, "The service is unavailable. Please try again shortly.").with_status(503)
     }
 
     pub(crate) fn denied(account: &Account, call: &Call) -> Self {

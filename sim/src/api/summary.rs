@@ -68,9 +68,7 @@ pub(crate) fn of(account: &Account, action: &str, params: &Params) -> String {
 fn targets(account: &Account, params: &Params) -> Vec<String> {
     let arn = params.get("TargetGroupArn");
     let pool = arn.and_then(|arn| elbv2::target_group(account, arn).ok());
-    let usual = pool
-        .and_then(|(_, pool)| pool.port)
-        .map(|it| it.to_string());
+    let usual = pool.and_then(|(_, pool)| pool.port).map(|it| it.to_string());
     let targets = params.structs("Targets.member").into_iter().map(|target| {
         let parts = [target.get("Id"), target.get("Port").or(usual.as_deref())];
         parts.into_iter().flatten().collect::<Vec<_>>().join(":")

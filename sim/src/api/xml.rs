@@ -77,10 +77,7 @@ impl Xml {
 
     fn list(self, name: &str, entry: &str, entries: impl IntoIterator<Item = Xml>) -> Self {
         let entries = entries.into_iter();
-        self.node(
-            name,
-            entries.fold(Self::new(), |xml, it| xml.node(entry, it)),
-        )
+        self.node(name, entries.fold(Self::new(), |xml, it| xml.node(entry, it)))
     }
 }
 
@@ -94,10 +91,7 @@ pub(crate) fn respond(
     let is_ec2 = service == Some(Service::Ec2);
     let status = result.as_ref().map_or_else(|error| error.status, |_| 200);
     let (root, content) = match result {
-        Ok(reply) if is_ec2 => (
-            format!("{action}Response"),
-            reply.text("requestId", request_id),
-        ),
+        Ok(reply) if is_ec2 => (format!("{action}Response"), reply.text("requestId", request_id)),
         Ok(reply) => {
             let metadata = Xml::new().text("RequestId", request_id);
             let content = Xml::new().node(&format!("{action}Result"), reply);

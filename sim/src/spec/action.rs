@@ -30,10 +30,7 @@ pub enum Action {
     /// A Spot warning, then termination two minutes later.
     SpotInterruption { instance: String },
     /// An instance begins to fail its checks or, without `fails`, to pass them.
-    SetHealth {
-        instance: String,
-        fails: Option<Failure>,
-    },
+    SetHealth { instance: String, fails: Option<Failure> },
     /// Adds or changes the tags of one resource.
     SetTags(SetTags),
     /// Someone takes a zone off a load balancer.

@@ -85,10 +85,7 @@ pub struct SpecError {
 
 impl SpecError {
     pub(crate) fn new(path: impl Into<String>, cause: impl Into<String>) -> Self {
-        Self {
-            path: path.into(),
-            cause: cause.into(),
-        }
+        Self { path: path.into(), cause: cause.into() }
     }
 
     pub(crate) fn missing(path: impl Into<String>, kind: &str, name: &str) -> Self {

@@ -32,9 +32,9 @@ impl<'de> Deserialize<'de> for Span {
         match duration {
             Some(duration) if duration <= Self::LONGEST => Ok(Span(duration)),
             Some(_) => Err(D::Error::custom(format!("{text} is longer than a year"))),
-            None => Err(D::Error::custom(format!(
-                "{text:?} is not a duration; write 90, 90s or 1h30m"
-            ))),
+            None => {
+                Err(D::Error::custom(format!("{text:?} is not a duration; write 90, 90s or 1h30m")))
+            }
         }
     }
 }
@@ -84,8 +84,7 @@ pub struct TagsSpec(pub BTreeMap<String, Text>);
 impl TagsSpec {
     pub(crate) fn to_map(&self) -> BTreeMap<String, String> {
         let tags = self.0.iter();
-        tags.map(|(key, text)| (key.clone(), text.0.clone()))
-            .collect()
+        tags.map(|(key, text)| (key.clone(), text.0.clone())).collect()
     }
 }
 
@@ -104,13 +103,7 @@ mod tests {
 
     #[test]
     fn nonsense_is_not_a_duration() {
-        for written in [
-            json!(-1),
-            json!("soon"),
-            json!(1e30),
-            json!("9y"),
-            json!([]),
-        ] {
+        for written in [json!(-1), json!("soon"), json!(1e30), json!("9y"), json!([])] {
             assert!(serde_json::from_value::<Span>(written).is_err());
         }
     }

@@ -14,14 +14,8 @@ fn a_bad_account_names_the_place_and_the_cause() {
             "groups: [{name: web, target_groups: [web2]}]",
             "groups[0].target_groups[0]: no target group named web2",
         ),
-        (
-            "instances: [{id: i-0a}, {id: i-0a}]",
-            "instances[1].id: i-0a is already in use",
-        ),
-        (
-            "instances: [{zone: mars-1a}]",
-            "instances[0].zone: no zone named mars-1a",
-        ),
+        ("instances: [{id: i-0a}, {id: i-0a}]", "instances[1].id: i-0a is already in use"),
+        ("instances: [{zone: mars-1a}]", "instances[0].zone: no zone named mars-1a"),
         (
             "target_groups: [{name: web, targets: [i-0a]}]",
             "target_groups[0].targets[0]: no instance named i-0a",

@@ -16,20 +16,12 @@ fn instance(id: &str) -> Instance {
 }
 
 fn listener(port: i32, instance_port: i32) -> Listener {
-    let listener = Listener::builder()
-        .protocol("http")
-        .load_balancer_port(port);
-    listener
-        .instance_port(instance_port)
-        .build()
-        .expect("a listener")
+    let listener = Listener::builder().protocol("http").load_balancer_port(port);
+    listener.instance_port(instance_port).build().expect("a listener")
 }
 
 async fn health(world: &World, id: &str) -> String {
-    let request = world
-        .elb
-        .describe_instance_health()
-        .load_balancer_name("web");
+    let request = world.elb.describe_instance_health().load_balancer_name("web");
     match request.instances(instance(id)).send().await {
         Ok(reply) => {
             let states = reply.instance_states().iter();
@@ -48,13 +40,7 @@ async fn register(world: &World, id: &str) -> String {
 
 async fn attach(world: &World, subnet: &str) -> String {
     let request = world.elb.attach_load_balancer_to_subnets();
-    code(
-        request
-            .load_balancer_name("web")
-            .subnets(subnet)
-            .send()
-            .await,
-    )
+    code(request.load_balancer_name("web").subnets(subnet).send().await)
 }
 
 async fn enable(world: &World, zone: &str) -> String {
@@ -69,30 +55,13 @@ async fn an_instance_is_checked_only_once_its_zone_is_enabled() {
     assert_eq!(health(&world, "i-0c").await, "InvalidInstance");
     assert_eq!(register(&world, "i-0c").await, "ok");
     world.settle();
-    assert!(
-        health(&world, "i-0c")
-            .await
-            .contains("not configured to route")
-    );
+    assert!(health(&world, "i-0c").await.contains("not configured to route"));
 
-    assert_eq!(
-        enable(&world, "eu-west-1c").await,
-        "InvalidConfigurationRequest"
-    );
-    assert_eq!(
-        attach(&world, "subnet-private-a").await,
-        "InvalidConfigurationRequest"
-    );
+    assert_eq!(enable(&world, "eu-west-1c").await, "InvalidConfigurationRequest");
+    assert_eq!(attach(&world, "subnet-private-a").await, "InvalidConfigurationRequest");
     assert_eq!(attach(&world, "subnet-public-c").await, "ok");
-    assert_eq!(
-        world.last_call().summary(),
-        "AttachLoadBalancerToSubnets web subnet-public-c"
-    );
-    assert!(
-        health(&world, "i-0c")
-            .await
-            .starts_with("OutOfService | ELB")
-    );
+    assert_eq!(world.last_call().summary(), "AttachLoadBalancerToSubnets web subnet-public-c");
+    assert!(health(&world, "i-0c").await.starts_with("OutOfService | ELB"));
     world.wait(10);
     assert!(health(&world, "i-0c").await.contains("has not passed"));
     world.wait(10);
@@ -106,26 +75,16 @@ async fn an_instance_is_checked_only_once_its_zone_is_enabled() {
 async fn a_draining_instance_is_in_service_until_its_requests_finish() {
     let world = World::new(WEB);
     let request = world.elb.deregister_instances_from_load_balancer();
-    let request = request
-        .load_balancer_name("web")
-        .instances(instance("i-0a"));
+    let request = request.load_balancer_name("web").instances(instance("i-0a"));
     let with_stranger = request.clone().instances(instance("i-0c"));
     assert_eq!(code(with_stranger.send().await), "InvalidInstance");
     assert_eq!(world.target("elb/web", "i-0a"), "healthy");
 
     assert_eq!(code(request.send().await), "ok");
     world.wait(39);
-    assert!(
-        health(&world, "i-0a")
-            .await
-            .starts_with("InService | N/A | Instance dereg")
-    );
+    assert!(health(&world, "i-0a").await.starts_with("InService | N/A | Instance dereg"));
     world.wait(1);
-    assert!(
-        health(&world, "i-0a")
-            .await
-            .contains("not currently registered")
-    );
+    assert!(health(&world, "i-0a").await.contains("not currently registered"));
 }
 
 #[tokio::test]
@@ -157,14 +116,9 @@ zones: [dev_1, dev_2]
 cloud: {classic_startup: 6m, no_target_group_api: true}
 instances: [{id: i-0a}]",
     );
-    assert_eq!(
-        code(world.v2.describe_target_groups().send().await),
-        "InvalidAction"
-    );
+    assert_eq!(code(world.v2.describe_target_groups().send().await), "InvalidAction");
     let create = world.elb.create_load_balancer().load_balancer_name("web");
-    let create = create
-        .availability_zones("dev_1")
-        .listeners(listener(80, 8080));
+    let create = create.availability_zones("dev_1").listeners(listener(80, 8080));
     assert_eq!(code(create.clone().send().await), "ok");
     world.wait(359);
     assert_eq!(code(create.clone().send().await), "DuplicateListener");
@@ -192,10 +146,7 @@ async fn listeners_and_the_health_check_read_back() {
     assert_eq!(code(add(listener(80, 81)).await), "DuplicateListener");
     assert_eq!(code(add(listener(81, 81)).await), "ok");
     let configure = |target: &str| {
-        let check = HealthCheck::builder()
-            .target(target)
-            .interval(15)
-            .timeout(3);
+        let check = HealthCheck::builder().target(target).interval(15).timeout(3);
         let check = check.healthy_threshold(3).unhealthy_threshold(2).build();
         let request = world.elb.configure_health_check().load_balancer_name("web");
         request.health_check(check.expect("a check")).send()
@@ -207,10 +158,7 @@ async fn listeners_and_the_health_check_read_back() {
     let reply = reply.expect("load balancers");
     let web = &reply.load_balancer_descriptions()[0];
     assert_eq!(web.listener_descriptions().len(), 2);
-    assert_eq!(
-        web.health_check().map(|it| it.target()),
-        Some("HTTP:80/up?a&b")
-    );
+    assert_eq!(web.health_check().map(|it| it.target()), Some("HTTP:80/up?a&b"));
     assert_eq!(web.vpc_id(), Some("vpc-main"));
     assert!(web.created_time().is_some());
 }
@@ -220,47 +168,21 @@ async fn attributes_and_tags_read_back() {
     let world = World::new(WEB);
     let off = ConnectionDraining::builder().enabled(false).build();
     let attributes = LoadBalancerAttributes::builder().connection_draining(off);
-    let modify = world
-        .elb
-        .modify_load_balancer_attributes()
-        .load_balancer_name("web");
+    let modify = world.elb.modify_load_balancer_attributes().load_balancer_name("web");
     let modify = modify.load_balancer_attributes(attributes.build());
     assert_eq!(code(modify.send().await), "ok");
-    let read = world
-        .elb
-        .describe_load_balancer_attributes()
-        .load_balancer_name("web");
-    let attributes = read
-        .send()
-        .await
-        .expect("attributes")
-        .load_balancer_attributes;
-    let draining = attributes
-        .and_then(|it| it.connection_draining)
-        .expect("draining");
+    let read = world.elb.describe_load_balancer_attributes().load_balancer_name("web");
+    let attributes = read.send().await.expect("attributes").load_balancer_attributes;
+    let draining = attributes.and_then(|it| it.connection_draining).expect("draining");
     assert_eq!((draining.enabled(), draining.timeout()), (false, Some(300)));
 
     let add = |value: &str| {
-        let tag = Tag::builder()
-            .key("team")
-            .value(value)
-            .build()
-            .expect("a tag");
-        world
-            .elb
-            .add_tags()
-            .load_balancer_names("web")
-            .tags(tag)
-            .send()
+        let tag = Tag::builder().key("team").value(value).build().expect("a tag");
+        world.elb.add_tags().load_balancer_names("web").tags(tag).send()
     };
     assert_eq!(code(add("a,b").await), "ValidationError");
     assert_eq!(code(add("a b").await), "ok");
-    let reply = world
-        .elb
-        .describe_tags()
-        .load_balancer_names("web")
-        .send()
-        .await;
+    let reply = world.elb.describe_tags().load_balancer_names("web").send().await;
     let reply = reply.expect("tags");
     assert_eq!(reply.tag_descriptions()[0].tags()[0].value(), Some("a b"));
 }

@@ -19,10 +19,7 @@ async fn a_new_instance_and_its_tags_can_be_late() {
     world.act("launch: {id: i-0a, tags: {role: web}, visible_after: 10s, tags_after: 20s}");
     let tags = async || instance(&world, "i-0a").await.map(|it| it.tags().len());
     assert_eq!(tags().await, None);
-    assert_eq!(
-        world.last_call().error.as_deref(),
-        Some("InvalidInstanceID.NotFound")
-    );
+    assert_eq!(world.last_call().error.as_deref(), Some("InvalidInstanceID.NotFound"));
     world.wait(10);
     assert_eq!(tags().await, Some(0));
     world.wait(10);
@@ -34,17 +31,12 @@ async fn filters_select_and_an_unknown_one_is_refused() {
     let world = World::new("{groups: [{name: web}], instances: [{id: i-0a}]}");
     world.act("scale_out: {group: web, count: 12}");
     let request = world.ec2.describe_instances().max_results(5);
-    let members = request
-        .clone()
-        .filters(filter("tag:aws:autoscaling:groupName", "w*"));
+    let members = request.clone().filters(filter("tag:aws:autoscaling:groupName", "w*"));
     let members = members.into_paginator().items().send().try_collect().await;
     assert_eq!(members.expect("pages").len(), 12);
     let unknown = request.clone().filters(filter("colour", "red"));
     assert_eq!(code(unknown.send().await), "InvalidParameterValue");
-    assert_eq!(
-        code(request.instance_ids("i-0a").send().await),
-        "InvalidParameterCombination"
-    );
+    assert_eq!(code(request.instance_ids("i-0a").send().await), "InvalidParameterCombination");
 }
 
 #[tokio::test]
@@ -57,54 +49,31 @@ async fn an_address_leads_to_its_present_owner() {
     let reply = request.filters(filter("vpc-id", "vpc-main")).send().await;
     let reply = reply.expect("interfaces");
     let owners = reply.network_interfaces().iter();
-    let owners: Vec<_> = owners
-        .filter_map(|it| it.attachment()?.instance_id())
-        .collect();
+    let owners: Vec<_> = owners.filter_map(|it| it.attachment()?.instance_id()).collect();
     assert_eq!(owners, ["i-0b"]);
 }
 
 #[tokio::test]
 async fn private_subnets_use_the_main_route_table() {
     let world = World::new("security_groups: [{id: sg-web, ingress: [{port: 80, from: sg-lb}]}]");
-    let subnets = world
-        .ec2
-        .describe_subnets()
-        .filters(filter("availability-zone", "eu-west-1c"));
+    let subnets = world.ec2.describe_subnets().filters(filter("availability-zone", "eu-west-1c"));
     let subnets = subnets.send().await.expect("subnets");
     assert_eq!(subnets.subnets().len(), 2);
     assert_eq!(subnets.subnets()[0].available_ip_address_count(), Some(251));
 
     let gateways = async |name, value| {
-        let request = world
-            .ec2
-            .describe_route_tables()
-            .filters(filter(name, value));
+        let request = world.ec2.describe_route_tables().filters(filter(name, value));
         let tables = request.send().await.expect("route tables");
         let routes = tables.route_tables().iter().flat_map(|it| it.routes());
-        routes
-            .filter_map(|it| it.gateway_id())
-            .collect::<Vec<_>>()
-            .join(" ")
+        routes.filter_map(|it| it.gateway_id()).collect::<Vec<_>>().join(" ")
     };
-    assert!(
-        gateways("association.subnet-id", "subnet-public-c")
-            .await
-            .contains("igw-")
-    );
-    assert_eq!(
-        gateways("association.subnet-id", "subnet-private-c").await,
-        ""
-    );
+    assert!(gateways("association.subnet-id", "subnet-public-c").await.contains("igw-"));
+    assert_eq!(gateways("association.subnet-id", "subnet-private-c").await, "");
     assert_eq!(gateways("association.main", "true").await, "local");
 
     let vpcs = world.ec2.describe_vpcs().send().await.expect("VPCs");
     assert_eq!(vpcs.vpcs()[0].is_default(), Some(false));
-    let groups = world
-        .ec2
-        .describe_security_groups()
-        .group_ids("sg-web")
-        .send()
-        .await;
+    let groups = world.ec2.describe_security_groups().group_ids("sg-web").send().await;
     let groups = groups.expect("security groups");
     let rule = &groups.security_groups()[0].ip_permissions()[0];
     assert_eq!(rule.user_id_group_pairs()[0].group_id(), Some("sg-lb"));
@@ -130,15 +99,9 @@ instances: [{id: i-0a, group: web, launch_template_version: 1}]",
     let used = used.expect("a template").clone();
     let request = world.ec2.describe_launch_template_versions();
     let request = request.set_launch_template_id(used.launch_template_id);
-    let reply = request
-        .versions(used.version.expect("a version"))
-        .send()
-        .await;
+    let reply = request.versions(used.version.expect("a version")).send().await;
     let reply = reply.expect("versions");
-    assert_eq!(
-        reply.launch_template_versions()[0].version_number(),
-        Some(2)
-    );
+    assert_eq!(reply.launch_template_versions()[0].version_number(), Some(2));
 }
 
 #[test]

@@ -25,9 +25,7 @@ async fn each_fault_has_its_reply_and_its_effect() {
     for (kind, reply, state) in cases {
         let world = World::new(ACCOUNT);
         let arn = world.arn("web").await;
-        world.act(&format!(
-            "fault: {{caller: tester, kind: {kind}, times: 1}}"
-        ));
+        world.act(&format!("fault: {{caller: tester, kind: {kind}, times: 1}}"));
         assert_eq!(register(&world, &arn).await, reply);
         assert_eq!(world.target("tg/web", "i-0a:80"), state);
         assert_eq!(world.last_call().applied, state != "absent");
@@ -40,10 +38,7 @@ async fn a_fault_keeps_to_its_service_and_its_time() {
     let world = World::new(ACCOUNT);
     world.act("fault: {service: ec2, kind: denied, for: 1m}");
     world.arn("web").await;
-    assert_eq!(
-        code(world.ec2.describe_vpcs().send().await),
-        "UnauthorizedOperation"
-    );
+    assert_eq!(code(world.ec2.describe_vpcs().send().await), "UnauthorizedOperation");
     world.wait(60);
     assert_eq!(code(world.ec2.describe_vpcs().send().await), "ok");
 }
@@ -67,10 +62,7 @@ async fn a_stale_read_shows_the_past() {
     world.act("stale_reads: {for: 1h, lag: 30s}");
     register(&world, &world.arn("web").await).await;
     world.wait(29);
-    assert_eq!(
-        world.health("web", "i-0a").await,
-        "unused Target.NotRegistered"
-    );
+    assert_eq!(world.health("web", "i-0a").await, "unused Target.NotRegistered");
     world.wait(11);
     assert_eq!(world.health("web", "i-0a").await, "healthy -");
 }
@@ -86,9 +78,7 @@ fn events_repeat_go_missing_and_change_order() {
         let world = World::new(ACCOUNT);
         let states = || {
             let events = world.settle();
-            let states = events
-                .iter()
-                .filter_map(|it| it["detail"]["state"].as_str());
+            let states = events.iter().filter_map(|it| it["detail"]["state"].as_str());
             states.collect::<Vec<_>>().join(" ")
         };
         world.act(&format!("events: {{kind: {kind}, times: 1}}"));

@@ -45,14 +45,8 @@ async fn an_attached_balancer_is_joined_after_the_launch_hook() {
 
     assert_eq!(complete(&world, &event, "CONTINUE").await, "ok");
     let summary = world.last_call().summary();
-    assert_eq!(
-        summary,
-        "CompleteLifecycleAction usher-launch i-0c CONTINUE"
-    );
-    assert_eq!(
-        complete(&world, &event, "CONTINUE").await,
-        "ValidationError"
-    );
+    assert_eq!(summary, "CompleteLifecycleAction usher-launch i-0c CONTINUE");
+    assert_eq!(complete(&world, &event, "CONTINUE").await, "ValidationError");
     world.settle();
     assert_eq!(world.lifecycle("i-0c"), "InService");
     assert_eq!(world.health("web", "i-0c").await, "healthy -");
@@ -60,10 +54,7 @@ async fn an_attached_balancer_is_joined_after_the_launch_hook() {
     let reply = world.scaling.describe_auto_scaling_groups().send().await;
     let reply = reply.expect("groups");
     let group = &reply.auto_scaling_groups()[0];
-    assert_eq!(
-        (group.desired_capacity(), group.instances().len()),
-        (Some(3), 3)
-    );
+    assert_eq!((group.desired_capacity(), group.instances().len()), (Some(3), 3));
     assert_eq!(group.target_group_arns(), [world.arn("web").await]);
 }
 
@@ -75,17 +66,9 @@ async fn an_attached_balancer_drains_before_the_terminate_hook() {
     assert_eq!(world.target("tg/web", "i-0a:80"), "draining");
     assert!(world.hook_events().is_empty());
     world.wait(1);
-    assert_eq!(
-        complete(&world, &world.hook_events()[0], "ABANDON").await,
-        "ok"
-    );
+    assert_eq!(complete(&world, &world.hook_events()[0], "ABANDON").await, "ok");
     world.settle();
-    let reply = world
-        .ec2
-        .describe_instances()
-        .instance_ids("i-0a")
-        .send()
-        .await;
+    let reply = world.ec2.describe_instances().instance_ids("i-0a").send().await;
     let reply = reply.expect("the instance");
     let instance = &reply.reservations()[0].instances()[0];
     assert_eq!(instance.private_ip_address(), None);
@@ -137,10 +120,7 @@ fn warm_pool_moves_and_root_volume_replacement_reuse_the_hook_events() {
         let events = world.settle().into_iter().map(|it| it["detail"].clone());
         let events = events.filter(|it| it["Origin"].is_string());
         let routes = events.map(|it| text(&it, "Origin") + ">" + &text(&it, "Destination"));
-        (
-            routes.collect::<Vec<_>>().join(" "),
-            world.lifecycle("i-0c"),
-        )
+        (routes.collect::<Vec<_>>().join(" "), world.lifecycle("i-0c"))
     };
     let steps = [
         (
@@ -148,11 +128,7 @@ fn warm_pool_moves_and_root_volume_replacement_reuse_the_hook_events() {
             "EC2>WarmPool",
             "Warmed:Stopped",
         ),
-        (
-            "scale_out: {group: web, instance: i-0c}",
-            "WarmPool>AutoScalingGroup",
-            "InService",
-        ),
+        ("scale_out: {group: web, instance: i-0c}", "WarmPool>AutoScalingGroup", "InService"),
         (
             "replace_root_volume: {instance: i-0c}",
             "AutoScalingGroup>AutoScalingGroup AutoScalingGroup>AutoScalingGroup",
@@ -163,11 +139,7 @@ fn warm_pool_moves_and_root_volume_replacement_reuse_the_hook_events() {
             "AutoScalingGroup>WarmPool",
             "Warmed:Stopped",
         ),
-        (
-            "scale_in: {group: web, instance: i-0c}",
-            "WarmPool>EC2",
-            "gone",
-        ),
+        ("scale_in: {group: web, instance: i-0c}", "WarmPool>EC2", "gone"),
     ];
     for (action, route, state) in steps {
         assert_eq!(routes(action), (route.into(), state.into()), "{action}");
@@ -179,10 +151,7 @@ async fn standby_keeps_to_the_groups_sizes() {
     let world = web("min: 1");
     let enter = |id| {
         let request = world.scaling.enter_standby().auto_scaling_group_name("web");
-        request
-            .instance_ids(id)
-            .should_decrement_desired_capacity(true)
-            .send()
+        request.instance_ids(id).should_decrement_desired_capacity(true).send()
     };
     assert_eq!(code(enter("i-0a").await), "ok");
     assert_eq!(code(enter("i-0b").await), "ValidationError");
@@ -226,9 +195,7 @@ fn a_queue_gets_a_test_notification_first() {
     let world = web("hooks: [{name: queued, on: launch, delivery: sqs}]");
     world.act("scale_out: {group: web}");
     let events = world.settle();
-    let bodies = events
-        .iter()
-        .filter_map(|it| it["Records"][0]["body"].as_str());
+    let bodies = events.iter().filter_map(|it| it["Records"][0]["body"].as_str());
     let bodies: Vec<_> = bodies.collect();
     assert!(bodies[0].contains("autoscaling:TEST_NOTIFICATION"));
     assert!(bodies[1].contains("LifecycleActionToken"));
@@ -240,10 +207,7 @@ fn two_thousand_instances_come_and_go() {
     world.act("scale_out: {group: web, count: 1998}");
     world.settle();
     let targets = || world.sim.snapshot().balancers["tg/web"].targets.clone();
-    assert_eq!(
-        targets().values().filter(|it| *it == "healthy").count(),
-        2000
-    );
+    assert_eq!(targets().values().filter(|it| *it == "healthy").count(), 2000);
     world.act("scale_in: {group: web, count: 2000}");
     world.settle();
     assert!(targets().is_empty());

@@ -57,23 +57,10 @@ async fn aws_calls_are_answered_and_recorded() {
     let address = start().await;
     let describe = "Action=DescribeInstances&Version=2016-11-15";
     assert!(send(address, "POST /", describe).await.contains("i-0a"));
-    assert!(
-        send(address, &format!("GET /?{describe}"), "")
-            .await
-            .contains("i-0a")
-    );
-    let identity = send(
-        address,
-        "POST /",
-        "Action=GetCallerIdentity&Version=2011-06-15",
-    )
-    .await;
+    assert!(send(address, &format!("GET /?{describe}"), "").await.contains("i-0a"));
+    let identity = send(address, "POST /", "Action=GetCallerIdentity&Version=2011-06-15").await;
     assert!(identity.contains("<Account>123456789012</Account>"));
-    assert!(
-        send(address, "POST /", "%%%")
-            .await
-            .contains("InvalidAction")
-    );
+    assert!(send(address, "POST /", "%%%").await.contains("InvalidAction"));
 
     let fault = json!({"fault": {"action": "DescribeInstances", "kind": "lost_reply"}});
     control(address, "POST /_sim/actions", fault).await;

@@ -17,22 +17,12 @@ instances: [{id: i-0a, address: 10.0.11.5}, {id: i-0c, zone: eu-west-1c}]
 
 async fn register(world: &World, group: &str, id: &str) -> String {
     let request = world.v2.register_targets().targets(target(id));
-    code(
-        request
-            .target_group_arn(world.arn(group).await)
-            .send()
-            .await,
-    )
+    code(request.target_group_arn(world.arn(group).await).send().await)
 }
 
 async fn deregister(world: &World, group: &str, id: &str) -> String {
     let request = world.v2.deregister_targets().targets(target(id));
-    code(
-        request
-            .target_group_arn(world.arn(group).await)
-            .send()
-            .await,
-    )
+    code(request.target_group_arn(world.arn(group).await).send().await)
 }
 
 async fn load_balancer(world: &World, name: &str) -> LoadBalancer {
@@ -60,10 +50,7 @@ async fn a_slow_boot_looks_like_a_broken_instance_until_it_ends() {
         assert_eq!(world.health("web", "i-0d").await, health);
     }
     world.act("stop: {instance: i-0d}");
-    assert_eq!(
-        world.health("web", "i-0d").await,
-        "unused Target.InvalidState"
-    );
+    assert_eq!(world.health("web", "i-0d").await, "unused Target.InvalidState");
 }
 
 #[tokio::test]
@@ -85,10 +72,7 @@ async fn deregistering_the_wrong_port_succeeds_and_does_nothing() {
 async fn an_address_cannot_return_during_its_drain() {
     let world = World::new(ACCOUNT);
     assert_eq!(deregister(&world, "by-address", "10.0.11.5").await, "ok");
-    assert_eq!(
-        register(&world, "by-address", "10.0.11.5").await,
-        "InvalidTarget"
-    );
+    assert_eq!(register(&world, "by-address", "10.0.11.5").await, "InvalidTarget");
     world.wait(300);
     assert_eq!(register(&world, "by-address", "10.0.11.5").await, "ok");
 }
@@ -112,10 +96,7 @@ async fn set_subnets_replaces_the_whole_set() {
     let request = request.subnets("subnet-public-c");
     assert_eq!(code(request.clone().send().await), "ValidationError");
     assert_eq!(code(request.subnets("subnet-public-b").send().await), "ok");
-    assert_eq!(
-        world.last_call().summary(),
-        "SetSubnets public subnet-public-b subnet-public-c"
-    );
+    assert_eq!(world.last_call().summary(), "SetSubnets public subnet-public-b subnet-public-c");
     world.settle();
     assert_eq!(world.target("tg/web", "i-0c:80"), "healthy");
     assert_eq!(world.target("tg/web", "i-0a:8080"), "unused");
@@ -147,27 +128,14 @@ async fn settings_can_be_read() {
     let arn = load_balancer(&world, "public").await.load_balancer_arn;
     let arn = arn.expect("an ARN");
     let tags = world.v2.describe_tags().resource_arns(&arn).send().await;
-    assert_eq!(
-        tags.expect("tags").tag_descriptions()[0].tags()[0].value(),
-        Some("80")
-    );
-    let listeners = world
-        .v2
-        .describe_listeners()
-        .load_balancer_arn(&arn)
-        .send()
-        .await;
+    assert_eq!(tags.expect("tags").tag_descriptions()[0].tags()[0].value(), Some("80"));
+    let listeners = world.v2.describe_listeners().load_balancer_arn(&arn).send().await;
     assert_eq!(listeners.expect("listeners").listeners().len(), 2);
 
     let attributes = world.v2.describe_target_group_attributes();
     let attributes = attributes.target_group_arn(world.arn("web").await);
     let reply = attributes.clone().send().await.expect("attributes");
-    assert!(
-        reply
-            .attributes()
-            .iter()
-            .any(|it| it.value() == Some("300"))
-    );
+    assert!(reply.attributes().iter().any(|it| it.value() == Some("300")));
     world.act("delete_balancer: {name: web}");
     assert_eq!(code(attributes.send().await), "TargetGroupNotFound");
 }

@@ -33,10 +33,7 @@ async fn a_client_token_makes_one_volume() {
     let world = World::new(ACCOUNT);
     let request = volume(&world, 10).client_token("once");
     assert_eq!(create(request.clone()).await, create(request.clone()).await);
-    assert_eq!(
-        code(request.size(11).send().await),
-        "IdempotentParameterMismatch"
-    );
+    assert_eq!(code(request.size(11).send().await), "IdempotentParameterMismatch");
     assert_eq!(world.sim.snapshot().volumes.len(), 1);
 }
 
@@ -48,22 +45,10 @@ async fn each_type_has_its_limits() {
         (small.clone().iops(5000), "ok"),
         (small.clone().iops(5001), "InvalidParameterValue"),
         (small.clone().throughput(751), "InvalidParameterValue"),
-        (
-            small.clone().volume_type(VolumeType::St1),
-            "InvalidParameterValue",
-        ),
-        (
-            small.clone().volume_type(VolumeType::Io2),
-            "MissingParameter",
-        ),
-        (
-            small.clone().volume_type(VolumeType::Gp2).iops(100),
-            "InvalidParameterCombination",
-        ),
-        (
-            small.clone().snapshot_id("snap-0a"),
-            "InvalidParameterValue",
-        ),
+        (small.clone().volume_type(VolumeType::St1), "InvalidParameterValue"),
+        (small.clone().volume_type(VolumeType::Io2), "MissingParameter"),
+        (small.clone().volume_type(VolumeType::Gp2).iops(100), "InvalidParameterCombination"),
+        (small.clone().snapshot_id("snap-0a"), "InvalidParameterValue"),
         (small.snapshot_id("snap-0b"), "InvalidSnapshot.NotFound"),
     ];
     for (request, expected) in cases {
@@ -74,10 +59,7 @@ async fn each_type_has_its_limits() {
 #[tokio::test]
 async fn a_volume_with_a_bad_key_vanishes() {
     let world = World::new(ACCOUNT);
-    for (key, expected) in [
-        ("alias/data", "ok"),
-        ("alias/typo", "InvalidVolume.NotFound"),
-    ] {
+    for (key, expected) in [("alias/data", "ok"), ("alias/typo", "InvalidVolume.NotFound")] {
         let id = create(volume(&world, 10).encrypted(true).kms_key_id(key)).await;
         world.settle();
         let read = world.ec2.describe_volumes().volume_ids(id);
@@ -89,26 +71,14 @@ async fn a_volume_with_a_bad_key_vanishes() {
 async fn attaching_needs_a_ready_volume_and_a_free_slot() {
     let world = World::new(ACCOUNT);
     let id = create(volume(&world, 10)).await;
-    assert_eq!(
-        attach(&world, &id, "i-0a", "/dev/sdf").await,
-        "IncorrectState"
-    );
+    assert_eq!(attach(&world, &id, "i-0a", "/dev/sdf").await, "IncorrectState");
     world.settle();
-    assert_eq!(
-        attach(&world, &id, "i-0c", "/dev/sdf").await,
-        "InvalidVolume.ZoneMismatch"
-    );
+    assert_eq!(attach(&world, &id, "i-0c", "/dev/sdf").await, "InvalidVolume.ZoneMismatch");
     for device in ["/dev/sda1", "/dev/sdb", "/dev/sdf1"] {
-        assert_eq!(
-            attach(&world, &id, "i-0a", device).await,
-            "InvalidParameterValue"
-        );
+        assert_eq!(attach(&world, &id, "i-0a", device).await, "InvalidParameterValue");
     }
     assert_eq!(attach(&world, &id, "i-0a", "/dev/sdf").await, "ok");
-    assert_eq!(
-        code(world.ec2.delete_volume().volume_id(id).send().await),
-        "VolumeInUse"
-    );
+    assert_eq!(code(world.ec2.delete_volume().volume_id(id).send().await), "VolumeInUse");
 }
 
 #[tokio::test]
@@ -123,30 +93,17 @@ async fn an_attached_volume_outlives_its_instance_unless_told_not_to() {
     let mapping = InstanceBlockDeviceMappingSpecification::builder().device_name("/dev/sdg");
     let modify = world.ec2.modify_instance_attribute().instance_id("i-0a");
     let modify = modify.block_device_mappings(mapping.ebs(ebs.build()).build());
-    assert_eq!(
-        code(modify.clone().send().await),
-        "InvalidInstanceAttributeValue"
-    );
+    assert_eq!(code(modify.clone().send().await), "InvalidInstanceAttributeValue");
     world.settle();
     assert_eq!(code(modify.send().await), "ok");
 
-    let reply = world
-        .ec2
-        .describe_instances()
-        .instance_ids("i-0a")
-        .send()
-        .await;
+    let reply = world.ec2.describe_instances().instance_ids("i-0a").send().await;
     let reply = reply.expect("the instance");
     let devices = reply.reservations()[0].instances()[0].block_device_mappings();
-    let flags = devices
-        .iter()
-        .filter_map(|it| it.ebs()?.delete_on_termination());
+    let flags = devices.iter().filter_map(|it| it.ebs()?.delete_on_termination());
     assert_eq!(flags.collect::<Vec<_>>(), [true, false, true]);
 
     world.act("terminate: {instance: i-0a}");
     world.settle();
-    assert_eq!(
-        Vec::from_iter(world.sim.snapshot().volumes.into_keys()),
-        [kept]
-    );
+    assert_eq!(Vec::from_iter(world.sim.snapshot().volumes.into_keys()), [kept]);
 }

@@ -33,9 +33,9 @@ fn named_group<'a>(account: &'a Account, params: &Params) -> Result<&'a Group> {
 fn named_group_mut<'a>(account: &'a mut Account, params: &Params) -> Result<&'a mut Group> {
     let name = params.required("AutoScalingGroupName")?;
     match account.groups.get_mut(name) {
-        Some(group) if group.deleting => Err(ApiError::validation(format!(
-            "AutoScalingGroup {name} is pending delete."
-        ))),
+        Some(group) if group.deleting => {
+            Err(ApiError::validation(format!("AutoScalingGroup {name} is pending delete.")))
+        }
         group => group.ok_or_else(|| not_found(name)),
     }
 }

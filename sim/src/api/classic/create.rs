@@ -16,10 +16,7 @@ pub(crate) fn load_balancer(account: &mut Account, params: &Params) -> Result<Wr
         None | Some("internet-facing") => Scheme::InternetFacing,
         Some("internal") => Scheme::Internal,
         Some(other) => {
-            return Err(ApiError::new(
-                "InvalidScheme",
-                format!("{other} is not valid"),
-            ));
+            return Err(ApiError::new("InvalidScheme", format!("{other} is not valid")));
         }
     };
     let listeners = requested_listeners(params)?;

@@ -44,11 +44,7 @@ fn check_device(account: &Account, instance: &Instance, device: &str) -> Result<
     let clashes = |other: &String| {
         other == device || (account.facts.device_aliases_clash && slot(other) == slot(device))
     };
-    let problem = if held
-        .into_iter()
-        .chain(&instance.instance_stores)
-        .any(clashes)
-    {
+    let problem = if held.into_iter().chain(&instance.instance_stores).any(clashes) {
         format!("Attachment point {device} is already in use")
     } else if !is_device_name(device) {
         format!("{device} is not a valid EBS device name.")

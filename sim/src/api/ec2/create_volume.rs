@@ -37,12 +37,7 @@ fn requested(account: &Account, params: &Params) -> Result<Volume> {
         let message = format!("The zone '{zone}' does not exist.");
         return Err(ApiError::new("InvalidZone.NotFound", message));
     }
-    let find = |id| {
-        account
-            .snapshots
-            .get(id)
-            .ok_or_else(|| SNAPSHOT.missing(id))
-    };
+    let find = |id| account.snapshots.get(id).ok_or_else(|| SNAPSHOT.missing(id));
     let snapshot = params.get("SnapshotId").map(find).transpose()?;
     let size = params.value("Size")?.or(snapshot.map(|it| it.size));
     let size = size.ok_or_else(|| missing("size or snapshotId"))?;

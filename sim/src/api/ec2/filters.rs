@@ -44,9 +44,7 @@ impl<T> Query<'_, T> {
         }
         ids.sort_unstable();
         ids.dedup();
-        let found = ids
-            .iter()
-            .map(|id| find(id).ok_or_else(|| self.kind.missing(id)));
+        let found = ids.iter().map(|id| find(id).ok_or_else(|| self.kind.missing(id)));
         let mut found = found.collect::<Result<Vec<_>>>()?;
         found.retain(passes);
         Ok((found, None))

@@ -20,11 +20,7 @@ impl<'a> Seen<'a> {
         let state = instance.state_seen(view)?;
         let tagged = instance.tagged_at.is_zero() || view.has_reached(instance.tagged_at);
         let kept = state != InstanceState::Terminated || account.facts.terminated_keeps_tags;
-        Some(Self {
-            instance,
-            state,
-            tags: (tagged && kept).then_some(&instance.tags),
-        })
+        Some(Self { instance, state, tags: (tagged && kept).then_some(&instance.tags) })
     }
 
     /// The record loses its place in the network as soon as it is shutting down.

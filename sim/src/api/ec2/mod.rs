@@ -40,11 +40,7 @@ struct Kind {
 
 impl Kind {
     const fn new(id_list: &'static str, noun: &'static str, not_found: &'static str) -> Self {
-        Self {
-            id_list,
-            noun,
-            not_found,
-        }
+        Self { id_list, noun, not_found }
     }
 
     fn missing(&self, id: &str) -> ApiError {

@@ -113,11 +113,7 @@ pub(crate) fn route_tables(account: &Account, params: &Params, _: View) -> Resul
         })
     });
     let (found, next) = query.among(all.map(|it| (it.id.clone(), it)).collect())?;
-    Ok(listing(
-        "routeTableSet",
-        found.iter().map(route_table),
-        next,
-    ))
+    Ok(listing("routeTableSet", found.iter().map(route_table), next))
 }
 
 fn route_table(table: &RouteTable) -> Xml {
@@ -156,11 +152,7 @@ pub(crate) fn security_groups(account: &Account, params: &Params, _: View) -> Re
     };
     let all = account.network.security_groups.iter();
     let (found, next) = query.among(all.map(|it| (it.0.clone(), it)).collect())?;
-    let everything = IngressSpec {
-        port: None,
-        to_port: None,
-        from: "0.0.0.0/0".into(),
-    };
+    let everything = IngressSpec { port: None, to_port: None, from: "0.0.0.0/0".into() };
     let found = found.into_iter().map(|(id, rules)| {
         Xml::new()
             .text("ownerId", &account.id)

@@ -11,10 +11,9 @@ pub(crate) fn versions(account: &Account, params: &Params, _: View) -> Result<Xm
             account.templates.iter().find(|(_, it)| it.id == id),
             "InvalidLaunchTemplateId.NotFound",
         ),
-        (None, Some(name)) => (
-            account.templates.get_key_value(name),
-            "InvalidLaunchTemplateName.NotFoundException",
-        ),
+        (None, Some(name)) => {
+            (account.templates.get_key_value(name), "InvalidLaunchTemplateName.NotFoundException")
+        }
         _ => {
             let message = "Specify either the launch template's ID or its name";
             return Err(ApiError::new("InvalidParameterCombination", message));

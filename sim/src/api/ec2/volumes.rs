@@ -27,9 +27,7 @@ pub(crate) fn describe(account: &Account, params: &Params, view: View) -> Result
             ("attachment.instance-id", |it| {
                 Vec::from_iter(it.attachment.map(|to| to.instance.clone()))
             }),
-            ("attachment.device", |it| {
-                Vec::from_iter(it.attachment.map(|to| to.device.clone()))
-            }),
+            ("attachment.device", |it| Vec::from_iter(it.attachment.map(|to| to.device.clone()))),
         ],
         tags: |it| Some(&it.volume.tags),
     };
@@ -110,10 +108,7 @@ pub(crate) fn snapshots(account: &Account, params: &Params, _: View) -> Result<X
     let query = Query::<(&SnapshotSpec, _)> {
         params,
         kind: &SNAPSHOT,
-        fields: &[
-            ("snapshot-id", |it| one(&it.0.id)),
-            ("status", |_| one("completed")),
-        ],
+        fields: &[("snapshot-id", |it| one(&it.0.id)), ("status", |_| one("completed"))],
         tags: |it| Some(&it.1),
     };
     let all = account.snapshots.iter();

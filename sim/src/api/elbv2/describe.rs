@@ -11,9 +11,7 @@ pub(crate) fn load_balancers(account: &Account, params: &Params, view: View) -> 
     let (arns, names) = selectors(params, "LoadBalancerArns.member")?;
     let by_name = |name| account.fronts.get(&front_key(name));
     let by_arn = arns.iter().map(|arn| load_balancer(account, arn));
-    let by_name = names
-        .iter()
-        .map(|it| by_name(it).ok_or_else(no_load_balancer));
+    let by_name = names.iter().map(|it| by_name(it).ok_or_else(no_load_balancer));
     let named: Vec<_> = by_arn.chain(by_name).collect::<Result<_>>()?;
     let (found, next) = if named.is_empty() {
         let all = paging::family(&account.fronts, "lb/", params.get("Marker"));
@@ -80,9 +78,7 @@ pub(crate) fn target_groups(account: &Account, params: &Params, _: View) -> Resu
     let (arns, names) = selectors(params, "TargetGroupArns.member")?;
     let by_name = |name| account.pools.get(&format!("tg/{name}"));
     let by_arn = arns.iter().map(|arn| Ok(target_group(account, arn)?.1));
-    let by_name = names
-        .iter()
-        .map(|it| by_name(it).ok_or_else(no_target_group));
+    let by_name = names.iter().map(|it| by_name(it).ok_or_else(no_target_group));
     let named: Vec<_> = by_arn.chain(by_name).collect::<Result<_>>()?;
     let (found, next) = if let Some(arn) = params.get("LoadBalancerArn") {
         let keys = load_balancer(account, arn)?.pools.iter();

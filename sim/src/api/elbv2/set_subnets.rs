@@ -34,9 +34,9 @@ pub(crate) fn set_subnets(account: &mut Account, params: &Params) -> Result<Writ
         Some(LoadBalancerType::Application) if zones.len() < 2 => Err(ApiError::validation(
             "At least two subnets in two different Availability Zones must be specified",
         )),
-        Some(LoadBalancerType::Gateway) if !only_adds => Err(refusal(
-            "Subnets cannot be removed from a Gateway Load Balancer",
-        )),
+        Some(LoadBalancerType::Gateway) if !only_adds => {
+            Err(refusal("Subnets cannot be removed from a Gateway Load Balancer"))
+        }
         _ => {
             let (key, reply) = (front_key(&front.name), describe::zones(&zones));
             Ok((account.set_zones(&key, zones), reply))

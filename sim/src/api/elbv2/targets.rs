@@ -40,27 +40,16 @@ pub(crate) fn health(account: &Account, params: &Params, view: View) -> Result<X
 fn cause(health: Health) -> Option<(&'static str, &'static str)> {
     Some(match health {
         Health::Healthy => return None,
-        Health::Absent => (
-            "Target.NotRegistered",
-            "Target is not registered to the target group",
-        ),
-        Health::Registering => (
-            "Elb.RegistrationInProgress",
-            "Target registration is in progress",
-        ),
-        Health::Checking => (
-            "Elb.InitialHealthChecking",
-            "Initial health checks in progress",
-        ),
+        Health::Absent => ("Target.NotRegistered", "Target is not registered to the target group"),
+        Health::Registering => ("Elb.RegistrationInProgress", "Target registration is in progress"),
+        Health::Checking => ("Elb.InitialHealthChecking", "Initial health checks in progress"),
         Health::Unhealthy(Failure::Timeout) => ("Target.Timeout", "Request timed out"),
-        Health::Unhealthy(Failure::Status) => (
-            "Target.ResponseCodeMismatch",
-            "Health checks failed with these codes: [503]",
-        ),
-        Health::Draining { .. } => (
-            "Target.DeregistrationInProgress",
-            "Target deregistration is in progress",
-        ),
+        Health::Unhealthy(Failure::Status) => {
+            ("Target.ResponseCodeMismatch", "Health checks failed with these codes: [503]")
+        }
+        Health::Draining { .. } => {
+            ("Target.DeregistrationInProgress", "Target deregistration is in progress")
+        }
         Health::NoLoadBalancer => (
             "Target.NotInUse",
             "Target group is not configured to receive traffic from the load balancer",
@@ -111,9 +100,9 @@ fn keys(account: &Account, pool: &Pool, targets: &[Params]) -> Result<Vec<Target
             TargetType::Ip if id.parse::<Ipv4Addr>().is_err() => Err(ApiError::validation(
                 format!("The IP address '{id}' is not a valid IPv4 address"),
             )),
-            TargetType::Instance if !id.starts_with("i-") => Err(ApiError::validation(format!(
-                "Instance ID '{id}' is not valid"
-            ))),
+            TargetType::Instance if !id.starts_with("i-") => {
+                Err(ApiError::validation(format!("Instance ID '{id}' is not valid")))
+            }
             TargetType::Instance if !account.instances.contains_key(id) => {
                 Err(invalid(&key, "are not valid instances"))
             }

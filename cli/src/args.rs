@@ -1,0 +1,222 @@
+//! The commands and their flags.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand};
+use usher_shared::model::Stack;
+
+/// Brings EC2 instances into and out of load balancers.
+#[derive(Parser)]
+#[command(
+    name = "usher",
+    version,
+    max_term_width = 100,
+    after_help = "\
+Start with `usher demo`, which needs no AWS account.
+
+Exit codes: 0 done, 1 tried and failed, 2 bad input, 3 refused before any write,
+4 timed out, 5 AWS denied a call or stayed unavailable, 130 interrupted."
+)]
+pub(crate) struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+
+    /// Print exactly one JSON document on standard output, also on failure
+    #[arg(long, global = true)]
+    pub json: bool,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Command {
+    /// Play a scenario in a simulated account; never reads real credentials
+    #[command(after_help = "\
+Examples:
+  usher demo
+  usher demo --list
+  usher demo long-drain --print > mine.yaml && usher demo mine.yaml")]
+    Demo(Demo),
+
+    /// Serve a simulated account on loopback, for the AWS CLI, Ansible or usher --direct
+    #[command(after_help = "\
+Examples:
+  usher sim
+  usher sim mine.yaml --port 0 --json")]
+    Sim(Sim),
+
+    /// Put an instance into its load balancers and wait until it is healthy
+    #[command(after_help = "\
+Examples:
+  usher register i-0abc1234                 back to where `usher deregister` found it
+  usher register i-0abc1234 --balancer web --balancer tg/api:8080 --direct
+  usher register --input request.yaml --dry-run")]
+    Register(Register),
+
+    /// Take an instance out of its load balancers and wait until it has drained
+    #[command(after_help = "\
+Examples:
+  usher deregister i-0abc1234               every balancer and port that it is on
+  usher deregister i-0abc1234 --min-healthy 3 --dry-run
+  usher deregister i-0abc1234 --balancer web --direct")]
+    Deregister(Deregister),
+
+    /// Follow an execution that is already running, and print its report
+    #[command(after_help = "\
+Example:
+  usher follow \"$(usher deregister i-0abc1234 --detach --json | jq -r .execution)\"")]
+    Follow(Follow),
+
+    /// Check events, inputs and scenarios, offline
+    #[command(after_help = "\
+Examples:
+  usher validate request.yaml event.json
+  pbpaste | usher validate -")]
+    Validate(Validate),
+
+    /// Print a completion script for a shell
+    #[command(after_help = "\
+Example:
+  source <(usher completions bash)")]
+    Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Args)]
+pub(crate) struct Demo {
+    /// A name from --list, or a YAML file
+    #[arg(default_value = "tour")]
+    pub scenario: String,
+
+    /// List the built-in scenarios
+    #[arg(long, conflicts_with_all = ["scenario", "print"])]
+    pub list: bool,
+
+    /// Print the scenario's YAML, to copy and edit
+    #[arg(long, conflicts_with = "json")]
+    pub print: bool,
+}
+
+#[derive(Args)]
+pub(crate) struct Sim {
+    /// A name from `usher demo --list`, or a YAML file
+    #[arg(default_value = "by-hand")]
+    pub scenario: String,
+
+    /// The port on 127.0.0.1; 0 takes a free one
+    #[arg(long, default_value_t = 4577)]
+    pub port: u16,
+
+    /// Move the clock only when POST /_sim/time says so
+    #[arg(long)]
+    pub manual_clock: bool,
+}
+
+#[derive(Args)]
+pub(crate) struct Register {
+    #[command(flatten)]
+    pub target: Move,
+
+    /// Refuse, rather than extend a balancer into the instance's zone
+    #[arg(long)]
+    pub no_enable_zone: bool,
+
+    /// How long the instance may fail its checks while it boots, such as 90s or 5m
+    #[arg(long, value_name = "DURATION")]
+    pub grace: Option<String>,
+
+    #[command(flatten)]
+    pub how: Execution,
+}
+
+#[derive(Args)]
+pub(crate) struct Deregister {
+    #[command(flatten)]
+    pub target: Move,
+
+    /// How many other healthy instances must remain on each balancer [default: 1, or the tag]
+    #[arg(long, value_name = "N")]
+    pub min_healthy: Option<String>,
+
+    /// Remove it whatever that leaves, and with --direct even if a stack manages it
+    #[arg(long)]
+    pub force: bool,
+
+    #[command(flatten)]
+    pub how: Execution,
+}
+
+#[derive(Args)]
+pub(crate) struct Move {
+    /// The instance id
+    #[arg(required_unless_present = "input")]
+    pub instance: Option<String>,
+
+    /// NAME, elb/NAME, tg/NAME or an ARN, with :PORT for a target group; may be repeated
+    #[arg(long, short)]
+    pub balancer: Vec<String>,
+
+    /// Read the request from a JSON or YAML file, or - for standard input; flags override it
+    #[arg(long, value_name = "FILE")]
+    pub input: Option<PathBuf>,
+
+    /// Return once the write is read back, without waiting for health or the drain
+    #[arg(long)]
+    pub no_wait: bool,
+}
+
+/// How a workflow is run.
+#[derive(Args)]
+pub(crate) struct Execution {
+    /// Report what would change, and change nothing
+    #[arg(long)]
+    pub dry_run: bool,
+
+    /// Give up after this long, up to 24h [default: from the balancer's own settings]
+    #[arg(long, value_name = "DURATION")]
+    pub timeout: Option<String>,
+
+    /// Run the steps here with your own credentials; needs no stack and remembers nothing
+    #[arg(long)]
+    pub direct: bool,
+
+    /// Start the execution and do not follow it
+    #[arg(long, conflicts_with = "direct")]
+    pub detach: bool,
+
+    #[command(flatten)]
+    pub account: Account,
+}
+
+#[derive(Args, Clone)]
+#[command(next_help_heading = "Account")]
+pub(crate) struct Account {
+    /// The Usher stack
+    #[arg(long, value_name = "NAME", env = "USHER_STACK", default_value = "usher")]
+    pub stack: Stack,
+
+    /// The AWS region [default: AWS_REGION, or the profile's]
+    #[arg(long)]
+    pub region: Option<String>,
+
+    /// The AWS profile [default: AWS_PROFILE]
+    #[arg(long)]
+    pub profile: Option<String>,
+
+    /// Send every call to this endpoint [default: AWS_ENDPOINT_URL]
+    #[arg(long, value_name = "URL")]
+    pub endpoint_url: Option<String>,
+}
+
+#[derive(Args)]
+pub(crate) struct Follow {
+    /// The execution's ARN
+    pub execution: String,
+
+    #[command(flatten)]
+    pub account: Account,
+}
+
+#[derive(Args)]
+pub(crate) struct Validate {
+    /// JSON or YAML files, or - for standard input
+    #[arg(required = true, value_name = "FILE")]
+    pub files: Vec<PathBuf>,
+}

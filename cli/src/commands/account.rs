@@ -1,0 +1,43 @@
+//! From the account flags to an SDK configuration.
+
+use aws_config::{Region, SdkConfig};
+use usher_shared::aws::config_loader;
+use usher_shared::model::text::shell_word;
+use usher_shared::model::{Code, Failure};
+
+use crate::args::Account;
+
+impl Account {
+    pub(super) async fn config(&self) -> Result<SdkConfig, Failure> {
+        let mut loader = config_loader();
+        if let Some(region) = &self.region {
+            loader = loader.region(Region::new(region.trim().to_owned()));
+        }
+        if let Some(profile) = &self.profile {
+            loader = loader.profile_name(profile);
+        }
+        if let Some(url) = &self.endpoint_url {
+            if !["http://", "https://"].iter().any(|scheme| url.starts_with(scheme)) {
+                return Err(Failure::invalid(format!(
+                    "--endpoint-url: {url:?} does not start with http:// or https://"
+                )));
+            }
+            loader = loader.endpoint_url(url);
+        }
+        let config = loader.load().await;
+        if config.region().is_none_or(|region| region.as_ref().is_empty()) {
+            return Err(Code::InvalidInput
+                .because("no AWS region is set", "Pass --region, or set AWS_REGION."));
+        }
+        Ok(config)
+    }
+
+    /// The flags that another command needs to reach the same account.
+    pub(super) fn flags(&self) -> String {
+        let flags = [("profile", &self.profile), ("endpoint-url", &self.endpoint_url)];
+        let given = flags
+            .into_iter()
+            .filter_map(|(flag, value)| Some(format!(" --{flag} {}", shell_word(value.as_ref()?))));
+        given.collect()
+    }
+}

@@ -1,0 +1,45 @@
+//! `usher demo`.
+
+use serde_json::json;
+use usher_shared::model::Failure;
+
+use super::files;
+use crate::args::Demo;
+use crate::scenario::{self, Scenario};
+use crate::show;
+
+pub(super) fn run(args: &Demo, json: bool) -> Result<u8, Failure> {
+    if args.list {
+        return list(json);
+    }
+    if args.print {
+        show::out(String::from_utf8_lossy(&files::scenario_source(&args.scenario)?).trim_end());
+        return Ok(0);
+    }
+    let scenario = files::scenario(&args.scenario)?;
+    let played = scenario::play(&scenario)?;
+    let problems = scenario.expect.unmet(&played);
+    if json {
+        let reports: Vec<_> = played.executions.iter().map(|execution| &execution.report).collect();
+        show::json(
+            &json!({"reports": reports, "writes": played.writes(), "passed": problems.is_empty(), "problems": problems}),
+        );
+    } else {
+        show::out(show::timeline(&scenario, &played, &problems));
+    }
+    Ok(u8::from(!problems.is_empty()))
+}
+
+fn list(json: bool) -> Result<u8, Failure> {
+    let titled =
+        scenario::all_built_in().map(|(name, source)| Ok((name, Scenario::read(source)?.title)));
+    let titled = titled.collect::<Result<Vec<_>, Failure>>()?;
+    if json {
+        let entries: Vec<_> =
+            titled.iter().map(|(name, title)| json!({"name": name, "title": title})).collect();
+        show::json(&json!({"scenarios": entries}));
+    } else {
+        show::out(show::columns(titled.into_iter().map(|(name, title)| vec![name.into(), title])));
+    }
+    Ok(0)
+}

@@ -1,0 +1,77 @@
+//! Runs a workflow: through the stack, or here.
+
+use serde_json::{Value, json};
+use usher_shared::aws::executions::{Launcher, StateMachines};
+use usher_shared::intake::execution_name;
+use usher_shared::model::{Code, Failure, Report, Workflow};
+
+use super::{direct, follow};
+use crate::args::Execution;
+use crate::show;
+
+impl Execution {
+    /// Lays the flags that were given over `input`, and over their other names in it.
+    pub(super) fn complete<'a>(
+        &self,
+        mut input: Value,
+        flags: impl IntoIterator<Item = (&'a str, Value)>,
+    ) -> Value {
+        let shared =
+            [("timeout", json!(self.timeout)), ("dry_run", json!(self.dry_run.then_some(true)))];
+        let Some(fields) = input.as_object_mut() else { return input };
+        for (field, value) in flags.into_iter().chain(shared).filter(|(_, value)| !value.is_null())
+        {
+            match field {
+                "balancers" => fields.remove("ec2_elbs"),
+                "timeout" => fields.remove("wait_timeout"),
+                _ => None,
+            };
+            fields.insert(field.into(), value);
+        }
+        input
+    }
+}
+
+pub(super) async fn run(
+    workflow: Workflow,
+    subject: &str,
+    input: &Value,
+    how: &Execution,
+    json: bool,
+) -> u8 {
+    let attempt = async {
+        let config = how.account.config().await?;
+        if how.direct {
+            return Ok(direct::run(&config, workflow, subject, input, json).await);
+        }
+        let stack = &how.account.stack;
+        let machines = StateMachines::of_caller(&config, stack).await?;
+        // The name is made here so that the SDK's retry of a lost reply starts nothing new.
+        let name = execution_name(&"manual", &format!("{subject} {}", fastrand::u128(..)));
+        machines.start(workflow, &name, input).await.map_err(|error| {
+            match error.is(&["StateMachineDoesNotExist"]) {
+                true => Code::StackNotFound.because(
+                    format!(
+                        "there is no stack named {stack} in {}",
+                        config.region().map_or("", AsRef::as_ref)
+                    ),
+                    "Check --stack and --region, or use --direct, which needs no stack.",
+                ),
+                false => error.into(),
+            }
+        })?;
+        let execution = follow::Execution {
+            arn: machines.execution_arn(workflow, &name),
+            workflow,
+            subject: subject.into(),
+        };
+        if how.detach {
+            execution.leave_running(&how.account, json);
+            return Ok(0);
+        }
+        Ok::<_, Failure>(execution.follow(&machines, &how.account, json).await)
+    };
+    attempt.await.unwrap_or_else(|failure| {
+        show::report(&Report::of_failure(workflow, subject, failure), json)
+    })
+}

@@ -1,0 +1,45 @@
+//! One module for each command. Each returns the exit code.
+
+mod account;
+mod demo;
+mod direct;
+mod execute;
+mod files;
+mod follow;
+mod moves;
+mod sim;
+mod validate;
+
+use clap::CommandFactory;
+use usher_shared::model::Failure;
+
+use crate::args::{Cli, Command};
+use crate::show;
+
+/// What a shell reports for a command that Ctrl-C ended.
+const INTERRUPTED: u8 = 130;
+
+pub(crate) fn run(cli: Cli) -> Result<u8, Failure> {
+    let json = cli.json;
+    match cli.command {
+        Command::Demo(args) => demo::run(&args, json),
+        Command::Sim(args) => block_on(sim::run(&args, json)),
+        Command::Register(args) => block_on(moves::register(&args, json)),
+        Command::Deregister(args) => block_on(moves::deregister(&args, json)),
+        Command::Follow(args) => block_on(follow::run(&args, json)),
+        Command::Validate(args) => Ok(validate::run(&args, json)),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "usher", &mut script);
+            show::out(String::from_utf8_lossy(&script).trim_end());
+            Ok(0)
+        }
+    }
+}
+
+fn block_on(command: impl Future<Output = Result<u8, Failure>>) -> Result<u8, Failure> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    runtime
+        .map_err(|cause| Failure::internal(format!("no async runtime: {cause}")))?
+        .block_on(command)
+}

@@ -1,0 +1,62 @@
+//! `usher sim`.
+
+use std::net::Ipv4Addr;
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use serde_json::{Value, json};
+use tokio::net::TcpListener;
+use usher_shared::model::text::{inert, joined, shell_word};
+use usher_shared::model::{Code, Failure};
+use usher_sim::{Clock, ManualClock, Sim, TokioClock};
+
+use super::{files, follow};
+use crate::args;
+use crate::show;
+
+pub(super) async fn run(args: &args::Sim, json: bool) -> Result<u8, Failure> {
+    let scenario = files::scenario(&args.scenario)?;
+    let manual = args.manual_clock.then(|| Arc::new(ManualClock::default()));
+    let clock: Arc<dyn Clock> = match &manual {
+        Some(manual) => manual.clone(),
+        None => Arc::new(TokioClock::start()),
+    };
+    let sim = scenario.open_account(SystemTime::now().into(), clock)?;
+
+    let unusable = |cause: std::io::Error| {
+        Code::InvalidInput.because(
+            format!("--port: cannot serve on {}: {cause}", args.port),
+            "Choose another, or 0 for any free one.",
+        )
+    };
+    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, args.port)).await.map_err(unusable)?;
+    let endpoint = format!("http://{}", listener.local_addr().map_err(unusable)?);
+    if json {
+        let script: Vec<Value> = scenario.cues_for_usher().map(|cue| cue.to_json()).collect();
+        // One line, so that a program can read it while the server goes on.
+        show::out(
+            json!({"endpoint": endpoint, "region": sim.region(), "script": script}).to_string(),
+        );
+    } else {
+        show::out(greeting(&scenario.title, &endpoint, &sim));
+    }
+    tokio::select! {
+        served = usher_sim::serve(sim, listener, manual) => served.map_err(unusable)?,
+        () = follow::ctrl_c() => {}
+    }
+    Ok(0)
+}
+
+fn greeting(title: &str, endpoint: &str, sim: &Sim) -> String {
+    let account = sim.snapshot();
+    let some = |names: Vec<&String>| inert(&joined(names.into_iter().take(8)));
+    format!(
+        "Serving the account of \"{}\" until Ctrl-C.\n  instances  {}\n  balancers  {}\n\n\
+         In another shell:\n  export AWS_ENDPOINT_URL={endpoint} AWS_REGION={}\n  \
+         export AWS_ACCESS_KEY_ID=dummy AWS_SECRET_ACCESS_KEY=dummy AWS_EC2_METADATA_DISABLED=true",
+        inert(title),
+        some(account.instances.keys().collect()),
+        some(account.balancers.keys().collect()),
+        shell_word(&sim.region()),
+    )
+}

@@ -1,0 +1,5 @@
+//! The `usher` command.
+
+fn main() -> std::process::ExitCode {
+    elb_usher::main()
+}

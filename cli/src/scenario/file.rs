@@ -1,0 +1,162 @@
+//! A scenario file.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use chrono::{DateTime, Utc};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+use usher_shared::input::{self, Count, Limit, from_value, from_value_at, read_document};
+use usher_shared::model::{Failure, Workflow, text};
+use usher_shared::workflow::rows;
+use usher_sim::{AccountSpec, Action, Clock, ManualClock, Sim};
+
+use super::Expect;
+
+pub struct Scenario {
+    pub title: String,
+    pub about: Option<String>,
+    pub account: AccountSpec,
+    /// In order of time.
+    pub script: Vec<Cue>,
+    pub expect: Expect,
+}
+
+/// One entry of the script.
+#[derive(Clone)]
+pub struct Cue {
+    pub at: Duration,
+    pub say: Option<String>,
+    pub account: Option<Action>,
+    pub usher: Option<Deed>,
+}
+
+/// What a script does to Usher, as opposed to the account.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
+pub enum Deed {
+    /// Starts the workflow by hand with this input, which need not be valid.
+    Register(Value),
+    Deregister(Value),
+    /// Hands this payload, or this text, to the functions that receive events.
+    Event(Value),
+    /// Makes a function crash, always or for its next few invocations.
+    Crash {
+        function: String,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        times: Option<Count>,
+        /// Crash after doing the work, and not before.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        after_working: Option<input::Flag>,
+    },
+}
+
+const DEEDS: [&str; 4] = ["register", "deregister", "event", "crash"];
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Outline {
+    title: String,
+    about: Option<String>,
+    account: AccountSpec,
+    #[serde(default)]
+    script: Vec<Map<String, Value>>,
+    #[serde(default)]
+    expect: Expect,
+}
+
+#[derive(Deserialize)]
+struct Timing {
+    at: Option<input::Duration>,
+    say: Option<String>,
+}
+
+impl Scenario {
+    pub fn read(bytes: &[u8]) -> Result<Self, Failure> {
+        let Outline { title, about, account, script, expect } =
+            from_value(&read_document(bytes, Limit::Event)?)?;
+        let mut cues: Vec<Cue> = Vec::new();
+        for (index, entry) in script.into_iter().enumerate() {
+            let previous = cues.last().map_or(Duration::ZERO, |cue| cue.at);
+            cues.push(Cue::read(&format!("script[{index}]"), entry, previous)?);
+        }
+        let scenario = Self { title, about, account, script: cues, expect };
+        scenario.open_account(DateTime::UNIX_EPOCH, Arc::new(ManualClock::default()))?;
+        Ok(scenario)
+    }
+
+    /// The simulated account, which plays its own part of the script as `clock` moves.
+    pub fn open_account(
+        &self,
+        epoch: DateTime<Utc>,
+        clock: Arc<dyn Clock>,
+    ) -> Result<Sim, Failure> {
+        let sim = Sim::new(&self.account, epoch, clock)
+            .map_err(|cause| Failure::invalid(format!("account.{cause}")))?;
+        for cue in &self.script {
+            cue.account.iter().for_each(|action| sim.schedule(cue.at, action.clone()));
+        }
+        Ok(sim)
+    }
+
+    pub fn cues_for_usher(&self) -> impl Iterator<Item = &Cue> {
+        self.script.iter().filter(|cue| cue.usher.is_some())
+    }
+}
+
+impl Cue {
+    fn read(
+        path: &str,
+        mut entry: Map<String, Value>,
+        previous: Duration,
+    ) -> Result<Self, Failure> {
+        let invalid = |cause: String| Failure::invalid(format!("{path}: {cause}"));
+        let Timing { at, say } = from_value_at(path, &entry.clone().into())?;
+        let at = at.map_or(previous, |at| at.0.into());
+        if at < previous {
+            return Err(invalid("at is earlier than the entry before it".into()));
+        }
+        entry.retain(|key, _| key != "at" && key != "say");
+        let mut cue = Self { at, say, account: None, usher: None };
+        let keys: Vec<String> = entry.keys().cloned().collect();
+        match &keys[..] {
+            [] => {}
+            [key] if DEEDS.contains(&key.as_str()) => {
+                cue.usher = Some(from_value_at(path, &entry.into())?)
+            }
+            [key] => {
+                let deed = text::nearest(key, DEEDS)
+                    .map(|deed| invalid(format!("unknown name {key:?}; did you mean {deed}?")));
+                let unknown =
+                    |failure: &Failure| failure.message.contains(&format!("unknown name {key:?}"));
+                cue.account =
+                    Some(from_value_at(path, &entry.into()).map_err(|failure| {
+                        deed.filter(|_| unknown(&failure)).unwrap_or(failure)
+                    })?);
+            }
+            several => {
+                return Err(invalid(format!(
+                    "has {}; besides at and say, an entry does one thing",
+                    text::joined(several)
+                )));
+            }
+        }
+        if let Some(Deed::Crash { function, .. }) = &cue.usher {
+            let functions =
+                Workflow::ALL.into_iter().flat_map(rows).map(|row| (row.function.name(), ()));
+            let functions: Vec<_> =
+                functions.collect::<std::collections::BTreeSet<_>>().into_iter().collect();
+            text::one_of(function, &functions)
+                .map_err(|cause| invalid(format!("crash.function: {cause}")))?;
+        }
+        Ok(cue)
+    }
+
+    /// Usher's part of the entry, with its time in seconds.
+    pub fn to_json(&self) -> Value {
+        let mut entry = json!(self.usher);
+        entry["at"] = self.at.as_secs().into();
+        entry
+    }
+}

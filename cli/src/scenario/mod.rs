@@ -1,0 +1,14 @@
+//! Scenarios: an account, a script of what happens to it, and what should come of that.
+
+mod catalog;
+mod expect;
+mod file;
+mod play;
+mod played;
+mod stack;
+
+pub use catalog::{all_built_in, built_in, unknown};
+pub use expect::Expect;
+pub use file::{Cue, Deed, Scenario};
+pub use play::play;
+pub use played::{Execution, Happening, Moment, Played};

@@ -1,0 +1,179 @@
+//! Plays a scenario on a virtual clock, then plays its events and requests again to see that
+//! nothing is left to change.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::{Duration, UNIX_EPOCH};
+
+use serde_json::Value;
+use tokio::time::Instant;
+use usher_shared::input::{Limit, read_document};
+use usher_shared::model::{Failure, Workflow};
+use usher_sim::{Sim, TokioClock};
+
+use super::played::writes;
+use super::stack::{Crashes, LocalStack, VirtualClock};
+use super::{Cue, Deed, Happening, Played, Scenario};
+
+/// 2026-01-05 09:00 UTC. A fixed date makes every playing the same.
+const EPOCH: Duration = Duration::from_secs(1_767_603_600);
+
+/// An account that is still changing this long after the script has ended never will settle.
+const LONGEST: Duration = Duration::from_secs(3 * 24 * 3600);
+
+pub fn play(scenario: &Scenario) -> Result<Played, Failure> {
+    let runtime =
+        tokio::runtime::Builder::new_current_thread().enable_time().start_paused(true).build();
+    runtime.map_err(|cause| Failure::internal(format!("no async runtime: {cause}")))?.block_on(
+        async {
+            let clock = VirtualClock { epoch: UNIX_EPOCH + EPOCH, start: Instant::now() };
+            let sim = scenario.open_account(clock.epoch.into(), Arc::new(TokioClock::start()))?;
+            let mut stage = Stage {
+                stack: LocalStack::new(sim.clone(), clock),
+                sim,
+                start: clock.start,
+                events: Vec::new(),
+                faults: Vec::new(),
+            };
+            for cue in &scenario.script {
+                stage.run_until(Some(cue.at)).await;
+                stage.perform(cue);
+            }
+            stage.run_until(None).await;
+            if let Some(cause) = stage.sim.script_errors().first() {
+                return Err(Failure::invalid(format!("script: {cause}")));
+            }
+            let mut played = stage.played();
+            stage.again(scenario).await;
+            played.faults = stage.faults;
+            Ok(played)
+        },
+    )
+}
+
+struct Stage {
+    sim: Sim,
+    stack: LocalStack,
+    start: Instant,
+    events: Vec<Value>,
+    faults: Vec<String>,
+}
+
+impl Stage {
+    /// Delivers events until `end`, or with no end until everything has come to rest.
+    async fn run_until(&mut self, end: Option<Duration>) {
+        let limit = end.unwrap_or(self.start.elapsed() + LONGEST);
+        // What is due at `end` itself waits, so that narration comes before what it announces.
+        while self.start.elapsed() < limit {
+            self.stack.catch_up();
+            for event in self.sim.take_events() {
+                self.deliver(event.payload);
+            }
+            let next = self.sim.next_change();
+            if end.is_none() && next.is_none() && !self.stack.is_busy() {
+                return;
+            }
+            tokio::select! {
+                biased;
+                () = tokio::time::sleep_until(self.start + next.unwrap_or(limit).min(limit)) => {}
+                () = self.sim.changed() => {}
+                () = self.stack.became_idle() => {}
+            }
+        }
+        if end.is_none() {
+            self.faults
+                .push("the account was still changing three days after the script ended".into());
+        }
+    }
+
+    fn deliver(&mut self, payload: Value) {
+        self.events.push(payload.clone());
+        self.stack.deliver(payload);
+    }
+
+    fn perform(&mut self, cue: &Cue) {
+        cue.say.iter().for_each(|text| self.stack.tell(Happening::Narration(text.clone())));
+        match &cue.usher {
+            Some(Deed::Event(Value::String(text))) => {
+                match read_document(text.as_bytes(), Limit::Event) {
+                    Ok(payload) => self.deliver(payload),
+                    Err(failure) => self.stack.tell(Happening::Rejected(failure)),
+                }
+            }
+            Some(Deed::Event(payload)) => self.deliver(payload.clone()),
+            Some(Deed::Crash { function, times, after_working }) => {
+                let crashes = Crashes {
+                    left: times.map_or(u32::MAX, |times| times.0),
+                    after_working: after_working.is_some_and(|flag| flag.0),
+                };
+                self.stack.state().crashes.insert(function.trim().to_lowercase(), crashes);
+            }
+            deed => deed
+                .iter()
+                .filter_map(request)
+                .for_each(|(workflow, input)| self.stack.start_by_hand(workflow, input)),
+        }
+    }
+
+    fn played(&mut self) -> Played {
+        let state = self.stack.state();
+        let finished: Option<Vec<_>> = state.executions.iter().cloned().collect();
+        let mut timeline = state.timeline.clone();
+        if finished.is_none() {
+            self.faults.push("an execution never finished".into());
+            timeline.retain(|moment| !matches!(moment.what, Happening::Ended(_)));
+        }
+        timeline.sort_by_key(|moment| moment.at);
+        Played {
+            executions: finished.unwrap_or_default(),
+            timeline,
+            calls: self.sim.calls(),
+            account: self.sim.snapshot(),
+            faults: Vec::new(),
+        }
+    }
+
+    /// Every event again, as if never seen, and then the last request about each subject.
+    async fn again(&mut self, scenario: &Scenario) {
+        let (calls, executions) = (self.sim.calls().len(), self.stack.state().executions.len());
+        self.stack.state().names.clear();
+        std::mem::take(&mut self.events)
+            .into_iter()
+            .for_each(|payload| self.stack.deliver(payload));
+        self.run_until(None).await;
+        let requests = scenario.script.iter().filter_map(|cue| request(cue.usher.as_ref()?));
+        let last: BTreeMap<String, _> = requests
+            .map(|(workflow, input)| (input["instance_id"].to_string(), (workflow, input)))
+            .collect();
+        for (workflow, input) in last.into_values() {
+            self.stack.start_by_hand(workflow, input);
+            self.run_until(None).await;
+        }
+
+        let written = writes(&self.sim.calls_since(calls));
+        self.faults
+            .extend(written.iter().map(|write| format!("running it all again wrote {write}")));
+        for execution in &self.stack.state().executions[executions..] {
+            match execution.as_ref().map(|execution| &execution.report) {
+                None => {
+                    self.faults.push("running it all again left an execution unfinished".into())
+                }
+                Some(report) if report.changed && !report.dry_run => {
+                    self.faults.push(format!(
+                        "running {} {} again reported a change",
+                        report.operation, report.subject
+                    ));
+                }
+                Some(_) => {}
+            }
+        }
+    }
+}
+
+fn request(deed: &Deed) -> Option<(Workflow, &Value)> {
+    match deed {
+        Deed::Register(input) => Some((Workflow::Register, input)),
+        Deed::Deregister(input) => Some((Workflow::Deregister, input)),
+        Deed::Event(_) | Deed::Crash { .. } => None,
+    }
+}

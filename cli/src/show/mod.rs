@@ -1,0 +1,93 @@
+//! Everything that a person or a program reads. Text from outside passes through `inert`.
+
+mod progress;
+mod report;
+mod timeline;
+
+use std::io::Write;
+
+use console::style;
+pub(crate) use progress::Progress;
+use serde::Serialize;
+use serde_json::json;
+pub(crate) use timeline::timeline;
+use usher_shared::model::text::inert;
+use usher_shared::model::{Failure, Report};
+
+/// A reader that has gone away, as `head` does, is no reason to fail.
+pub(crate) fn out(text: impl AsRef<str>) {
+    let _ = writeln!(std::io::stdout(), "{}", text.as_ref());
+}
+
+fn err(text: impl AsRef<str>) {
+    let _ = writeln!(std::io::stderr(), "{}", text.as_ref());
+}
+
+pub(crate) fn json(document: &impl Serialize) {
+    out(format!("{:#}", json!(document)));
+}
+
+/// Prints a workflow's report and returns its exit code.
+pub(crate) fn report(report: &Report, as_json: bool) -> u8 {
+    let began =
+        !report.balancers.is_empty() || !report.warnings.is_empty() || report.execution.is_some();
+    match &report.error {
+        _ if as_json => json(report),
+        Some(error) if !began && !report.changed => drop(failure(error, false)),
+        _ => out(report::render(report)),
+    }
+    report.exit_code()
+}
+
+/// Prints a failure that has no report and returns its exit code.
+pub(crate) fn failure(failure: &Failure, as_json: bool) -> u8 {
+    if as_json {
+        json(&json!({"version": Report::VERSION, "outcome": "failed", "error": failure}));
+    } else {
+        let code = style(failure.code).red().bold().for_stderr();
+        err(format!(
+            "{code}: {}. {}",
+            inert(failure.message.trim_end_matches('.')),
+            inert(&failure.next)
+        ));
+    }
+    failure.code.class() as u8
+}
+
+/// Rows of cells, aligned. Cells may be styled, and must already be inert.
+pub(crate) fn columns(rows: impl IntoIterator<Item = Vec<String>>) -> String {
+    let rows: Vec<Vec<String>> = rows.into_iter().collect();
+    let width = |column| {
+        rows.iter()
+            .filter_map(|row| row.get(column))
+            .map(|cell: &String| console::measure_text_width(cell))
+            .max()
+    };
+    let widths: Vec<usize> = (0..).map_while(width).collect();
+    let line = |row: &Vec<String>| {
+        let cells = row
+            .iter()
+            .zip(&widths)
+            .map(|(cell, width)| console::pad_str(cell, *width, console::Alignment::Left, None));
+        cells.collect::<Vec<_>>().join("  ").trim_end().to_owned()
+    };
+    rows.iter().map(line).collect::<Vec<_>>().join("\n")
+}
+
+/// `text` broken at spaces, with every line after the first indented by `indent`.
+fn wrapped(text: &str, indent: usize) -> String {
+    let room = console::Term::stdout()
+        .size_checked()
+        .map_or(100, |(_, width)| usize::from(width).clamp(60, 120))
+        - indent;
+    let mut lines: Vec<String> = Vec::new();
+    for word in inert(text).split(' ') {
+        match lines.last_mut() {
+            Some(line) if line.chars().count() + word.chars().count() < room => {
+                *line += &format!(" {word}")
+            }
+            _ => lines.push(word.into()),
+        }
+    }
+    lines.join(&format!("\n{:indent$}", ""))
+}

@@ -1,0 +1,72 @@
+//! A report, for a person.
+
+use console::{StyledObject, style};
+use usher_shared::model::text::inert;
+use usher_shared::model::{Outcome, Report, Writer};
+
+use super::columns;
+
+pub(super) fn render(report: &Report) -> String {
+    let mut lines =
+        vec![format!("{} {}: {}", report.operation, inert(&report.subject), verdict(report))];
+    let mut field = |label: &str, text: &str| {
+        lines.push(format!("  {} {}", style(format!("{label:<8}")).dim(), inert(text)))
+    };
+    report.reason.iter().for_each(|reason| field("reason", reason));
+    report.changes.iter().for_each(|change| field("change", &change.describe(report.dry_run)));
+    report.warnings.iter().for_each(|warning| field("warning", &warning.to_string()));
+    if let Some(error) = &report.error {
+        field("error", &error.to_string());
+        field("next", &error.next);
+    }
+    report.execution.iter().for_each(|execution| field("run", execution));
+
+    let rows = report.balancers.iter().map(|balancer| {
+        // The error above already says what a lone failure's message would.
+        let said = report
+            .error
+            .as_ref()
+            .is_some_and(|error| Some(&error.message) == balancer.message.as_ref());
+        let detail = match (balancer.error, &balancer.message) {
+            (Some(code), Some(message)) if !said => format!("{code}: {message}"),
+            (Some(code), _) => code.to_string(),
+            (None, Some(message)) if report.dry_run && balancer.outcome == Outcome::Succeeded => {
+                format!("now {message}")
+            }
+            (None, message) => message.clone().unwrap_or_default(),
+        };
+        let through =
+            if balancer.by == Some(Writer::AutoScaling) && balancer.outcome != Outcome::Skipped {
+                " (through Auto Scaling)"
+            } else {
+                ""
+            };
+        vec![
+            format!("  {}", inert(&balancer.label())),
+            painted(balancer.outcome).to_string(),
+            inert(format!("{detail}{through}").trim_start()),
+        ]
+    });
+    lines.insert(1, columns(rows));
+    lines.retain(|line| !line.is_empty());
+    lines.join("\n")
+}
+
+/// The outcome, and whether anything changed.
+pub(super) fn verdict(report: &Report) -> String {
+    let changed = match (report.dry_run, report.changed) {
+        (true, true) => "would change (dry run)",
+        (true, false) => "would change nothing (dry run)",
+        (false, true) => "changed",
+        (false, false) => "nothing changed",
+    };
+    format!("{}, {changed}", painted(report.outcome).bold())
+}
+
+fn painted(outcome: Outcome) -> StyledObject<Outcome> {
+    match outcome {
+        Outcome::Succeeded => style(outcome).green(),
+        Outcome::Skipped => style(outcome).yellow(),
+        Outcome::Failed => style(outcome).red(),
+    }
+}

@@ -1,0 +1,12 @@
+//! Tests that span crates. Those that need a deployed stack are in `tests/stack`.
+
+mod generated;
+mod scenarios;
+mod store;
+
+use std::path::PathBuf;
+
+/// A path from the top of the repository.
+fn in_repository(path: &str) -> PathBuf {
+    PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("..").join(path)
+}

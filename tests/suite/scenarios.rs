@@ -1,0 +1,94 @@
+//! Every built-in scenario, through the real steps and the real SDK.
+
+use elb_usher::scenario::{Scenario, all_built_in, built_in, play};
+use usher_sim::Facts;
+
+fn scenario(name: &str) -> Scenario {
+    Scenario::read(built_in(name).expect("a built-in scenario")).expect("a valid scenario")
+}
+
+fn problems(scenario: &Scenario) -> Vec<String> {
+    play(scenario)
+        .map_or_else(|failure| vec![failure.to_string()], |played| scenario.expect.unmet(&played))
+}
+
+fn assert_none(problems: &[String]) {
+    assert!(problems.is_empty(), "\n{}\n", problems.join("\n"));
+}
+
+#[test]
+fn every_scenario_ends_as_it_says_and_a_second_run_changes_nothing() {
+    let of = |(name, source)| {
+        let found = Scenario::read(source)
+            .map_or_else(|failure| vec![failure.to_string()], |it| problems(&it));
+        found.into_iter().map(move |problem| format!("{name}: {problem}"))
+    };
+    assert_none(&all_built_in().flat_map(of).collect::<Vec<_>>());
+}
+
+#[test]
+fn every_scenario_expects_something() {
+    for (name, _) in all_built_in() {
+        let expect = scenario(name).expect;
+        assert!(expect.reports.is_some() || expect.elb_calls.is_some(), "{name}");
+    }
+}
+
+#[test]
+fn the_end_state_is_the_same_on_both_sides_of_each_unconfirmed_fact() {
+    let mut found = Vec::new();
+    for name in ["tour", "new-zone", "by-hand", "stop-and-start", "warm-pool", "spot"] {
+        for seed in 0..6 {
+            let mut scenario = scenario(name);
+            scenario.account.facts = Facts::from_seed(seed);
+            // Which executions run, and for how long, does depend on the facts.
+            scenario.expect.reports = None;
+            found.extend(
+                problems(&scenario)
+                    .iter()
+                    .map(|problem| format!("{name}, facts {seed}: {problem}")),
+            );
+        }
+    }
+    assert_none(&found);
+}
+
+#[test]
+fn a_scenario_that_ends_otherwise_says_how() {
+    let source = String::from_utf8_lossy(built_in("zone-off").expect("built in"))
+        .replace("enable-zone: false", "enable-zone: true");
+    let found = problems(&Scenario::read(source.as_bytes()).expect("valid")).join("\n");
+    assert!(found.contains("report 1, error: expected Some(ZoneNotEnabled), got None"), "{found}");
+    assert!(found.contains("the writes: expected"), "{found}");
+}
+
+#[test]
+fn the_second_run_notices_work_that_the_first_left_undone() {
+    let source = String::from_utf8_lossy(built_in("crashed-step").expect("built in"))
+        .replace("function: register", "function: register, times: 3");
+    let found = problems(&Scenario::read(source.as_bytes()).expect("valid"));
+    assert_eq!(found[0], "running it all again wrote RegisterTargets web i-0a1a1a1a:80");
+}
+
+#[test]
+fn a_hook_is_released_whichever_step_crashes() {
+    for function in
+        ["resolve", "enable-zone", "register", "deregister", "verify-health-check", "report"]
+    {
+        let source = String::from_utf8_lossy(built_in("tour").expect("built in"));
+        let source =
+            source.replace("script:\n", &format!("script:\n  - crash: {{function: {function}}}\n"));
+        let played = play(&Scenario::read(source.as_bytes()).expect("valid")).expect("playable");
+        assert_eq!(
+            (&played.account.open_hooks, &played.account.timed_out_hooks),
+            (&vec![], &vec![]),
+            "{function}"
+        );
+        let reports = || played.executions.iter().map(|execution| &execution.report);
+        let says_so = |text: String| text.contains("step crashed");
+        assert!(reports().any(|report| says_so(format!("{report:?}"))), "{function}");
+        if function == "verify-health-check" {
+            assert_eq!(reports().next().map(|report| report.exit_code()), Some(0));
+        }
+    }
+}
