@@ -26,3 +26,5 @@ expect:
     - {operation: register, changed: false, takes: [0, 0]}
     - {operation: deregister, changed: false, takes: [0, 0]}
   writes: []
+  # Nothing was removed, but it is now meant to stay out.
+  held: [i-0b2b2b2b]

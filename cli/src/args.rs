@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
-use usher_shared::model::Stack;
+use usher_shared::model::{InstanceId, Stack};
 
 /// Brings EC2 instances into and out of load balancers.
 #[derive(Parser)]
@@ -64,6 +64,18 @@ Examples:
 Example:
   usher follow \"$(usher deregister i-0abc1234 --detach --json | jq -r .execution)\"")]
     Follow(Follow),
+
+    /// Show which instances are waiting or held out, and since when
+    #[command(after_help = "\
+Example:
+  usher status --stack prod --region eu-west-1")]
+    Status(Account),
+
+    /// Show what Usher saw, decided and wrote for an instance in the last 30 days
+    #[command(after_help = "\
+Example:
+  usher history i-0abc1234")]
+    History(History),
 
     /// Check events, inputs and scenarios, offline
     #[command(after_help = "\
@@ -209,6 +221,15 @@ pub(crate) struct Account {
 pub(crate) struct Follow {
     /// The execution's ARN
     pub execution: String,
+
+    #[command(flatten)]
+    pub account: Account,
+}
+
+#[derive(Args)]
+pub(crate) struct History {
+    /// The instance id
+    pub instance: InstanceId,
 
     #[command(flatten)]
     pub account: Account,

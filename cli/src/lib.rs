@@ -3,7 +3,7 @@
 mod args;
 mod commands;
 pub mod scenario;
-mod show;
+pub mod show;
 
 use std::process::ExitCode;
 

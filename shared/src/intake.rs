@@ -9,8 +9,8 @@ use crate::aws::{Aws, AwsError};
 use crate::input::{Delivery, Event, HookInput, read_events};
 use crate::model::tags;
 use crate::model::{
-    Aim, Code, Failure, HookAction, HookResult, Instance, InstanceId, InstanceRecord,
-    InstanceState, Stack, Transition, Trigger, Workflow,
+    Aim, Code, Failure, HistoryEntry, HookAction, HookResult, Instance, InstanceId, InstanceRecord,
+    InstanceState, Outcome, Report, Stack, Transition, Trigger, Workflow,
 };
 use crate::store::Store;
 
@@ -25,8 +25,16 @@ pub struct Intake<'a> {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Handled {
-    Started { workflow: Workflow, execution: String },
-    Ignored { reason: String },
+    Started {
+        workflow: Workflow,
+        execution: String,
+    },
+    /// `routine` marks the events that every launch and termination in the account raises.
+    Ignored {
+        reason: String,
+        #[serde(skip)]
+        routine: bool,
+    },
     Failed(Failure),
 }
 
@@ -92,13 +100,13 @@ impl Intake<'_> {
             Event::SpotWarning { instance, key } => {
                 self.instance_event(Workflow::Deregister, Trigger::Spot, &instance, &key).await?
             }
-            Event::Ignored(reason) => Handled::Ignored { reason },
+            Event::Ignored(reason) => Handled::Ignored { reason, routine: false },
         };
         match &handled {
             Handled::Started { workflow, execution } => {
                 tracing::info!(instance, group, execution, "started {workflow}")
             }
-            Handled::Ignored { reason } => {
+            Handled::Ignored { reason, .. } => {
                 tracing::info!(instance, group, execution = "", "ignored: {reason}")
             }
             Handled::Failed(_) => {}
@@ -113,12 +121,9 @@ impl Intake<'_> {
         action: HookAction,
     ) -> Result<Handled, Failure> {
         if !self.stack.owns_hook(&action.name) {
-            return Ok(Handled::Ignored {
-                reason: format!(
-                    "the hook {:?} does not belong to the stack {}",
-                    action.name, self.stack
-                ),
-            });
+            let reason =
+                format!("the hook {:?} does not belong to the stack {}", action.name, self.stack);
+            return Ok(Handled::Ignored { reason, routine: false });
         }
         // Only the token tells an instance's second launch from a repeat of its first.
         let name = execution_name(&instance, action.token.as_deref().unwrap_or_default());
@@ -144,10 +149,36 @@ impl Intake<'_> {
         if let Some(reason) =
             self.reason_to_ignore(workflow, trigger, instance.as_ref(), record.as_ref())
         {
-            return Ok(Handled::Ignored { reason: format!("{id} {reason}") });
+            let reason = format!("{id} {reason}");
+            // The table holds nothing about instances that never opted in.
+            let tagged =
+                instance.is_some_and(|it| tags::manager(&it.tags) == Some(self.stack.as_str()));
+            if tagged || record.is_some() {
+                self.remember(workflow, trigger, id, key, &reason).await;
+            }
+            return Ok(Handled::Ignored { reason, routine: true });
         }
         let input = json!({"instance_id": id, "trigger": trigger});
         Ok(self.start(workflow, &execution_name(id, key), &input).await?)
+    }
+
+    /// Tells `usher history` why an event started nothing. The log says so too, should this fail.
+    async fn remember(
+        &self,
+        workflow: Workflow,
+        trigger: Trigger,
+        id: &InstanceId,
+        key: &str,
+        reason: &str,
+    ) {
+        let now = self.aws.now();
+        let report = Report {
+            outcome: Outcome::Skipped,
+            reason: Some(reason.into()),
+            ..Report::empty(workflow, id.as_str())
+        };
+        let entry = HistoryEntry { started: now, ended: now, trigger, notes: Vec::new(), report };
+        let _ = self.store.create(&(id.clone(), now, execution_name(id, key)), entry, now).await;
     }
 
     fn reason_to_ignore(
@@ -177,6 +208,9 @@ impl Intake<'_> {
             (_, None, Some(stack)) => Some(format!("is managed by the stack {stack:?}")),
             // Its tags, or the instance itself, may not be visible yet. The workflow looks again.
             (Workflow::Register, None, None) => None,
+            (_, None, None) if instance.is_none_or(|instance| instance.state.is_dead()) => {
+                Some("is terminated, and this stack has it on no balancer".into())
+            }
             (_, None, None) => {
                 Some("is not tagged for this stack, which has put it on no balancer".into())
             }
@@ -193,6 +227,7 @@ impl Intake<'_> {
             Some(execution) => Handled::Started { workflow, execution },
             None => Handled::Ignored {
                 reason: format!("a repeat of the event that started {workflow} {name}"),
+                routine: false,
             },
         })
     }

@@ -1,7 +1,7 @@
 //! From the account flags to an SDK configuration.
 
 use aws_config::{Region, SdkConfig};
-use usher_shared::aws::config_loader;
+use usher_shared::aws::{AwsError, config_loader};
 use usher_shared::model::text::shell_word;
 use usher_shared::model::{Code, Failure};
 
@@ -30,6 +30,21 @@ impl Account {
                 .because("no AWS region is set", "Pass --region, or set AWS_REGION."));
         }
         Ok(config)
+    }
+
+    /// Says that the stack is missing, where that is what `error` comes to.
+    pub(super) fn failure(&self, config: &SdkConfig, error: AwsError) -> Failure {
+        if !error.is(&["StateMachineDoesNotExist", "ResourceNotFoundException"]) {
+            return error.into();
+        }
+        Code::StackNotFound.because(
+            format!(
+                "there is no stack named {} in {}",
+                self.stack,
+                config.region().map_or("", AsRef::as_ref)
+            ),
+            "Check --stack and --region. Without a stack, register and deregister need --direct.",
+        )
     }
 
     /// The flags that another command needs to reach the same account.

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use usher_shared::aws::executions::{Launcher, StateMachines};
 use usher_shared::intake::execution_name;
-use usher_shared::model::{Code, Failure, Report, Workflow};
+use usher_shared::model::{Failure, Report, Workflow};
 
 use super::{direct, follow};
 use crate::args::Execution;
@@ -48,18 +48,10 @@ pub(super) async fn run(
         let machines = StateMachines::of_caller(&config, stack).await?;
         // The name is made here so that the SDK's retry of a lost reply starts nothing new.
         let name = execution_name(&"manual", &format!("{subject} {}", fastrand::u128(..)));
-        machines.start(workflow, &name, input).await.map_err(|error| {
-            match error.is(&["StateMachineDoesNotExist"]) {
-                true => Code::StackNotFound.because(
-                    format!(
-                        "there is no stack named {stack} in {}",
-                        config.region().map_or("", AsRef::as_ref)
-                    ),
-                    "Check --stack and --region, or use --direct, which needs no stack.",
-                ),
-                false => error.into(),
-            }
-        })?;
+        machines
+            .start(workflow, &name, input)
+            .await
+            .map_err(|error| how.account.failure(&config, error))?;
         let execution = follow::Execution {
             arn: machines.execution_arn(workflow, &name),
             workflow,

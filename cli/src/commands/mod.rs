@@ -7,6 +7,7 @@ mod execute;
 mod files;
 mod follow;
 mod moves;
+mod records;
 mod sim;
 mod validate;
 
@@ -27,6 +28,8 @@ pub(crate) fn run(cli: Cli) -> Result<u8, Failure> {
         Command::Register(args) => block_on(moves::register(&args, json)),
         Command::Deregister(args) => block_on(moves::deregister(&args, json)),
         Command::Follow(args) => block_on(follow::run(&args, json)),
+        Command::Status(account) => block_on(records::status(&account, json)),
+        Command::History(args) => block_on(records::history(&args, json)),
         Command::Validate(args) => Ok(validate::run(&args, json)),
         Command::Completions { shell } => {
             let mut script = Vec::new();

@@ -73,7 +73,7 @@ fn event(event: &Event) -> String {
             let route =
                 route.map(|(from, to)| format!(", from {from} to {to}")).unwrap_or_default();
             format!(
-                "a {} of {instance} in group {}, waiting on the hook {}{route}",
+                "a {} hook for {instance} in group {}, named {}{route}",
                 Workflow::from(*transition),
                 action.group,
                 action.name

@@ -27,6 +27,8 @@ pub struct Expect {
     pub instances: BTreeMap<String, String>,
     /// The minimum, desired and maximum sizes that each named group ends with.
     pub sizes: BTreeMap<String, [u32; 3]>,
+    /// The instances that end up held out. Left out, none may.
+    pub held: Vec<String>,
     /// Text from the error of each rejected event. Left out, none may be rejected.
     pub rejected: Vec<String>,
     /// How many of Usher's hooks time out. Left out, none may.
@@ -93,6 +95,12 @@ impl Expect {
                 account.groups.get(name).map(|it| [it.min, it.desired, it.max]),
             );
         }
+        let holding = played.records.iter().filter(|(_, record)| record.hold.is_some());
+        unmet.compare(
+            "the held instances",
+            self.held.iter().collect(),
+            holding.map(|(id, _)| id).collect::<Vec<_>>(),
+        );
         let rejected: Vec<&String> = played.rejections().map(|failure| &failure.message).collect();
         if rejected.len() != self.rejected.len()
             || !self.rejected.iter().all(|text| rejected.iter().any(|it| it.contains(text)))

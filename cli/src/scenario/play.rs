@@ -8,7 +8,7 @@ use std::time::{Duration, UNIX_EPOCH};
 use serde_json::Value;
 use tokio::time::Instant;
 use usher_shared::input::{Limit, read_document};
-use usher_shared::model::{Failure, Workflow};
+use usher_shared::model::{Failure, InstanceRecord, Workflow};
 use usher_sim::{Sim, TokioClock};
 
 use super::played::writes;
@@ -43,7 +43,7 @@ pub fn play(scenario: &Scenario) -> Result<Played, Failure> {
             if let Some(cause) = stage.sim.script_errors().first() {
                 return Err(Failure::invalid(format!("script: {cause}")));
             }
-            let mut played = stage.played();
+            let mut played = stage.played().await?;
             stage.again(scenario).await;
             played.faults = stage.faults;
             Ok(played)
@@ -66,7 +66,10 @@ impl Stage {
         // What is due at `end` itself waits, so that narration comes before what it announces.
         while self.start.elapsed() < limit {
             self.stack.catch_up();
-            for event in self.sim.take_events() {
+            // The deployed rule does not pass these on.
+            let matched = |payload: &Value| payload["detail"]["state"] != "pending";
+            for event in self.sim.take_events().into_iter().filter(|event| matched(&event.payload))
+            {
                 self.deliver(event.payload);
             }
             let next = self.sim.next_change();
@@ -115,7 +118,9 @@ impl Stage {
         }
     }
 
-    fn played(&mut self) -> Played {
+    async fn played(&mut self) -> Result<Played, Failure> {
+        let store = self.stack.copy_of_table();
+        let records = store.all(InstanceRecord::PARTITION).await?;
         let state = self.stack.state();
         let finished: Option<Vec<_>> = state.executions.iter().cloned().collect();
         let mut timeline = state.timeline.clone();
@@ -124,13 +129,16 @@ impl Stage {
             timeline.retain(|moment| !matches!(moment.what, Happening::Ended(_)));
         }
         timeline.sort_by_key(|moment| moment.at);
-        Played {
+        Ok(Played {
             executions: finished.unwrap_or_default(),
             timeline,
             calls: self.sim.calls(),
             account: self.sim.snapshot(),
+            store,
+            records,
+            now: (UNIX_EPOCH + EPOCH + self.start.elapsed()).into(),
             faults: Vec::new(),
-        }
+        })
     }
 
     /// Every event again, as if never seen, and then the last request about each subject.

@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use usher_shared::model::{Failure, NoteKind, Report};
+use usher_shared::model::{Failure, InstanceRecord, NoteKind, Report, Time};
+use usher_shared::store::Store;
 use usher_sim::{Call, Service, Snapshot};
 
 pub struct Played {
@@ -11,6 +12,11 @@ pub struct Played {
     pub timeline: Vec<Moment>,
     pub calls: Vec<Call>,
     pub account: Snapshot,
+    /// The table as it stood.
+    pub store: Store,
+    pub records: Vec<(String, InstanceRecord)>,
+    /// The clock as it stood.
+    pub now: Time,
     /// What went wrong with the playing itself, or with running it all again.
     pub faults: Vec<String>,
 }

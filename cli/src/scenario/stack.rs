@@ -16,7 +16,7 @@ use usher_shared::input::read_request;
 use usher_shared::intake::{Handled, Intake};
 use usher_shared::model::{Code, Stack, Workflow};
 use usher_shared::steps::Context;
-use usher_shared::store::Store;
+use usher_shared::store::{MemoryTable, Store};
 use usher_shared::workflow::{Function, Host, StepInput, StepOutput, invoke, run_locally};
 use usher_sim::Sim;
 
@@ -31,7 +31,7 @@ pub(super) struct LocalStack(Arc<Shared>);
 struct Shared {
     sim: Sim,
     clock: VirtualClock,
-    store: Store,
+    table: MemoryTable,
     state: Mutex<State>,
     idle: Notify,
 }
@@ -72,7 +72,7 @@ impl LocalStack {
         Self(Arc::new(Shared {
             sim,
             clock,
-            store: Store::in_memory(),
+            table: MemoryTable::default(),
             state: Mutex::default(),
             idle: Notify::new(),
         }))
@@ -80,6 +80,10 @@ impl LocalStack {
 
     pub(super) fn state(&self) -> MutexGuard<'_, State> {
         self.0.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(super) fn copy_of_table(&self) -> Store {
+        Store::new(self.0.table.copy())
     }
 
     pub(super) fn is_busy(&self) -> bool {
@@ -109,7 +113,7 @@ impl LocalStack {
 
     /// Each function signs with its own name, so that the account can tell who called.
     fn context(&self, function: &'static str) -> Context {
-        let Shared { sim, clock, store, .. } = &*self.0;
+        let Shared { sim, clock, table, .. } = &*self.0;
         let new = || Context {
             aws: Aws::without_retries(&offline_config(
                 &sim.region(),
@@ -117,7 +121,7 @@ impl LocalStack {
                 sim.http_client(),
                 *clock,
             )),
-            store: store.clone(),
+            store: Store::new(table.clone()),
             stack: Some(Stack::default()),
         };
         self.state().contexts.entry(function).or_insert_with(new).clone()
@@ -160,13 +164,10 @@ impl LocalStack {
             {
                 match handled {
                     Handled::Failed(failure) => stack.tell(Happening::Rejected(failure)),
-                    // Every launch and termination raises these, and they would bury the story.
-                    Handled::Ignored { reason }
-                        if reason.contains("lifecycle hooks decide")
-                            || reason.contains("is pending")
-                            || reason.contains("on no balancer") => {}
-                    Handled::Ignored { reason } => stack.tell(Happening::Ignored(reason)),
-                    Handled::Started { .. } => {}
+                    Handled::Ignored { reason, routine: false } => {
+                        stack.tell(Happening::Ignored(reason))
+                    }
+                    Handled::Ignored { .. } | Handled::Started { .. } => {}
                 }
             }
         });

@@ -1,6 +1,7 @@
 //! Everything that a person or a program reads. Text from outside passes through `inert`.
 
 mod progress;
+pub mod records;
 mod report;
 mod timeline;
 

@@ -72,7 +72,7 @@ fn line(played: &Played, moment: &Moment) -> String {
             usher(said(&format!("rejects an event: {failure}"), plain.red()))
         }
         Happening::Started(text) => usher(said(text, plain)),
-        Happening::Note(NoteKind::Saw, text) => usher(said(&format!("sees {text}"), plain)),
+        Happening::Note(NoteKind::Saw, text) => usher(said(&format!("sees that {text}"), plain)),
         Happening::Note(NoteKind::Did, text) => usher(said(text, plain.cyan())),
         Happening::Note(NoteKind::Warning, text) => usher(said(text, plain.yellow())),
         Happening::Ended(index) => {

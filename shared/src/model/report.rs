@@ -38,11 +38,15 @@ impl Report {
 
     /// The report of a request that failed before it could begin.
     pub fn of_failure(operation: Workflow, subject: &str, failure: Failure) -> Self {
+        Self { outcome: Outcome::Failed, error: Some(failure), ..Self::empty(operation, subject) }
+    }
+
+    pub(crate) fn empty(operation: Workflow, subject: &str) -> Self {
         Self {
             version: Self::VERSION,
             operation,
             subject: subject.into(),
-            outcome: Outcome::Failed,
+            outcome: Outcome::Succeeded,
             reason: None,
             changed: false,
             dry_run: false,
@@ -51,7 +55,7 @@ impl Report {
             warnings: Vec::new(),
             hook: None,
             execution: None,
-            error: Some(failure),
+            error: None,
         }
     }
 

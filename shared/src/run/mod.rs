@@ -134,7 +134,7 @@ impl Run {
     /// The first failure is the cause; later ones follow from it.
     pub fn fail(&mut self, failure: Failure) {
         if matches!(self.ending, Some(Ending::Failed(_))) {
-            self.saw(format!("then also {failure}"));
+            self.ledger.note(self.now, NoteKind::Warning, &failure.to_string());
         } else {
             self.ending = Some(Ending::Failed(failure));
         }

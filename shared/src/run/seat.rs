@@ -122,9 +122,11 @@ pub struct Progress {
 impl Progress {
     /// Says whether the reading is news.
     pub fn observe(&mut self, standing: Standing, evidence: &str, now: Time) -> bool {
-        if self.standing.replace(standing) != Some(standing) {
+        let moved = self.standing.replace(standing) != Some(standing);
+        if moved {
             self.standing_since = now;
         }
-        std::mem::replace(&mut self.evidence, evidence.into()) != evidence
+        let reworded = std::mem::replace(&mut self.evidence, evidence.into()) != evidence;
+        moved || (reworded && standing == Standing::Failing)
     }
 }

@@ -102,6 +102,9 @@ impl Run {
                 (Outcome::Failed, Some(failure.code), Some(failure.message.clone()))
             }
             (Some(Verdict::Skipped(reason)), _) => (Outcome::Skipped, None, Some(reason.clone())),
+            (None, _) if seat.progress.standing.is_none() => {
+                (Outcome::Skipped, None, Some("the work stopped before it came to this one".into()))
+            }
             (None, Some(Ending::Failed(failure))) => {
                 (Outcome::Failed, Some(failure.code), evidence)
             }

@@ -93,8 +93,14 @@ async fn prepare_to_abandon(
         .seats
         .iter()
         .filter(|seat| seat.progress.standing.is_some() && seat.barred.is_none());
-    let reopened =
-        |seat: &Seat| Seat { progress: Progress::default(), verdict: None, ..seat.clone() };
+    let reopened = |seat: &Seat| {
+        let Progress { standing, evidence, .. } = seat.progress.clone();
+        Seat {
+            progress: Progress { standing, evidence, ..Progress::default() },
+            verdict: None,
+            ..seat.clone()
+        }
+    };
     run.plan.withdrawals = joined.map(reopened).collect();
     let (clock, view) = (cx.aws.now(), &*run);
     let claim =

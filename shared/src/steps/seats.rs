@@ -3,7 +3,7 @@
 use async_trait::async_trait;
 
 use super::{Context, Flow, Trouble};
-use crate::model::{Code, Failure, Request, TargetHealth, Time};
+use crate::model::{Code, Failure, Request, Standing, TargetHealth, Time};
 use crate::run::{Patience, Run, Seat, Stage, Verdict};
 
 /// How each family says that it will not take, or does not know, a target.
@@ -89,9 +89,20 @@ pub(super) async fn work<V: Visitor>(
 
 /// Takes in a reading, and notes it if it is news.
 pub(super) fn observe(run: &mut Run, seat: &mut Seat, health: &TargetHealth) {
-    if seat.progress.observe(health.standing, &health.evidence, run.now) {
-        run.saw(format!("{}: {}", seat.place, health.evidence));
+    if !seat.progress.observe(health.standing, &health.evidence, run.now) {
+        return;
     }
+    let (id, place, evidence) = (run.subject(), &seat.place, &health.evidence);
+    run.saw(match health.standing {
+        Standing::Absent => format!("{id} is not on {place}"),
+        Standing::Undecided => format!("{id} awaits a verdict from {place}"),
+        Standing::Healthy => format!("{id} is healthy on {place}"),
+        Standing::Draining => format!("{id} is draining from {place}"),
+        Standing::Failing => format!("{id} fails its checks on {place}: {evidence}"),
+        Standing::Unused | Standing::Unchecked | Standing::Down => {
+            format!("{id} gets no traffic from {place}: {evidence}")
+        }
+    });
 }
 
 fn last_word(seat: &Seat) -> String {

@@ -12,6 +12,11 @@ use crate::aws::AwsError;
 pub struct MemoryTable(Arc<Mutex<BTreeMap<Key, Row>>>);
 
 impl MemoryTable {
+    /// A table of its own with the same rows. A clone shares them.
+    pub fn copy(&self) -> Self {
+        Self(Arc::new(Mutex::new(self.rows().clone())))
+    }
+
     fn rows(&self) -> MutexGuard<'_, BTreeMap<Key, Row>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }

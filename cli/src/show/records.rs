@@ -1,0 +1,214 @@
+//! What the table holds, as `usher status` and `usher history` show it.
+
+use console::style;
+use serde::Serialize;
+use usher_shared::model::text::{inert, joined};
+use usher_shared::model::{
+    HistoryEntry, InstanceId, InstanceRecord, Note, Report, Span, Time, Trigger, Workflow,
+};
+
+use super::{columns, report};
+
+/// A waiting execution touches its record about once a minute.
+const SILENCE: Span = Span::minutes(5);
+
+#[derive(Serialize)]
+pub struct Status {
+    version: u32,
+    waiting: Vec<Waiting>,
+    held: Vec<Held>,
+}
+
+#[derive(Serialize)]
+struct Waiting {
+    instance: String,
+    group: Option<String>,
+    operation: Workflow,
+    since: String,
+    seconds: u64,
+    waiting_for: Option<String>,
+    deadline: Option<String>,
+    /// Nothing has been heard of it for so long that it was probably stopped.
+    silent: bool,
+    execution: String,
+}
+
+#[derive(Serialize)]
+struct Held {
+    instance: String,
+    group: Option<String>,
+    since: String,
+    seconds: u64,
+    /// `None` for every balancer.
+    out_of: Option<Vec<String>>,
+    returns_to: Vec<String>,
+    execution: String,
+}
+
+impl Status {
+    pub fn new(records: &[(String, InstanceRecord)], now: Time) -> Self {
+        let (mut waiting, mut held) = (Vec::new(), Vec::new());
+        for (instance, record) in records {
+            waiting.extend(record.runs.iter().map(|(execution, activity)| Waiting {
+                instance: instance.clone(),
+                group: record.group.clone(),
+                operation: activity.workflow,
+                since: activity.since.to_string(),
+                seconds: (now - activity.since).0,
+                waiting_for: activity.waiting_for.clone(),
+                deadline: activity.deadline.map(|deadline| deadline.to_string()),
+                silent: now - activity.seen > SILENCE,
+                execution: execution.clone(),
+            }));
+            held.extend(record.hold.iter().map(|hold| {
+                Held {
+                    instance: instance.clone(),
+                    group: record.group.clone(),
+                    since: hold.since.to_string(),
+                    seconds: (now - hold.since).0,
+                    out_of: hold
+                        .places
+                        .as_ref()
+                        .map(|places| places.iter().map(ToString::to_string).collect()),
+                    returns_to: record.taken_from.iter().map(ToString::to_string).collect(),
+                    execution: hold.execution.clone(),
+                }
+            }));
+        }
+        waiting.sort_by(|a, b| a.since.cmp(&b.since));
+        held.sort_by(|a, b| a.since.cmp(&b.since));
+        Self { version: Report::VERSION, waiting, held }
+    }
+
+    pub fn render(&self) -> String {
+        self.sections().unwrap_or_else(|| "No instance is waiting or held.".into())
+    }
+
+    fn sections(&self) -> Option<String> {
+        let who = |instance: &str, group: &Option<String>| {
+            inert(&group.as_ref().map_or(instance.into(), |group| format!("{instance} in {group}")))
+        };
+        let age = |since: &str, seconds| format!("since {since} ({})", Span(seconds));
+        let mut lines = Vec::new();
+        for it in &self.waiting {
+            lines.push(format!(
+                "{}  {}: {} {}",
+                style("waiting").yellow(),
+                who(&it.instance, &it.group),
+                it.operation,
+                age(&it.since, it.seconds)
+            ));
+            lines.extend(it.waiting_for.iter().map(|why| format!("         for {}", inert(why))));
+            lines.extend(
+                it.deadline.iter().map(|deadline| format!("         gives up at {deadline}")),
+            );
+            if it.silent {
+                lines.push(format!(
+                    "         no sign of life for over {SILENCE}; it was probably stopped"
+                ));
+            }
+            lines.push(format!("         {}", style(inert(&it.execution)).dim()));
+        }
+        for it in &self.held {
+            let out_of = it.out_of.as_ref().map_or("every balancer".into(), joined);
+            lines.push(format!(
+                "{}     {}: out of {out_of} {}",
+                style("held").cyan(),
+                who(&it.instance, &it.group),
+                age(&it.since, it.seconds)
+            ));
+            let to = if it.returns_to.is_empty() {
+                "lifts the hold".into()
+            } else {
+                format!("returns it to {}", joined(&it.returns_to))
+            };
+            lines.push(format!("         `usher register {}` {to}", inert(&it.instance)));
+        }
+        (!lines.is_empty()).then(|| lines.join("\n"))
+    }
+}
+
+#[derive(Serialize)]
+pub struct History {
+    version: u32,
+    instance: InstanceId,
+    entries: Vec<Entry>,
+    now: Status,
+}
+
+#[derive(Serialize)]
+struct Entry {
+    started: String,
+    seconds: u64,
+    trigger: Trigger,
+    /// Each with the seconds since the entry began.
+    notes: Vec<Note>,
+    report: Report,
+}
+
+impl History {
+    pub fn new(
+        id: &InstanceId,
+        entries: Vec<(String, HistoryEntry)>,
+        record: InstanceRecord,
+        now: Time,
+    ) -> Self {
+        let entry = |(_, it): (String, HistoryEntry)| Entry {
+            started: it.started.to_string(),
+            seconds: (it.ended - it.started).0,
+            trigger: it.trigger,
+            notes: it
+                .notes
+                .into_iter()
+                .map(|note| Note { at: Time((note.at - it.started).0), ..note })
+                .collect(),
+            report: it.report,
+        };
+        Self {
+            version: Report::VERSION,
+            instance: id.clone(),
+            entries: entries.into_iter().map(entry).collect(),
+            now: Status::new(&[(id.to_string(), record)], now),
+        }
+    }
+
+    pub fn render(&self) -> String {
+        let blocks: Vec<String> =
+            self.entries.iter().map(Entry::render).chain(self.now.sections()).collect();
+        if blocks.is_empty() {
+            return format!(
+                "Usher has no history of {}. It keeps 30 days, for managed instances only.",
+                self.instance
+            );
+        }
+        blocks.join("\n\n")
+    }
+}
+
+impl Entry {
+    fn render(&self) -> String {
+        let it = &self.report;
+        let when = style(&self.started).bold();
+        if let Some(reason) = it.reason.as_ref().filter(|_| it.execution.is_none()) {
+            return format!("{when}  {} ignored: {}", self.trigger, inert(reason));
+        }
+        let head = format!(
+            "{when}  {} ({}): {}, after {}",
+            it.operation,
+            self.trigger,
+            report::verdict(it),
+            Span(self.seconds)
+        );
+        let row = |label: &str, text: &str| vec![format!("  {}", style(label).dim()), inert(text)];
+        let rows =
+            (self.notes.iter().map(|note| row(&format!("+{}", Span(note.at.0)), &note.text)))
+                .chain(it.reason.iter().map(|reason| row("reason", reason)))
+                .chain(
+                    it.error.iter().flat_map(|error| {
+                        [row("error", &error.to_string()), row("next", &error.next)]
+                    }),
+                )
+                .chain(it.execution.iter().map(|execution| row("run", execution)));
+        format!("{head}\n{}", columns(rows))
+    }
+}
