@@ -59,6 +59,13 @@ Examples:
   usher deregister i-0abc1234 --balancer web --direct")]
     Deregister(Deregister),
 
+    /// Make a group's health checks, an instance's volumes or a Classic ELB match a file
+    #[command(after_help = "\
+Examples:
+  usher ensure group.yaml --dry-run
+  echo '{group: {name: web, health_check_type: ELB}}' | usher ensure - --direct")]
+    Ensure(Ensure),
+
     /// Follow an execution that is already running, and print its report
     #[command(after_help = "\
 Example:
@@ -174,6 +181,19 @@ pub(crate) struct Move {
     pub no_wait: bool,
 }
 
+#[derive(Args)]
+pub(crate) struct Ensure {
+    /// A JSON or YAML file, or - for standard input
+    pub file: PathBuf,
+
+    /// Change health checks even if Auto Scaling would then replace instances
+    #[arg(long)]
+    pub force: bool,
+
+    #[command(flatten)]
+    pub how: Execution,
+}
+
 /// How a workflow is run.
 #[derive(Args)]
 pub(crate) struct Execution {
@@ -181,7 +201,7 @@ pub(crate) struct Execution {
     #[arg(long)]
     pub dry_run: bool,
 
-    /// Give up after this long, up to 24h [default: from the balancer's own settings]
+    /// Give up after this long, up to 24h [default: what the work calls for]
     #[arg(long, value_name = "DURATION")]
     pub timeout: Option<String>,
 

@@ -11,14 +11,19 @@ use crate::aws::executions::StateMachines;
 use crate::aws::{Aws, config_loader};
 use crate::input::from_value;
 use crate::intake::Intake;
-use crate::model::{Failure, Stack};
+use crate::model::{Failure, Feature, Stack};
 use crate::steps::{Context, Step};
+use crate::store::{DynamoTable, Store};
 use crate::workflow::invoke;
 
 /// The `main` of a function that a state machine invokes.
 pub fn serve_step(step: &'static dyn Step) -> ExitCode {
     serve(|config, stack| {
-        let cx = Context::deployed(config, stack);
+        let allowed = |feature: &Feature| {
+            std::env::var(feature.variable()).is_ok_and(|value| value == "true")
+        };
+        let cx =
+            Context::deployed(config, stack, Feature::ALL.into_iter().filter(allowed).collect());
         async move |event: LambdaEvent<Value>| {
             Ok(invoke(&cx, step, from_value(&event.payload)?).await)
         }
@@ -28,7 +33,7 @@ pub fn serve_step(step: &'static dyn Step) -> ExitCode {
 /// The `main` of a function that receives events.
 pub fn serve_events() -> ExitCode {
     serve(|config, stack| {
-        let store = Context::deployed(config, stack.clone()).store;
+        let store = Store::new(DynamoTable::new(config, &stack));
         // These functions have no state machine to wait for them, so the SDK retries.
         let (aws, config) = (Aws::new(config.clone()), config.clone());
         let machines = std::sync::OnceLock::new();

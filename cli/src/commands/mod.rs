@@ -3,6 +3,7 @@
 mod account;
 mod demo;
 mod direct;
+mod ensure;
 mod execute;
 mod files;
 mod follow;
@@ -27,6 +28,7 @@ pub(crate) fn run(cli: Cli) -> Result<u8, Failure> {
         Command::Sim(args) => block_on(sim::run(&args, json)),
         Command::Register(args) => block_on(moves::register(&args, json)),
         Command::Deregister(args) => block_on(moves::deregister(&args, json)),
+        Command::Ensure(args) => block_on(ensure::run(&args, json)),
         Command::Follow(args) => block_on(follow::run(&args, json)),
         Command::Status(account) => block_on(records::status(&account, json)),
         Command::History(args) => block_on(records::history(&args, json)),

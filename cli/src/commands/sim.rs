@@ -35,7 +35,7 @@ pub(super) async fn run(args: &args::Sim, json: bool) -> Result<u8, Failure> {
         let script: Vec<Value> = scenario.cues_for_usher().map(|cue| cue.to_json()).collect();
         // One line, so that a program can read it while the server goes on.
         show::out(
-            json!({"endpoint": endpoint, "region": sim.region(), "script": script}).to_string(),
+            json!({"endpoint": endpoint, "region": sim.region(), "parameters": scenario.parameters, "script": script}).to_string(),
         );
     } else {
         show::out(greeting(&scenario.title, &endpoint, &sim));

@@ -5,8 +5,8 @@ use std::path::Path;
 use console::style;
 use serde_json::{Value, json};
 use usher_shared::input::{
-    Delivery, Event, Limit, MoveInput, from_value, is_event, read_document, read_events,
-    read_request,
+    Delivery, Event, Limit, MoveInput, from_value, is_ensure, is_event, read_document, read_ensure,
+    read_events, read_request,
 };
 use usher_shared::model::text::{inert, joined};
 use usher_shared::model::{Class, Failure, Request, Workflow};
@@ -90,6 +90,10 @@ fn event(event: &Event) -> String {
 }
 
 fn input(value: &Value) -> Result<String, Failure> {
+    if is_ensure(value) {
+        let request = read_ensure(value)?;
+        return Ok(format!("an input for ensure: {}", json!(request.subject)));
+    }
     if value.get("hook").is_some() {
         return Ok(format!(
             "an input for launch or terminate: {}",

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 use usher_shared::input::{Count, Duration, Flag};
-use usher_shared::model::{Code, Outcome, Span, Stack, WarningCode, Workflow};
+use usher_shared::model::{Code, HealthChecks, Outcome, Span, Stack, WarningCode, Workflow};
 
 use super::{Execution, Played};
 
@@ -27,6 +27,8 @@ pub struct Expect {
     pub instances: BTreeMap<String, String>,
     /// The minimum, desired and maximum sizes that each named group ends with.
     pub sizes: BTreeMap<String, [u32; 3]>,
+    /// The health check type that each named group ends with.
+    pub health_check_types: BTreeMap<String, String>,
     /// The instances that end up held out. Left out, none may.
     pub held: Vec<String>,
     /// Text from the error of each rejected event. Left out, none may be rejected.
@@ -93,6 +95,15 @@ impl Expect {
                 &format!("the sizes of {name}"),
                 Some(*sizes),
                 account.groups.get(name).map(|it| [it.min, it.desired, it.max]),
+            );
+        }
+        for (name, checks) in &self.health_check_types {
+            let found =
+                account.groups.get(name).map(|it| HealthChecks::reported(&it.health_check_type));
+            unmet.compare(
+                &format!("the health checks of {name}"),
+                Some(HealthChecks::reported(checks)),
+                found,
             );
         }
         let holding = played.records.iter().filter(|(_, record)| record.hold.is_some());

@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use usher_shared::input::{self, Count, Limit, from_value, from_value_at, read_document};
-use usher_shared::model::{Failure, Workflow, text};
+use usher_shared::model::{Failure, Feature, Workflow, text};
 use usher_shared::workflow::rows;
 use usher_sim::{AccountSpec, Action, Clock, ManualClock, Sim};
 
@@ -18,6 +18,8 @@ pub struct Scenario {
     pub title: String,
     pub about: Option<String>,
     pub account: AccountSpec,
+    /// The stack parameters that are set to true.
+    pub parameters: Vec<Feature>,
     /// In order of time.
     pub script: Vec<Cue>,
     pub expect: Expect,
@@ -39,6 +41,7 @@ pub enum Deed {
     /// Starts the workflow by hand with this input, which need not be valid.
     Register(Value),
     Deregister(Value),
+    Ensure(Value),
     /// Hands this payload, or this text, to the functions that receive events.
     Event(Value),
     /// Makes a function crash, always or for its next few invocations.
@@ -52,7 +55,7 @@ pub enum Deed {
     },
 }
 
-const DEEDS: [&str; 4] = ["register", "deregister", "event", "crash"];
+const DEEDS: [&str; 5] = ["register", "deregister", "ensure", "event", "crash"];
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -60,6 +63,8 @@ struct Outline {
     title: String,
     about: Option<String>,
     account: AccountSpec,
+    #[serde(default)]
+    parameters: Vec<Feature>,
     #[serde(default)]
     script: Vec<Map<String, Value>>,
     #[serde(default)]
@@ -74,14 +79,14 @@ struct Timing {
 
 impl Scenario {
     pub fn read(bytes: &[u8]) -> Result<Self, Failure> {
-        let Outline { title, about, account, script, expect } =
+        let Outline { title, about, account, parameters, script, expect } =
             from_value(&read_document(bytes, Limit::Event)?)?;
         let mut cues: Vec<Cue> = Vec::new();
         for (index, entry) in script.into_iter().enumerate() {
             let previous = cues.last().map_or(Duration::ZERO, |cue| cue.at);
             cues.push(Cue::read(&format!("script[{index}]"), entry, previous)?);
         }
-        let scenario = Self { title, about, account, script: cues, expect };
+        let scenario = Self { title, about, account, parameters, script: cues, expect };
         scenario.open_account(DateTime::UNIX_EPOCH, Arc::new(ManualClock::default()))?;
         Ok(scenario)
     }

@@ -8,7 +8,8 @@ use std::time::{Duration, UNIX_EPOCH};
 use serde_json::Value;
 use tokio::time::Instant;
 use usher_shared::input::{Limit, read_document};
-use usher_shared::model::{Failure, InstanceRecord, Workflow};
+use usher_shared::model::{Failure, InstanceRecord, Time, Workflow};
+use usher_shared::run::Run;
 use usher_sim::{Sim, TokioClock};
 
 use super::played::writes;
@@ -29,7 +30,7 @@ pub fn play(scenario: &Scenario) -> Result<Played, Failure> {
             let clock = VirtualClock { epoch: UNIX_EPOCH + EPOCH, start: Instant::now() };
             let sim = scenario.open_account(clock.epoch.into(), Arc::new(TokioClock::start()))?;
             let mut stage = Stage {
-                stack: LocalStack::new(sim.clone(), clock),
+                stack: LocalStack::new(sim.clone(), clock, scenario.parameters.clone()),
                 sim,
                 start: clock.start,
                 events: Vec::new(),
@@ -151,7 +152,9 @@ impl Stage {
         self.run_until(None).await;
         let requests = scenario.script.iter().filter_map(|cue| request(cue.usher.as_ref()?));
         let last: BTreeMap<String, _> = requests
-            .map(|(workflow, input)| (input["instance_id"].to_string(), (workflow, input)))
+            .map(|(workflow, input)| {
+                (Run::new(workflow, "", input, Time(0)).subject().to_owned(), (workflow, input))
+            })
             .collect();
         for (workflow, input) in last.into_values() {
             self.stack.start_by_hand(workflow, input);
@@ -182,6 +185,7 @@ fn request(deed: &Deed) -> Option<(Workflow, &Value)> {
     match deed {
         Deed::Register(input) => Some((Workflow::Register, input)),
         Deed::Deregister(input) => Some((Workflow::Deregister, input)),
+        Deed::Ensure(input) => Some((Workflow::Ensure, input)),
         Deed::Event(_) | Deed::Crash { .. } => None,
     }
 }

@@ -12,9 +12,9 @@ use tokio::sync::Notify;
 use tokio::time::Instant;
 use usher_shared::aws::executions::Launcher;
 use usher_shared::aws::{Aws, AwsError, offline_config};
-use usher_shared::input::read_request;
 use usher_shared::intake::{Handled, Intake};
-use usher_shared::model::{Code, Stack, Workflow};
+use usher_shared::model::{Code, Feature, Stack, Time, Trigger, Workflow};
+use usher_shared::run::Run;
 use usher_shared::steps::Context;
 use usher_shared::store::{MemoryTable, Store};
 use usher_shared::workflow::{Function, Host, StepInput, StepOutput, invoke, run_locally};
@@ -32,6 +32,7 @@ struct Shared {
     sim: Sim,
     clock: VirtualClock,
     table: MemoryTable,
+    features: Vec<Feature>,
     state: Mutex<State>,
     idle: Notify,
 }
@@ -68,11 +69,12 @@ impl TimeSource for VirtualClock {
 }
 
 impl LocalStack {
-    pub(super) fn new(sim: Sim, clock: VirtualClock) -> Self {
+    pub(super) fn new(sim: Sim, clock: VirtualClock, features: Vec<Feature>) -> Self {
         Self(Arc::new(Shared {
             sim,
             clock,
             table: MemoryTable::default(),
+            features,
             state: Mutex::default(),
             idle: Notify::new(),
         }))
@@ -113,7 +115,7 @@ impl LocalStack {
 
     /// Each function signs with its own name, so that the account can tell who called.
     fn context(&self, function: &'static str) -> Context {
-        let Shared { sim, clock, table, .. } = &*self.0;
+        let Shared { sim, clock, table, features, .. } = &*self.0;
         let new = || Context {
             aws: Aws::without_retries(&offline_config(
                 &sim.region(),
@@ -123,6 +125,7 @@ impl LocalStack {
             )),
             store: Store::new(table.clone()),
             stack: Some(Stack::default()),
+            features: features.clone(),
         };
         self.state().contexts.entry(function).or_insert_with(new).clone()
     }
@@ -186,8 +189,9 @@ impl LocalStack {
             sim.account_id(),
             Stack::default()
         );
-        let about = read_request(workflow, input)
-            .map(|request| format!(" for {} ({})", request.instance, request.trigger));
+        let run = Run::new(workflow, &arn, input, Time(0));
+        let trigger = run.request.as_ref().map_or(Trigger::Manual, |request| request.trigger);
+        let about = run.ending.is_none().then(|| format!(" for {} ({trigger})", run.subject()));
         self.catch_up();
         self.tell(Happening::Started(format!("starts {workflow}{}", about.unwrap_or_default())));
         let index = {

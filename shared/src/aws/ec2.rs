@@ -3,7 +3,7 @@
 use aws_sdk_ec2::types::{self, Filter};
 
 use super::{Aws, AwsError, Calling, owned, text, time};
-use crate::model::{Instance, InstanceId, InstanceState};
+use crate::model::{Build, Instance, InstanceId, InstanceState};
 
 const DESCRIBE: &str = "ec2:DescribeInstances";
 
@@ -54,6 +54,14 @@ fn instance(found: &types::Instance) -> Option<Instance> {
             .iter()
             .filter_map(|g| owned(g.group_id()))
             .collect(),
+        build: Build {
+            subnet: owned(found.subnet_id()),
+            image: owned(found.image_id()),
+            key: owned(found.key_name()),
+            instance_type: owned(found.instance_type().map(|kind| kind.as_str())),
+            instance_store_root: found.root_device_type()
+                == Some(&types::DeviceType::InstanceStore),
+        },
         launched: time(found.launch_time()),
         tags: found.tags().iter().map(|tag| (text(tag.key()), text(tag.value()))).collect(),
     })

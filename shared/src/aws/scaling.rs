@@ -19,6 +19,43 @@ impl Aws {
         Ok(answer.auto_scaling_groups().first().map(group))
     }
 
+    /// Everyone in the group, apart from its warm pool.
+    pub async fn group_members(&self, name: &str) -> Result<Vec<Member>, AwsError> {
+        let answer = self
+            .scaling()
+            .describe_auto_scaling_groups()
+            .auto_scaling_group_names(name)
+            .send()
+            .await;
+        let answer = answer.calling("autoscaling:DescribeAutoScalingGroups")?;
+        let member = |found: &types::Instance| Member {
+            instance: text(found.instance_id()),
+            group: name.into(),
+            lifecycle: Lifecycle(text(found.lifecycle_state().map(|state| state.as_str()))),
+        };
+        Ok(answer
+            .auto_scaling_groups()
+            .iter()
+            .flat_map(|group| group.instances())
+            .map(member)
+            .collect())
+    }
+
+    /// Sends only the fields given, so that nothing else about the group can change.
+    pub async fn set_health_checks(
+        &self,
+        group: &str,
+        checks: Option<&HealthChecks>,
+        grace_period: Option<Span>,
+    ) -> Result<(), AwsError> {
+        let call = (self.scaling().update_auto_scaling_group().auto_scaling_group_name(group))
+            .set_health_check_type(checks.map(ToString::to_string))
+            .set_health_check_grace_period(
+                grace_period.and_then(|period| period.0.try_into().ok()),
+            );
+        call.send().await.calling("autoscaling:UpdateAutoScalingGroup").map(drop)
+    }
+
     pub async fn member(&self, id: &InstanceId) -> Result<Option<Member>, AwsError> {
         Ok(self.members(&[id.to_string()]).await?.pop())
     }
@@ -121,6 +158,8 @@ fn group(found: &types::AutoScalingGroup) -> Group {
         attached,
         health_checks: HealthChecks::reported(found.health_check_type().unwrap_or_default()),
         grace_period: Span(unsigned(found.health_check_grace_period())),
+        // AWS gives a status only while it deletes the group.
+        deleting: found.status().is_some_and(|status| status.to_lowercase().contains("delet")),
         suspended: found
             .suspended_processes()
             .iter()

@@ -72,54 +72,26 @@ impl Situation<'_> {
     }
 
     fn opt_in(&self) -> Option<Admission> {
-        let stack = self.stack?;
-        let manual = self.request.is_manual();
-        let objection = |reason: String, next: String| {
-            Some(if manual { Refuse(Code::NotManaged.because(reason, next)) } else { Skip(reason) })
-        };
-        let owner = self.owner();
-        let tag_it = format!("Tag it {MANAGED_BY}={stack}, or use --direct.");
-        match (self.settings.managed_by.as_deref(), self.settings.mode) {
-            (Some(other), _) if other != stack.as_str() => objection(
-                format!("{owner} is managed by the stack {other:?}, not by {stack}"),
-                "Name that stack with --stack.".into(),
-            ),
-            (Some(_), Mode::Off) => objection(
-                format!("{MODE} is off on {owner}"),
-                format!("Set {MODE} to enforce, or use --direct."),
-            ),
-            // A pipeline would take a rehearsal for a drain.
-            (Some(_), Mode::Observe) if manual && !self.request.dry_run => objection(
-                format!("{MODE} is observe on {owner}, so nothing may be written"),
-                format!("Set {MODE} to enforce, or ask for a dry run."),
-            ),
-            (Some(_), _) => None,
+        let (manual, owner) = (self.request.is_manual(), self.owner());
+        let refusal =
+            consent(self.settings, self.stack?, &owner, manual && !self.request.dry_run).err()?;
+        if self.settings.managed_by.is_none() && self.group.is_none() {
             // Tags fall away from a dead instance, and a deleted group takes its own along.
-            (None, _)
-                if !self.workflow.joins()
-                    && self.record.must_be_kept()
-                    && self.group.is_none()
-                    && (self.is_dead() || self.request.hook.is_some()) =>
+            let lost_its_tags = self.is_dead() || self.request.hook.is_some();
+            if (!self.workflow.joins() && self.record.must_be_kept() && lost_its_tags)
+                || (manual && self.instance.is_none())
             {
-                None
+                return None;
             }
-            (None, _) if manual && self.instance.is_none() => None,
-            (None, _) if self.request.hook.is_some() && self.group.is_none() => {
-                Some(Skip(format!("{owner} does not exist")))
+            if self.request.hook.is_some() {
+                return Some(Skip(format!("{owner} does not exist")));
             }
-            (None, _) => {
-                let reason = format!("{owner} is not tagged {MANAGED_BY}={stack}");
-                // Some launchers tag an instance only after it has started.
-                let may_yet_be_tagged = self.workflow == Workflow::Register
-                    && self.request.trigger == Trigger::StateChange
-                    && self.group.is_none();
-                if may_yet_be_tagged {
-                    Some(self.once_certain(reason))
-                } else {
-                    objection(reason, tag_it)
-                }
+            // Some launchers tag an instance only after it has started.
+            if self.workflow == Workflow::Register && self.request.trigger == Trigger::StateChange {
+                return Some(self.once_certain(refusal.message));
             }
         }
+        Some(if manual { Refuse(refusal) } else { Skip(refusal.message) })
     }
 
     fn launch(&self, hook: &HookAction) -> Admission {
@@ -291,6 +263,36 @@ impl Situation<'_> {
     fn is_dead(&self) -> bool {
         self.state().is_none_or(InstanceState::is_dead)
     }
+}
+
+/// Whether the tags of `owner` let `stack` act on it. `must_write` is for a caller who would take
+/// a rehearsal for the real thing.
+pub(crate) fn consent(
+    settings: &Settings,
+    stack: &Stack,
+    owner: &str,
+    must_write: bool,
+) -> Result<(), Failure> {
+    let (reason, next) = match (settings.managed_by.as_deref(), settings.mode) {
+        (None, _) => (
+            format!("{owner} is not tagged {MANAGED_BY}={stack}"),
+            format!("Tag it {MANAGED_BY}={stack}, or use --direct."),
+        ),
+        (Some(other), _) if other != stack.as_str() => (
+            format!("{owner} is managed by the stack {other:?}, not by {stack}"),
+            "Name that stack with --stack.".into(),
+        ),
+        (_, Mode::Off) => (
+            format!("{MODE} is off on {owner}"),
+            format!("Set {MODE} to enforce, or use --direct."),
+        ),
+        (_, Mode::Observe) if must_write => (
+            format!("{MODE} is observe on {owner}, so nothing may be written"),
+            format!("Set {MODE} to enforce, or ask for a dry run."),
+        ),
+        (_, Mode::Observe | Mode::Enforce) => return Ok(()),
+    };
+    Err(Code::NotManaged.because(reason, next))
 }
 
 pub(crate) fn not_found(id: &impl std::fmt::Display) -> Failure {

@@ -121,7 +121,7 @@ pub(crate) fn superseding<'a>(record: &'a InstanceRecord, run: &Run) -> Option<&
         return None;
     }
     let intent = record.intent.as_ref()?;
-    let automatic = run.request.as_ref().is_some_and(|request| !request.is_manual());
+    let automatic = !run.is_manual();
     let concerns_us = run.seats().iter().any(|seat| concerns(intent, seat));
     match intent.aim {
         // Both want the instance out, and no person waits to hear that it is not coming back.

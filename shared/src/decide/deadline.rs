@@ -39,6 +39,9 @@ pub(crate) fn of_stage(run: &Run) -> (Time, Option<Warning>) {
 }
 
 fn asked_for(run: &Run) -> (Time, Option<Warning>) {
+    if let Some(ensure) = run.ensure.as_ref().filter(|_| run.stage != Stage::Report) {
+        return (run.started + ensure.timeout.unwrap_or(Span::minutes(20)), None);
+    }
     let settings = &run.plan.settings;
     let requested = run.request.as_ref().and_then(|request| request.timeout);
     let began = run.stage_began;
@@ -49,6 +52,10 @@ fn asked_for(run: &Run) -> (Time, Option<Warning>) {
             return ((began + MARGIN).min(run.started + requested.unwrap_or(LONGEST_RUN)), None);
         }
         (Stage::ReleaseHook, _) => return (began + MARGIN, None),
+        // Long enough to find that a correction was never applied.
+        (Stage::VerifyHealthCheck, _) if settings.fix_health_checks => {
+            return (began + Span::minutes(3), None);
+        }
         (Stage::VerifyHealthCheck | Stage::Report, _) => return (began + Span(30), None),
         (Stage::RegisterInService, None) => {
             let others = run.plan.group.as_ref().and_then(|group| group.other_hooks);

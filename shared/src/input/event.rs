@@ -178,10 +178,8 @@ fn hook(path: &str, detail: &Value) -> Result<Event, Failure> {
         let dot = if path.is_empty() { "" } else { "." };
         Failure::invalid(format!("{path}{dot}{field}: {cause}"))
     };
-    let name = |field, value: &str| match value.trim() {
-        name if (1..=255).contains(&name.chars().count()) => Ok(name.to_owned()),
-        _ => Err(invalid(field, "must have 1 to 255 characters".into())),
-    };
+    let name =
+        |field, value: &str| super::scalars::name(value).map_err(|cause| invalid(field, cause));
     let place = |field, value: Option<String>| {
         let places = ["EC2", "AutoScalingGroup", "WarmPool"].map(|place| (place, place));
         let place = value.map(|value| text::one_of(&value, &places).map(str::to_owned));

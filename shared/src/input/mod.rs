@@ -1,13 +1,15 @@
 //! Files, events and requests, read into the model or refused with the field and the cause.
 
 mod document;
+mod ensure;
 mod event;
 mod request;
 mod scalars;
 mod typed;
 
 pub use document::{Limit, check_limits, read_document};
+pub use ensure::{EnsureInput, is_ensure, read_ensure};
 pub use event::{Delivery, Event, Record, is_event, read_events};
 pub use request::{HookInput, MoveInput, read_request};
-pub use scalars::{Count, Duration, Flag, List};
+pub use scalars::{Count, Duration, Flag, List, Name};
 pub use typed::{from_value, from_value_at};

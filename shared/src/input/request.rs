@@ -121,7 +121,10 @@ fn balancers(
     }
 }
 
-fn timeout(ours: Option<Duration>, ansible: Option<Duration>) -> Result<Option<Span>, Failure> {
+pub(super) fn timeout(
+    ours: Option<Duration>,
+    ansible: Option<Duration>,
+) -> Result<Option<Span>, Failure> {
     match (ours.map(|d| d.0), ansible.map(|d| d.0).filter(|span| *span != Span::ZERO)) {
         (Some(_), Some(_)) => Err(invalid("wait_timeout", "is another name for timeout; give one")),
         (Some(Span::ZERO), None) => {
@@ -131,7 +134,7 @@ fn timeout(ours: Option<Duration>, ansible: Option<Duration>) -> Result<Option<S
     }
 }
 
-fn invalid(field: &str, cause: &str) -> Failure {
+pub(super) fn invalid(field: &str, cause: &str) -> Failure {
     Failure::invalid(format!("{field}: {cause}"))
 }
 

@@ -37,7 +37,7 @@ fn as_text(value: &Value) -> Result<String, String> {
 macro_rules! lenient {
     ($(#[$doc:meta])* $name:ident($inner:ty), $parse:expr, $schema:tt) => {
         $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+        #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
         pub struct $name(pub $inner);
 
         impl<'de> Deserialize<'de> for $name {
@@ -70,6 +70,20 @@ lenient!(
     /// `90`, `"90s"` or `"1h30m"`.
     Duration(Span), str::parse, {"type": ["integer", "string"], "minimum": 0, "examples": ["90s", "1h30m"]}
 );
+
+lenient!(
+    /// A name or an id, without the spaces around it. YAML may have read it as a number.
+    Name(String), name, {"type": "string", "minLength": 1, "maxLength": 255}
+);
+impl Copy for Flag {}
+impl Copy for Count {}
+impl Copy for Duration {}
+
+pub(super) fn name(text: &str) -> Result<String, String> {
+    let name = text.trim();
+    let fits = (1..=255).contains(&name.chars().count());
+    fits.then(|| name.to_owned()).ok_or_else(|| "must have 1 to 255 characters".into())
+}
 
 /// A list, or one text that is separated by spaces or commas.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]

@@ -2,6 +2,7 @@
 
 use serde::de::DeserializeOwned;
 use serde_json::Value;
+use serde_path_to_error::Segment;
 
 use crate::model::{Failure, text};
 
@@ -13,17 +14,27 @@ pub fn from_value<T: DeserializeOwned>(value: &Value) -> Result<T, Failure> {
 pub fn from_value_at<T: DeserializeOwned>(path: &str, value: &Value) -> Result<T, Failure> {
     // Serde would fill a struct from a list, by position.
     if !value.is_object() {
-        return Err(located(
-            path,
-            &format!("expected an object with fields, found {}", kind(value)),
-        ));
+        return Err(not_an_object(path, value));
     }
     serde_path_to_error::deserialize(value).map_err(|error| {
         let inner = error.path().to_string();
         let path: Vec<&str> =
             [path, &inner].into_iter().filter(|p| !["", "."].contains(p)).collect();
-        located(&path.join("."), &reworded(&error.inner().to_string()))
+        let cause = error.inner().to_string();
+        let found = error.path().iter().try_fold(value, |value, segment| match segment {
+            Segment::Seq { index } => value.get(index),
+            Segment::Map { key } | Segment::Enum { variant: key } => value.get(key),
+            Segment::Unknown => None,
+        });
+        match found.filter(|_| cause.contains("expected struct")) {
+            Some(found) => not_an_object(&path.join("."), found),
+            None => located(&path.join("."), &reworded(&cause)),
+        }
     })
+}
+
+fn not_an_object(path: &str, found: &Value) -> Failure {
+    located(path, &format!("expected an object with fields, found {}", kind(found)))
 }
 
 fn located(path: &str, cause: &str) -> Failure {

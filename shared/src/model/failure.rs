@@ -28,6 +28,11 @@ pub enum Code {
     BelowMinHealthy,
     StandbyRefused,
     StackNotFound,
+    GroupDeleting,
+    RequiresReplacement,
+    RequiresStop,
+    WouldReplaceInstances,
+    FeatureDisabled,
     TimedOut,
     AccessDenied,
     AwsUnavailable,
@@ -63,7 +68,12 @@ impl Code {
             | Self::ManagedByStack
             | Self::BelowMinHealthy
             | Self::StandbyRefused
-            | Self::StackNotFound => Class::Refused,
+            | Self::StackNotFound
+            | Self::GroupDeleting
+            | Self::RequiresReplacement
+            | Self::RequiresStop
+            | Self::WouldReplaceInstances
+            | Self::FeatureDisabled => Class::Refused,
             Self::TimedOut => Class::Deadline,
             Self::AccessDenied | Self::AwsUnavailable => Class::Aws,
         }

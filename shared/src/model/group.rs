@@ -19,6 +19,7 @@ pub struct Group {
     pub attached: Vec<BalancerId>,
     pub health_checks: HealthChecks,
     pub grace_period: Span,
+    pub deleting: bool,
     pub suspended: BTreeSet<String>,
     pub tags: Tags,
 }

@@ -17,6 +17,17 @@ pub struct Instance {
     /// When it last started.
     pub launched: Time,
     pub tags: Tags,
+    pub build: Build,
+}
+
+/// What an instance was launched with.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Build {
+    pub subnet: Option<String>,
+    pub image: Option<String>,
+    pub key: Option<String>,
+    pub instance_type: Option<String>,
+    pub instance_store_root: bool,
 }
 
 impl Instance {

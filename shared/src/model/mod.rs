@@ -2,7 +2,9 @@
 
 mod balancer;
 mod balancer_ref;
+mod ensure;
 mod failure;
+mod feature;
 mod group;
 mod health;
 mod health_checks;
@@ -18,7 +20,9 @@ mod time;
 
 pub use balancer::*;
 pub use balancer_ref::*;
+pub use ensure::*;
 pub use failure::*;
+pub use feature::*;
 pub use group::*;
 pub use health::*;
 pub use health_checks::*;

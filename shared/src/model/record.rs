@@ -160,3 +160,10 @@ pub struct Reservation {
     pub instance: String,
     pub until: Time,
 }
+
+/// The attempts of an execution that holds no generation of an instance.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Journal {
+    pub attempts: Vec<Attempt>,
+}

@@ -5,7 +5,7 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Class, Code, Failure, HookResult, Warning, Workflow, with_port};
+use super::{Class, Code, Difference, Failure, HookResult, Warning, Workflow, with_port};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Report {
@@ -24,6 +24,9 @@ pub struct Report {
     pub changes: Vec<Change>,
     pub balancers: Vec<BalancerReport>,
     pub warnings: Vec<Warning>,
+    /// The fields behind `RequiresReplacement` or `RequiresStop`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub differences: Vec<Difference>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub hook: Option<HookReport>,
     /// The Step Functions execution. Absent when the steps ran in the caller's own process.
@@ -53,6 +56,7 @@ impl Report {
             changes: Vec::new(),
             balancers: Vec::new(),
             warnings: Vec::new(),
+            differences: Vec::new(),
             hook: None,
             execution: None,
             error: None,
@@ -134,6 +138,17 @@ pub enum Change {
         #[serde(default, skip_serializing_if = "Option::is_none")]
         subnet: Option<String>,
     },
+    HealthCheckTypeSet {
+        group: String,
+        from: String,
+        to: String,
+    },
+    /// In seconds.
+    GracePeriodSet {
+        group: String,
+        from: u64,
+        to: u64,
+    },
     Registered(Target),
     Deregistered(Target),
     Abandoned {
@@ -165,6 +180,14 @@ impl Change {
             Self::ZoneEnabled { balancer, zone, subnet } => {
                 let through = subnet.as_ref().map(|s| format!(" with {s}")).unwrap_or_default();
                 ("enabled", "enable", format!("{zone} on {balancer}{through}"))
+            }
+            Self::HealthCheckTypeSet { group, from, to } => (
+                "changed",
+                "change",
+                format!("the health check type of {group} from {from} to {to}"),
+            ),
+            Self::GracePeriodSet { group, from, to } => {
+                ("changed", "change", format!("the grace period of {group} from {from}s to {to}s"))
             }
             Self::Registered(target) => ("registered", "register", format!("with {target}")),
             Self::Deregistered(target) => ("deregistered", "deregister", format!("from {target}")),

@@ -16,10 +16,12 @@ pub enum Workflow {
     Terminate,
     Register,
     Deregister,
+    Ensure,
 }
 
 impl Workflow {
-    pub const ALL: [Self; 4] = [Self::Launch, Self::Terminate, Self::Register, Self::Deregister];
+    pub const ALL: [Self; 5] =
+        [Self::Launch, Self::Terminate, Self::Register, Self::Deregister, Self::Ensure];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -27,6 +29,7 @@ impl Workflow {
             Self::Terminate => "terminate",
             Self::Register => "register",
             Self::Deregister => "deregister",
+            Self::Ensure => "ensure",
         }
     }
 
@@ -39,7 +42,7 @@ impl Workflow {
         match self {
             Self::Launch => Some(Transition::Launch),
             Self::Terminate => Some(Transition::Terminate),
-            Self::Register | Self::Deregister => None,
+            Self::Register | Self::Deregister | Self::Ensure => None,
         }
     }
 }

@@ -30,6 +30,7 @@ pub struct Settings {
     pub on_unhealthy: HookResult,
     pub min_healthy: u32,
     pub health_checks: Option<HealthChecks>,
+    pub fix_health_checks: bool,
 }
 
 impl Default for Settings {
@@ -45,6 +46,7 @@ impl Default for Settings {
             health_gate: false,
             on_unhealthy: HookResult::Continue,
             min_healthy: 1,
+            fix_health_checks: false,
             health_checks: None,
         }
     }
@@ -78,12 +80,14 @@ impl Settings {
                 .get(tags::ON_UNHEALTHY, hook_result)
                 .unwrap_or(HookResult::Continue),
             min_healthy: reader.get(tags::MIN_HEALTHY, text::count).unwrap_or(1),
-            health_checks: None,
+            ..Self::default()
         };
         let invalid = std::mem::take(&mut reader.invalid);
 
-        // The health check type never fails a launch, so its tag may only warn.
+        // The health check type never fails a launch, so its tags may only warn.
         settings.health_checks = reader.get(tags::HEALTH_CHECK_TYPE, str::parse);
+        settings.fix_health_checks =
+            reader.get(tags::FIX_HEALTH_CHECK_TYPE, text::flag).unwrap_or(false);
         let mut warnings = tags::misspelt(tags, owner);
         warnings.extend(reader.invalid.iter().map(|f| WarningCode::InvalidTag.because(&f.message)));
         (settings, TagProblems { invalid, warnings })

@@ -17,6 +17,7 @@ pub const HEALTH_GATE: &str = "usher:health-gate";
 pub const ON_UNHEALTHY: &str = "usher:on-unhealthy";
 pub const MIN_HEALTHY: &str = "usher:min-healthy";
 pub const HEALTH_CHECK_TYPE: &str = "usher:health-check-type";
+pub const FIX_HEALTH_CHECK_TYPE: &str = "usher:fix-health-check-type";
 pub const SUBNETS: &str = "usher:subnets";
 pub const MEMBERS: &str = "usher:members";
 
@@ -34,6 +35,7 @@ const KEYS: &[&str] = &[
     ON_UNHEALTHY,
     MIN_HEALTHY,
     HEALTH_CHECK_TYPE,
+    FIX_HEALTH_CHECK_TYPE,
     SUBNETS,
     MEMBERS,
 ];

@@ -13,10 +13,13 @@ pub use ledger::Ledger;
 pub use plan::*;
 pub use seat::*;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 pub use stage::Stage;
 
+use crate::input::{read_ensure, read_request};
 use crate::model::{
-    Failure, HookAction, HookResult, Mode, NoteKind, Request, Span, Time, Warning, Workflow,
+    EnsureRequest, Failure, HookAction, HookResult, Mode, NoteKind, Request, Span, Time, Warning,
+    Workflow,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -24,8 +27,10 @@ pub struct Run {
     pub version: u32,
     pub workflow: Workflow,
     pub execution: String,
-    /// `None` when the input could not be read.
+    /// The input: one of these, or neither if it could not be read.
     pub request: Option<Request>,
+    #[serde(default)]
+    pub ensure: Option<EnsureRequest>,
     pub started: Time,
     /// The later of the clock and the end of the last wait, so that deadlines hold wherever waits
     /// are shortened.
@@ -47,19 +52,22 @@ pub struct Run {
 impl Run {
     pub const VERSION: u32 = 1;
 
-    pub fn new(
-        workflow: Workflow,
-        execution: &str,
-        request: Result<Request, Failure>,
-        now: Time,
-    ) -> Self {
-        let action = request.as_ref().ok().and_then(|request| request.hook.clone());
+    /// A run that has not begun. If `input` cannot be read, it has already failed.
+    pub fn new(workflow: Workflow, execution: &str, input: &Value, now: Time) -> Self {
+        let read = match workflow {
+            Workflow::Ensure => read_ensure(input).map(|ensure| (None, Some(ensure))),
+            _ => read_request(workflow, input).map(|request| (Some(request), None)),
+        };
+        let ending = read.as_ref().err().cloned().map(Ending::Failed);
+        let (request, ensure) = read.unwrap_or_default();
+        let action = request.as_ref().and_then(|request| request.hook.clone());
         Self {
             version: Self::VERSION,
             workflow,
             execution: execution.into(),
-            ending: request.as_ref().err().cloned().map(Ending::Failed),
-            request: request.ok(),
+            ending,
+            request,
+            ensure,
             started: now,
             now,
             stage: Stage::Resolve,
@@ -79,7 +87,23 @@ impl Run {
     }
 
     pub fn subject(&self) -> &str {
-        self.request.as_ref().map_or("", |request| request.instance.as_str())
+        let ensured = self.ensure.as_ref().map(|ensure| ensure.subject.name());
+        self.request
+            .as_ref()
+            .map(|request| request.instance.as_str())
+            .or(ensured)
+            .unwrap_or_default()
+    }
+
+    /// Whether a person asked, and is waiting to hear.
+    pub fn is_manual(&self) -> bool {
+        self.request.as_ref().is_none_or(Request::is_manual)
+    }
+
+    /// Whether the input itself asks for a dry run.
+    pub fn is_rehearsal(&self) -> bool {
+        self.request.as_ref().is_some_and(|it| it.dry_run)
+            || self.ensure.as_ref().is_some_and(|it| it.dry_run)
     }
 
     pub fn group(&self) -> Option<&str> {
@@ -89,8 +113,7 @@ impl Run {
 
     /// Whether writes are only reported.
     pub fn is_dry(&self) -> bool {
-        self.request.as_ref().is_some_and(|request| request.dry_run)
-            || self.plan.settings.mode == Mode::Observe
+        self.is_rehearsal() || self.plan.settings.mode == Mode::Observe
     }
 
     pub fn tick(&mut self, clock: Time) {

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Patience, Seat, Writes};
 use crate::model::{
-    Aim, BalancerId, BalancerRef, Failure, FrontId, Hold, Place, Settings, Span, Time,
+    Aim, BalancerId, BalancerRef, Difference, Failure, FrontId, Hold, Place, Settings, Span, Time,
 };
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -39,6 +39,10 @@ pub struct Plan {
     pub abandoning: bool,
     /// Why the instance is not to be registered, though the launch goes on.
     pub idle: Option<String>,
+    /// Updates of the group's health checks.
+    pub group_updates: Writes,
+    /// What `ensure` found that it cannot change in place.
+    pub differences: Vec<Difference>,
     /// Faults that fail the report and do not stop the work.
     pub faults: Vec<Failure>,
 }

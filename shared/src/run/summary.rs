@@ -37,6 +37,7 @@ impl Run {
             changes: self.ledger.changes.clone(),
             balancers: self.balancer_reports(),
             warnings,
+            differences: self.plan.differences.clone(),
             hook: self.hook.as_ref().map(|hook| {
                 let result = match hook.state {
                     HookState::Released(result) => Some(result),

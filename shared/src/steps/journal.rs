@@ -4,12 +4,14 @@
 use super::{Context, Trouble};
 use crate::aws::{AwsError, ErrorKind};
 use crate::decide::bookkeeping;
-use crate::model::{Attempt, Change, InstanceRecord, Intent};
+use crate::model::{Attempt, Change, InstanceRecord, Intent, Journal};
 use crate::run::Run;
 
 /// Takes in what a crashed invocation attempted, and returns the newer intent to yield to, if any.
 pub(super) async fn catch_up(cx: &Context, run: &mut Run) -> Result<Option<Intent>, Trouble> {
     if run.plan.generation.is_none() {
+        let journal = cx.store.load::<Journal>(&run.execution).await?.item;
+        run.ledger.recover(&journal.attempts);
         return Ok(None);
     }
     let record = cx.store.load::<InstanceRecord>(&run.request()?.instance).await?.item;
@@ -29,17 +31,25 @@ pub(super) async fn write(
 ) -> Result<bool, Trouble> {
     let (clock, serial) = (cx.aws.now(), run.ledger.serial + 1);
     let view = &*run;
-    let intend = |record: &mut InstanceRecord| {
-        if bookkeeping::superseding(record, view).is_some() {
-            return false;
-        }
-        record.last_write = Some(clock);
-        let attempts = &mut bookkeeping::activity(record, view, clock).attempts;
+    let enter = |attempts: &mut Vec<Attempt>| {
         attempts.retain(|attempt| !changes.contains(&attempt.change));
         attempts.extend(changes.iter().map(|change| Attempt { serial, change: change.clone() }));
-        true
     };
-    if !cx.store.update(&view.request()?.instance, clock, intend).await? {
+    let intend = |record: &mut InstanceRecord| {
+        let current = bookkeeping::superseding(record, view).is_none();
+        if current {
+            record.last_write = Some(clock);
+            enter(&mut bookkeeping::activity(record, view, clock).attempts);
+        }
+        current
+    };
+    if view.plan.generation.is_none() {
+        cx.store
+            .update(view.execution.as_str(), clock, |journal: &mut Journal| {
+                enter(&mut journal.attempts)
+            })
+            .await?;
+    } else if !cx.store.update(&view.request()?.instance, clock, intend).await? {
         return Ok(false);
     }
     run.ledger.serial = serial;

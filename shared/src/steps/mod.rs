@@ -27,7 +27,7 @@ pub use trouble::Trouble;
 pub use verify_health_check::VerifyHealthCheck;
 
 use crate::aws::Aws;
-use crate::model::{Stack, Time};
+use crate::model::{Failure, Feature, Stack, Time};
 use crate::run::Run;
 use crate::store::{DynamoTable, Store};
 
@@ -59,17 +59,32 @@ pub struct Context {
     pub store: Store,
     /// `None` with `--direct`.
     pub stack: Option<Stack>,
+    /// The optional kinds of write that the stack allows.
+    pub features: Vec<Feature>,
 }
 
 impl Context {
     /// For a function of a deployed stack.
-    pub fn deployed(config: &SdkConfig, stack: Stack) -> Self {
+    pub fn deployed(config: &SdkConfig, stack: Stack, features: Vec<Feature>) -> Self {
         let store = Store::new(DynamoTable::new(config, &stack));
-        Self { aws: Aws::without_retries(config), store, stack: Some(stack) }
+        Self { aws: Aws::without_retries(config), store, stack: Some(stack), features }
     }
 
     /// For a caller's own process, which remembers nothing.
     pub fn direct(config: &SdkConfig) -> Self {
-        Self { aws: Aws::without_retries(config), store: Store::in_memory(), stack: None }
+        Self {
+            aws: Aws::without_retries(config),
+            store: Store::in_memory(),
+            stack: None,
+            features: Vec::new(),
+        }
+    }
+
+    /// Refuses a write that the stack's parameters do not allow. A caller's own credentials need none.
+    fn require(&self, feature: Feature) -> Result<(), Failure> {
+        match &self.stack {
+            Some(stack) if !self.features.contains(&feature) => Err(feature.disabled(stack)),
+            _ => Ok(()),
+        }
     }
 }

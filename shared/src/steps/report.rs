@@ -4,7 +4,7 @@ use async_trait::async_trait;
 
 use super::{Context, Flow, Step, Trouble, journal};
 use crate::decide::bookkeeping;
-use crate::model::{HistoryEntry, InstanceRecord};
+use crate::model::{HistoryEntry, InstanceRecord, Trigger};
 use crate::run::Run;
 
 pub struct Report;
@@ -12,30 +12,30 @@ pub struct Report;
 #[async_trait]
 impl Step for Report {
     async fn run(&self, cx: &Context, run: &mut Run) -> Result<Flow, Trouble> {
-        let (Some(request), Some(stack)) = (run.request.clone(), &cx.stack) else {
+        let Some(stack) = cx.stack.as_ref().filter(|_| !run.is_rehearsal()) else {
             return Ok(Flow::Done);
         };
+        journal::catch_up(cx, run).await?;
         // The table holds nothing about instances that never opted in.
         let managed = run.plan.settings.managed_by.as_deref() == Some(stack.as_str());
-        if request.dry_run || !(managed || run.plan.aim.is_some() || run.hook.is_some()) {
+        let (true, Ok(id)) =
+            (managed || run.plan.aim.is_some() || run.hook.is_some(), run.subject().parse())
+        else {
             return Ok(Flow::Done);
-        }
-        journal::catch_up(cx, run).await?;
+        };
         let (clock, run) = (cx.aws.now(), &*run);
-        if !run.is_dry() {
-            let close = |record: &mut InstanceRecord| bookkeeping::close(record, run, &request);
-            cx.store.update(&request.instance, clock, close).await?;
+        if let Some(request) = run.request.as_ref().filter(|_| !run.is_dry()) {
+            let close = |record: &mut InstanceRecord| bookkeeping::close(record, run, request);
+            cx.store.update(&id, clock, close).await?;
         }
         let entry = HistoryEntry {
             started: run.started,
             ended: run.now,
-            trigger: request.trigger,
+            trigger: run.request.as_ref().map_or(Trigger::Manual, |request| request.trigger),
             notes: run.ledger.notes.clone(),
             report: run.report(),
         };
-        cx.store
-            .create(&(request.instance, run.started, run.execution.clone()), entry, clock)
-            .await?;
+        cx.store.create(&(id, run.started, run.execution.clone()), entry, clock).await?;
         Ok(Flow::Done)
     }
 }

@@ -52,9 +52,7 @@ impl Trouble {
 
 fn longest_outage(run: &Run) -> Span {
     match run.stage {
-        Stage::Resolve if run.request.as_ref().is_some_and(|request| request.is_manual()) => {
-            Span(15)
-        }
+        Stage::Resolve if run.is_manual() => Span(15),
         Stage::ReleaseHook => Span::minutes(10),
         _ => Span::minutes(3),
     }

@@ -5,7 +5,7 @@ use serde::de::DeserializeOwned;
 
 use super::Key;
 use crate::model::{
-    BalancerId, Front, HistoryEntry, InstanceId, InstanceRecord, Reservations, Span, Time,
+    BalancerId, Front, HistoryEntry, InstanceId, InstanceRecord, Journal, Reservations, Span, Time,
     ZoneRecord,
 };
 
@@ -51,6 +51,19 @@ impl Item for HistoryEntry {
 
     fn lifetime(&self) -> Option<Span> {
         Some(Span::days(30))
+    }
+}
+
+impl Item for Journal {
+    /// The execution.
+    type Id = str;
+
+    fn key(execution: &str) -> Key {
+        Key::new("journal", execution)
+    }
+
+    fn lifetime(&self) -> Option<Span> {
+        Some(Span::days(3))
     }
 }
 

@@ -103,11 +103,17 @@ pub fn rows(workflow: Workflow) -> &'static [Row] {
         row(Deregister, F::Deregister, Report, Report),
         REPORT,
     ];
+    const ENSURE: &[Row] = &[
+        row(Resolve, F::Resolve, VerifyHealthCheck, Report),
+        row(VerifyHealthCheck, F::VerifyHealthCheck, Report, Report),
+        REPORT,
+    ];
     match workflow {
         Workflow::Launch => LAUNCH,
         Workflow::Terminate => TERMINATE,
         Workflow::Register => REGISTER,
         Workflow::Deregister => DEREGISTER,
+        Workflow::Ensure => ENSURE,
     }
 }
 

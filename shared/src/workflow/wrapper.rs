@@ -9,7 +9,6 @@ use super::heartbeat;
 use crate::aws::{AwsError, ErrorKind};
 use crate::decide::deadline;
 use crate::decide::schedule::LONGEST_WAIT;
-use crate::input::read_request;
 use crate::model::{Code, Failure, NoteKind, Report, Span, Time, WarningCode, Workflow};
 use crate::run::{Ending, Patience, Run, Stage};
 use crate::steps::{self, Context, Flow, Step, Trouble};
@@ -102,7 +101,7 @@ pub async fn invoke(cx: &Context, step: &dyn Step, input: StepInput) -> StepOutp
 /// The run as this invocation finds it, and how many of its notes have been logged.
 fn resume(input: StepInput, clock: Time) -> (Run, usize) {
     let StepInput { workflow, stage, execution, input, carried } = input;
-    let fresh = || Run::new(workflow, &execution, read_request(workflow, &input), clock);
+    let fresh = || Run::new(workflow, &execution, &input, clock);
     let mut entering = carried.run.is_null();
     let mut run = match serde_json::from_value::<Option<Run>>(carried.run) {
         Ok(run) => run.unwrap_or_else(fresh),
@@ -139,7 +138,7 @@ fn crashed(crash: &Crash) -> Failure {
 /// Checking and bookkeeping never fail the work that they follow.
 fn fail(run: &mut Run, failure: Failure) {
     match run.stage {
-        Stage::VerifyHealthCheck => {
+        Stage::VerifyHealthCheck if run.workflow == Workflow::Launch => {
             run.warn(WarningCode::HealthCheckTypeUnverified.because(failure.message))
         }
         Stage::Report => run.warn(WarningCode::NotRecorded.because(failure.message)),

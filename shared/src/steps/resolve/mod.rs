@@ -4,6 +4,7 @@
 mod admit;
 mod balancers;
 mod by_hand;
+mod ensure;
 mod floor;
 mod search;
 
@@ -23,6 +24,9 @@ pub struct Resolve;
 #[async_trait]
 impl Step for Resolve {
     async fn run(&self, cx: &Context, run: &mut Run) -> Result<Flow, Trouble> {
+        if let Some(request) = run.ensure.clone() {
+            return ensure::resolve(cx, run, &request).await;
+        }
         if run.plan.generation.is_some() {
             return Ok(Flow::Done);
         }
