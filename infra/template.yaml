@@ -20,8 +20,20 @@ Parameters:
     Default: ''
     AllowedPattern: '^(arn:[a-z-]+:sqs:[a-z0-9-]+:[0-9]{12}:[A-Za-z0-9_-]+)?$'
     ConstraintDescription: must be empty or the ARN of a standard SQS queue
+  AllowHealthCheckFix:
+    Description: Let ensure and usher:fix-health-check-type update groups that opted in. IAM cannot limit that call to health checks.
+    Type: String
+    Default: 'false'
+    AllowedValues: ['true', 'false']
+  AllowLaunchPermissions:
+    Description: With AllowHealthCheckFix, also grant the launch permissions that AWS may check on any update of a group with a launch template.
+    Type: String
+    Default: 'false'
+    AllowedValues: ['true', 'false']
 
 Conditions:
+  FixesHealthChecks: !Equals [!Ref AllowHealthCheckFix, 'true']
+  HasLaunchPermissions: !And [!Condition FixesHealthChecks, !Equals [!Ref AllowLaunchPermissions, 'true']]
   HasHookTopic: !Not [!Equals [!Ref HookTopicArn, '']]
   HasHookQueue: !Not [!Equals [!Ref HookQueueArn, '']]
 
@@ -437,9 +449,12 @@ Resources:
     Type: AWS::Serverless::Function
     Properties:
       FunctionName: !Sub ${AWS::StackName}-verify-health-check
-      Description: Compares a group's health check type with what it should be
+      Description: Compares a group's health checks with what they should be, and corrects them if allowed
       CodeUri: ../target/lambda/verify-health-check.zip
       Role: !GetAtt VerifyHealthCheckRole.Arn
+      Environment:
+        Variables:
+          USHER_ALLOW_HEALTH_CHECK_FIX: !Ref AllowHealthCheckFix
 
   VerifyHealthCheckRole:
     Type: AWS::IAM::Role
@@ -461,6 +476,48 @@ Resources:
               - Effect: Allow
                 Action: autoscaling:DescribeAutoScalingGroups
                 Resource: '*'
+              - !If
+                - FixesHealthChecks
+                - Effect: Allow
+                  Action:
+                    - elasticloadbalancing:DescribeInstanceHealth
+                    - elasticloadbalancing:DescribeTargetHealth
+                  Resource: '*'
+                - !Ref AWS::NoValue
+              - !If
+                - FixesHealthChecks
+                - Effect: Allow
+                  Action: autoscaling:UpdateAutoScalingGroup
+                  Resource: !Sub arn:${AWS::Partition}:autoscaling:${AWS::Region}:${AWS::AccountId}:autoScalingGroup:*:autoScalingGroupName/*
+                  Condition:
+                    StringEquals:
+                      aws:ResourceTag/usher:managed-by: !Ref AWS::StackName
+                - !Ref AWS::NoValue
+              # Usher makes none of these calls. AWS may try them as a dry run in the caller's name.
+              - !If
+                - HasLaunchPermissions
+                - Effect: Allow
+                  Action: ec2:RunInstances
+                  Resource: !Sub arn:${AWS::Partition}:ec2:${AWS::Region}:*:*
+                - !Ref AWS::NoValue
+              - !If
+                - HasLaunchPermissions
+                - Effect: Allow
+                  Action: ec2:CreateTags
+                  Resource: !Sub arn:${AWS::Partition}:ec2:${AWS::Region}:${AWS::AccountId}:*
+                  Condition:
+                    StringEquals:
+                      ec2:CreateAction: RunInstances
+                - !Ref AWS::NoValue
+              - !If
+                - HasLaunchPermissions
+                - Effect: Allow
+                  Action: iam:PassRole
+                  Resource: !Sub arn:${AWS::Partition}:iam::${AWS::AccountId}:role/*
+                  Condition:
+                    StringLike:
+                      iam:PassedToService: ec2.amazonaws.com*
+                - !Ref AWS::NoValue
 
   ReleaseHookFunction:
     Type: AWS::Serverless::Function
@@ -697,6 +754,46 @@ Resources:
                   - !GetAtt DeregisterFunction.Arn
                   - !GetAtt ReportFunction.Arn
 
+  EnsureMachine:
+    Type: AWS::Serverless::StateMachine
+    Properties:
+      Name: !Sub ${AWS::StackName}-ensure
+      Type: STANDARD
+      DefinitionUri: state-machines/ensure.asl.json
+      DefinitionSubstitutions:
+        ResolveFunction: !GetAtt ResolveFunction.Arn
+        VerifyHealthCheckFunction: !GetAtt VerifyHealthCheckFunction.Arn
+        ReportFunction: !GetAtt ReportFunction.Arn
+      Role: !GetAtt EnsureMachineRole.Arn
+      Logging:
+        Level: ERROR
+        IncludeExecutionData: false
+        Destinations:
+          - CloudWatchLogsLogGroup: {LogGroupArn: !GetAtt MachineLogs.Arn}
+
+  EnsureMachineRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: '2012-10-17'
+        Statement:
+          - Effect: Allow
+            Principal: {Service: states.amazonaws.com}
+            Action: sts:AssumeRole
+      ManagedPolicyArns:
+        - !Ref LogDeliveryPolicy
+      Policies:
+        - PolicyName: own-calls
+          PolicyDocument:
+            Version: '2012-10-17'
+            Statement:
+              - Effect: Allow
+                Action: lambda:InvokeFunction
+                Resource:
+                  - !GetAtt ResolveFunction.Arn
+                  - !GetAtt VerifyHealthCheckFunction.Arn
+                  - !GetAtt ReportFunction.Arn
+
   # ---- Grants that several roles share ----
 
   FunctionLogsPolicy:
@@ -806,6 +903,9 @@ Outputs:
   DeregisterMachineArn:
     Description: Start this state machine to deregister an instance by hand.
     Value: !Ref DeregisterMachine
+  EnsureMachineArn:
+    Description: Start this state machine to ensure a group, an instance or a Classic ELB.
+    Value: !Ref EnsureMachine
   FunctionLogGroup:
     Description: Where every function logs.
     Value: !Ref FunctionLogs

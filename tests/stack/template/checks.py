@@ -24,6 +24,8 @@ LOG_DELIVERY = {
     "logs:UpdateLogDelivery",
 }
 HOOK_CALLS = {"autoscaling:CompleteLifecycleAction", "autoscaling:RecordLifecycleActionHeartbeat"}
+# AWS may check these on an update of a group. They cannot be held to resources that opted in.
+LAUNCH_PERMISSIONS = {"ec2:RunInstances", "ec2:CreateTags", "iam:PassRole"}
 OPTED_IN = {"StringEquals": {"aws:ResourceTag/usher:managed-by": {"Ref": "AWS::StackName"}}}
 
 
@@ -97,6 +99,8 @@ def writes_are_confined(template: Template) -> Iterator[str]:
                 if grant.condition:
                     yield f"{role} puts a condition on {grant.action}, which could strand a hook"
             elif ":Describe" in grant.action or grant.action in LOG_DELIVERY:
+                continue
+            elif grant.action in LAUNCH_PERMISSIONS and grant.only_if == "HasLaunchPermissions":
                 continue
             elif "*" in json.dumps(grant.resource) and grant.condition != OPTED_IN:
                 yield f"{role} may call {grant.action} on resources that did not opt in"

@@ -14,6 +14,8 @@ class Grant:
     action: str
     resource: Any
     condition: Any
+    only_if: str | None = None
+    """The template's condition without which the grant does not exist."""
 
 
 def of_role(template: Template, role: str) -> list[Grant]:
@@ -28,13 +30,21 @@ def of_role(template: Template, role: str) -> list[Grant]:
             # A policy from outside the template could allow anything.
             grants.append(Grant("*", "*", None))
     return grants + [
-        Grant(action, resource, statement.get("Condition"))
+        Grant(action, resource, statement.get("Condition"), switch(entry))
         for policy in policies
-        for statement in items(policy["PolicyDocument"]["Statement"])
+        for entry in policy["PolicyDocument"]["Statement"]
+        for statement in items(entry)
         if statement["Effect"] == "Allow"
         for action in items(statement.get("Action", "*"))
         for resource in items(statement.get("Resource", "*"))
     ]
+
+
+def switch(entry: Any) -> str | None:
+    match entry:
+        case {"Fn::If": [str(condition), _, {"Ref": "AWS::NoValue"}]}:
+            return condition
+    return None
 
 
 def function_roles(template: Template) -> dict[str, str]:
