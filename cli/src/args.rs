@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
-use usher_shared::model::{InstanceId, Stack};
+use usher_shared::model::{BalancerRef, InstanceId, Stack};
 
 /// Brings EC2 instances into and out of load balancers.
 #[derive(Parser)]
@@ -65,6 +65,26 @@ Examples:
   usher ensure group.yaml --dry-run
   echo '{group: {name: web, health_check_type: ELB}}' | usher ensure - --direct")]
     Ensure(Ensure),
+
+    /// Say why an instance is or is not serving; only reads, and needs no stack
+    #[command(after_help = "\
+Examples:
+  usher explain i-0abc1234                  every balancer that it is on or should be on
+  usher explain i-0abc1234 --balancer tg/api:8080
+  usher explain i-0abc1234 --json | jq -r '.balancers[].findings[].code'
+
+Exits with 0 if it is serving everywhere that it should be, and with 1 if not.")]
+    Explain(Explain),
+
+    /// Find settings of a group that will cause trouble; only reads, and needs no stack
+    #[command(after_help = "\
+Examples:
+  usher check web
+  usher check                               every group with one of Usher's tags or hooks
+  usher check --json | jq -r '.groups[].findings[].code'
+
+Exits with 1 for an error or a warning, and with 0 if there are only notes.")]
+    Check(Check),
 
     /// Follow an execution that is already running, and print its report
     #[command(after_help = "\
@@ -235,6 +255,29 @@ pub(crate) struct Account {
     /// Send every call to this endpoint [default: AWS_ENDPOINT_URL]
     #[arg(long, value_name = "URL")]
     pub endpoint_url: Option<String>,
+}
+
+#[derive(Args)]
+pub(crate) struct Explain {
+    /// The instance id
+    pub instance: InstanceId,
+
+    /// Look only here: NAME, elb/NAME, tg/NAME or an ARN, with :PORT; may be repeated
+    #[arg(long, short)]
+    pub balancer: Vec<BalancerRef>,
+
+    #[command(flatten)]
+    pub account: Account,
+}
+
+#[derive(Args)]
+pub(crate) struct Check {
+    /// The Auto Scaling group [default: every group with one of Usher's tags or hooks]
+    #[arg(value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    pub group: Option<String>,
+
+    #[command(flatten)]
+    pub account: Account,
 }
 
 #[derive(Args)]

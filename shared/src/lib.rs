@@ -5,6 +5,7 @@
 //! - [`run`]: what an execution carries from one step to the next.
 //! - `decide`: pure functions of a request, an observation and the time.
 //! - [`aws`] and [`store`]: thin adapters. SDK types stop here.
+//! - [`diagnose`]: reads an account and says what is wrong in it.
 //! - [`steps`]: observe, decide, act, return.
 //! - [`workflow`]: the table of steps, their wrapper, and the two ways to run them.
 //! - [`intake`]: turns events into executions.
@@ -12,6 +13,7 @@
 
 pub mod aws;
 mod decide;
+pub mod diagnose;
 pub mod input;
 pub mod intake;
 pub mod lambda;

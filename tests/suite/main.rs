@@ -1,5 +1,8 @@
 //! Tests that span crates. Those that need a deployed stack are in `tests/stack`.
 
+mod diagnose;
+mod diagnose_check;
+mod diagnose_explain;
 mod generated;
 mod scenarios;
 mod store;

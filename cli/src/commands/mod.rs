@@ -1,10 +1,12 @@
 //! One module for each command. Each returns the exit code.
 
 mod account;
+mod check;
 mod demo;
 mod direct;
 mod ensure;
 mod execute;
+mod explain;
 mod files;
 mod follow;
 mod moves;
@@ -29,6 +31,8 @@ pub(crate) fn run(cli: Cli) -> Result<u8, Failure> {
         Command::Register(args) => block_on(moves::register(&args, json)),
         Command::Deregister(args) => block_on(moves::deregister(&args, json)),
         Command::Ensure(args) => block_on(ensure::run(&args, json)),
+        Command::Explain(args) => block_on(explain::run(&args, json)),
+        Command::Check(args) => block_on(check::run(&args, json)),
         Command::Follow(args) => block_on(follow::run(&args, json)),
         Command::Status(account) => block_on(records::status(&account, json)),
         Command::History(args) => block_on(records::history(&args, json)),

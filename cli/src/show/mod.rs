@@ -1,5 +1,7 @@
 //! Everything that a person or a program reads. Text from outside passes through `inert`.
 
+mod explanation;
+mod findings;
 mod progress;
 pub mod records;
 mod report;
@@ -8,6 +10,8 @@ mod timeline;
 use std::io::Write;
 
 use console::style;
+pub use explanation::explanation;
+pub use findings::checkup;
 pub(crate) use progress::Progress;
 use serde::Serialize;
 use serde_json::json;

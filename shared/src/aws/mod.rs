@@ -6,6 +6,7 @@ mod config;
 mod ec2;
 mod error;
 pub mod executions;
+mod firewall;
 mod network;
 mod scaling;
 mod target_groups;

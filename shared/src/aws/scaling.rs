@@ -56,6 +56,13 @@ impl Aws {
         call.send().await.calling("autoscaling:UpdateAutoScalingGroup").map(drop)
     }
 
+    /// Every group in the account and region.
+    pub async fn all_groups(&self) -> Result<Vec<Group>, AwsError> {
+        let call = self.scaling().describe_auto_scaling_groups().include_instances(false);
+        let found = call.max_records(100).into_paginator().items().send().try_collect().await;
+        Ok(found.calling("autoscaling:DescribeAutoScalingGroups")?.iter().map(group).collect())
+    }
+
     pub async fn member(&self, id: &InstanceId) -> Result<Option<Member>, AwsError> {
         Ok(self.members(&[id.to_string()]).await?.pop())
     }

@@ -14,7 +14,11 @@ pub(crate) const LONGEST_RUN: Span = Span::hours(25);
 pub(crate) fn grace(run: &Run, seat: &Seat) -> Span {
     let asked = run.request.as_ref().and_then(|request| request.grace).or(run.plan.settings.grace);
     let of_group = run.plan.group.as_ref().map_or(Span::ZERO, |group| group.grace_period);
-    asked.unwrap_or(of_group.max(Span(300)) + seat.time_to_pass)
+    asked.unwrap_or(default_grace(of_group, seat.time_to_pass))
+}
+
+pub(crate) fn default_grace(of_group: Span, time_to_pass: Span) -> Span {
+    of_group.max(Span(300)) + time_to_pass
 }
 
 /// The deadline of the current stage, and a warning if it is shorter than the work may need.

@@ -63,19 +63,9 @@ impl Seating<'_> {
             return Some(not_opted_in(name, stack));
         }
         let group = self.plan.group.as_ref().map(|group| group.name.as_str());
-        let id = self.request.instance.as_str();
-        let listed = |member: &str| {
-            member.eq_ignore_ascii_case("any") || member == id || Some(member) == group
-        };
-        let invited =
-            in_group || source != Source::Tagged || tags::list(&facts.tags, MEMBERS).any(listed);
-        let who = group.unwrap_or(id);
-        (!invited && !self.request.is_manual()).then(|| {
-            Code::NotManaged.because(
-                format!("{name} does not list {who} in its {MEMBERS} tag"),
-                format!("Add {who} to the {MEMBERS} tag on {name}."),
-            )
-        })
+        let must_be_listed = !in_group && source == Source::Tagged && !self.request.is_manual();
+        not_listed(name, &facts.tags, group, self.request.instance.as_str())
+            .filter(|_| must_be_listed)
     }
 
     /// What no amount of waiting would cure.
@@ -175,6 +165,24 @@ fn nothing_to_look_for(seat: &Seat, facts: &BalancerFacts) -> Option<Verdict> {
             "the instance has no address, and none was recorded for {}",
             seat.place
         ))
+    })
+}
+
+/// The refusal, unless the balancer's own list of members admits the instance or its group.
+pub(crate) fn not_listed(
+    name: &str,
+    tags: &tags::Tags,
+    group: Option<&str>,
+    id: &str,
+) -> Option<Failure> {
+    let listed =
+        |member: &str| member.eq_ignore_ascii_case("any") || member == id || Some(member) == group;
+    let who = group.unwrap_or(id);
+    (!tags::list(tags, MEMBERS).any(listed)).then(|| {
+        Code::NotManaged.because(
+            format!("{name} does not list {who} in its {MEMBERS} tag"),
+            format!("Add {who} to the {MEMBERS} tag on {name}."),
+        )
     })
 }
 

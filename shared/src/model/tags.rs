@@ -21,7 +21,7 @@ pub const FIX_HEALTH_CHECK_TYPE: &str = "usher:fix-health-check-type";
 pub const SUBNETS: &str = "usher:subnets";
 pub const MEMBERS: &str = "usher:members";
 
-const PREFIX: &str = "usher:";
+pub(crate) const PREFIX: &str = "usher:";
 
 const KEYS: &[&str] = &[
     MANAGED_BY,

@@ -1,0 +1,175 @@
+//! Rules about lifecycle hooks.
+
+use crate::decide::deadline::default_grace;
+use crate::diagnose::FindingCode::*;
+use crate::diagnose::facts::{GroupFacts, Seen};
+use crate::diagnose::{Finding, Severity};
+use crate::model::{Hook, HookResult, Span, Transition};
+
+/// Its global timeout, a hundred times as long, outlasts any drain.
+const HEARTBEAT: Span = Span::minutes(5);
+const LONGEST_HEARTBEAT: Span = Span::minutes(15);
+
+fn expected(facts: &GroupFacts) -> [(String, Transition); 2] {
+    let stack = &facts.owner.stack;
+    [(stack.launch_hook(), Transition::Launch), (stack.terminate_hook(), Transition::Terminate)]
+}
+
+/// The stack's hooks that the group has, each with the transition that its name promises.
+fn ours(facts: &GroupFacts) -> impl Iterator<Item = (&Hook, Transition)> {
+    let find = |(name, on)| Some((facts.all_hooks().iter().find(|hook| hook.name == name)?, on));
+    expected(facts).into_iter().filter_map(find)
+}
+
+fn words(on: Transition) -> (&'static str, &'static str) {
+    match on {
+        Transition::Launch => ("launch", "autoscaling:EC2_INSTANCE_LAUNCHING"),
+        Transition::Terminate => ("termination", "autoscaling:EC2_INSTANCE_TERMINATING"),
+    }
+}
+
+/// The command that creates the hook, or puts it right.
+fn put(facts: &GroupFacts, name: &str, on: Transition, heartbeat: Span) -> String {
+    let arguments = format!(
+        "--lifecycle-hook-name {name} --lifecycle-transition {} --heartbeat-timeout {} --default-result CONTINUE",
+        words(on).1,
+        heartbeat.0
+    );
+    facts.command("put-lifecycle-hook", &arguments)
+}
+
+pub(super) fn missing(facts: &GroupFacts) -> Vec<Finding> {
+    let Some(hooks) = facts.hooks.as_ref().filter(|_| facts.owner.is_managed()) else {
+        return Vec::new();
+    };
+    let has_own = facts.balancers.iter().any(|seen| facts.is_left_to_usher(seen));
+    let finding = |(name, on): (String, Transition)| {
+        let (severity, effect) = match (on, has_own) {
+            (Transition::Launch, true) => {
+                (Severity::Error, "launches do not wait for the tagged balancers or for zones")
+            }
+            (Transition::Launch, false) => {
+                (Severity::Warning, "zones are not enabled before a launch completes")
+            }
+            (Transition::Terminate, true) => (
+                Severity::Error,
+                "members are terminated without draining from the tagged balancers",
+            ),
+            (Transition::Terminate, false) => {
+                (Severity::Note, "only the attached balancers drain before a termination")
+            }
+        };
+        HookMissing
+            .at(
+                severity,
+                format!("there is no hook named {name}, so {effect}"),
+                "Add it, with exactly that name.",
+            )
+            .run(put(facts, &name, on, HEARTBEAT))
+    };
+    expected(facts)
+        .into_iter()
+        .filter(|(name, _)| !hooks.iter().any(|hook| hook.name == *name))
+        .map(finding)
+        .collect()
+}
+
+pub(super) fn wrong_transition(facts: &GroupFacts) -> Vec<Finding> {
+    let finding = |(hook, on): (&Hook, Transition)| {
+        let (event, transition) = words(on);
+        HookWrongTransition
+            .error(
+                format!("{} does not run on {event}", hook.name),
+                format!("Set its transition to {transition}."),
+            )
+            .run(put(facts, &hook.name, on, HEARTBEAT))
+    };
+    ours(facts).filter(|(hook, on)| hook.transition != Some(*on)).map(finding).collect()
+}
+
+pub(super) fn abandoning(facts: &GroupFacts) -> Vec<Finding> {
+    let finding = |(hook, on): (&Hook, Transition)| {
+        let (severity, effect) = match on {
+            Transition::Launch => (Severity::Error, "every new instance is terminated"),
+            Transition::Terminate => (Severity::Warning, "other terminate hooks are cut short"),
+        };
+        let message = format!("{} defaults to ABANDON, so while Usher is down {effect}", hook.name);
+        HookAbandons
+            .at(severity, message, "Set its default result to CONTINUE.")
+            .run(put(facts, &hook.name, on, HEARTBEAT))
+    };
+    ours(facts)
+        .filter(|(hook, _)| hook.default_result == HookResult::Abandon)
+        .map(finding)
+        .collect()
+}
+
+pub(super) fn long_heartbeat(facts: &GroupFacts) -> Vec<Finding> {
+    let finding = |(hook, on): (&Hook, Transition)| {
+        let Hook { name, heartbeat_timeout, .. } = hook;
+        HookHeartbeatLong
+            .warning(
+                format!("{name} has a heartbeat timeout of {heartbeat_timeout}, so while Usher is down each {} waits that long", words(on).0),
+                format!("Set it to {HEARTBEAT}. Usher sends heartbeats for as long as it needs."),
+            )
+            .run(put(facts, name, on, HEARTBEAT))
+    };
+    ours(facts)
+        .filter(|(hook, _)| hook.heartbeat_timeout > LONGEST_HEARTBEAT)
+        .map(finding)
+        .collect()
+}
+
+pub(super) fn short_global_timeout(facts: &GroupFacts) -> Vec<Finding> {
+    let grace = |seen: &Seen| {
+        let default = default_grace(facts.group.grace_period, seen.balancer.check.time_to_pass());
+        facts.owner.settings.grace.unwrap_or(default)
+    };
+    let drained = || facts.balancers.iter().filter(|seen| facts.is_left_to_usher(seen));
+    let finding = |(hook, on): (&Hook, Transition)| {
+        let (work, (needed, name)) = match on {
+            Transition::Launch => {
+                ("grace", facts.awaited_in_hook().map(|seen| (grace(seen), seen.name())).max()?)
+            }
+            Transition::Terminate => {
+                ("drain", drained().filter_map(|seen| Some((seen.draining?, seen.name()))).max()?)
+            }
+        };
+        // AWS allows a hundred heartbeat timeouts, and the release needs some of that time.
+        let heartbeat = HEARTBEAT.max(Span(needed.0.div_ceil(98)));
+        (hook.global_timeout < needed).then(|| {
+            HookTimeoutShort
+                .warning(
+                    format!("{} ends after {} whatever its heartbeats, but the {work} on {name} is {needed}", hook.name, hook.global_timeout),
+                    format!("Raise its heartbeat timeout to {heartbeat}: AWS allows a hundred times that in all."),
+                )
+                .run(put(facts, &hook.name, on, heartbeat))
+        })
+    };
+    ours(facts).filter_map(finding).collect()
+}
+
+pub(super) fn foreign(facts: &GroupFacts) -> Vec<Finding> {
+    let finding = |hook: &Hook| {
+        let Hook { name, heartbeat_timeout, default_result, .. } = hook;
+        let order = match hook.transition {
+            Some(Transition::Launch) => {
+                " It may be installing the instance, so Usher registers only after InService."
+            }
+            _ => "",
+        };
+        ForeignHook.note(
+            format!(
+                "{name} is not this stack's hook, and Usher never releases it.{order} If its owner is silent \
+                 for {heartbeat_timeout}, it ends with {default_result}"
+            ),
+            "Nothing, if its owner still answers it. Otherwise delete it.",
+        )
+    };
+    facts
+        .all_hooks()
+        .iter()
+        .filter(|hook| !facts.owner.stack.owns_hook(&hook.name))
+        .map(finding)
+        .collect()
+}

@@ -1,0 +1,210 @@
+//! Settings of a group that will cause trouble. A new kind of finding is a function in [`RULES`].
+
+mod balancers;
+mod hooks;
+mod settings;
+
+use serde::Serialize;
+
+use super::Finding;
+use super::facts::{GroupFacts, Seen};
+use super::finding::ranked;
+use crate::model::text::shell_word;
+use crate::model::{
+    BalancerId, BalancerName, Group, Hook, HookResult, Mode, Span, Stack, Transition, Writer, tags,
+};
+use crate::run::Source;
+
+const RULES: &[fn(&GroupFacts) -> Vec<Finding>] = &[
+    settings::opt_in,
+    settings::tags,
+    settings::health_check_type,
+    settings::short_grace_period,
+    settings::short_timeouts,
+    settings::without_effect,
+    settings::suspended,
+    balancers::none,
+    balancers::missing,
+    balancers::unusable,
+    balancers::zones,
+    balancers::opt_in,
+    balancers::misspelt_tags,
+    hooks::missing,
+    hooks::wrong_transition,
+    hooks::abandoning,
+    hooks::long_heartbeat,
+    hooks::short_global_timeout,
+    hooks::foreign,
+];
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Checkup {
+    pub version: u32,
+    pub groups: Vec<GroupReport>,
+    /// How many groups were left out for having none of Usher's tags or hooks.
+    pub passed_over: usize,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct GroupReport {
+    pub name: String,
+    pub managed_by: Option<String>,
+    pub zones: Vec<String>,
+    pub health_check_type: String,
+    pub grace_period: Span,
+    pub balancers: Vec<BalancerSummary>,
+    /// `None` when they could not be read.
+    pub hooks: Option<Vec<HookSummary>>,
+    pub findings: Vec<Finding>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct BalancerSummary {
+    pub name: String,
+    pub port: Option<u16>,
+    pub source: Source,
+    /// Who is meant to register new members. `None` for nobody, or a balancer that was not found.
+    pub registered_by: Option<Writer>,
+    /// `None` when there is no load balancer, or it could not be read.
+    pub zones: Option<Vec<String>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct HookSummary {
+    pub name: String,
+    /// Whether it is one of the stack's.
+    pub ours: bool,
+    pub transition: Option<Transition>,
+    pub heartbeat_timeout: Span,
+    pub global_timeout: Span,
+    pub default_result: HookResult,
+}
+
+impl Checkup {
+    pub fn findings(&self) -> impl Iterator<Item = &Finding> {
+        self.groups.iter().flat_map(|group| &group.findings)
+    }
+
+    pub fn has_fault(&self) -> bool {
+        self.findings().any(Finding::is_fault)
+    }
+}
+
+/// Whether someone meant the group to have anything to do with Usher.
+pub(super) fn mentions_usher(group: &Group, hooks: &[Hook], stack: &Stack) -> bool {
+    group.tags.keys().any(|key| key.starts_with(tags::PREFIX))
+        || !tags::misspelt(&group.tags, &group.name).is_empty()
+        || hooks.iter().any(|hook| stack.owns_hook(&hook.name))
+}
+
+pub(super) fn check(facts: &GroupFacts) -> GroupReport {
+    let group = &facts.group;
+    let hook = |hook: &Hook| HookSummary {
+        name: hook.name.clone(),
+        ours: facts.owner.stack.owns_hook(&hook.name),
+        transition: hook.transition,
+        heartbeat_timeout: hook.heartbeat_timeout,
+        global_timeout: hook.global_timeout,
+        default_result: hook.default_result,
+    };
+    GroupReport {
+        name: group.name.clone(),
+        managed_by: facts.owner.settings.managed_by.clone(),
+        zones: group.zones.clone(),
+        health_check_type: group.health_checks.to_string(),
+        grace_period: group.grace_period,
+        balancers: summaries(facts),
+        hooks: facts.hooks.as_ref().map(|hooks| hooks.iter().map(hook).collect()),
+        findings: ranked(RULES.iter().flat_map(|rule| rule(facts)).chain(facts.unread.clone())),
+    }
+}
+
+fn summaries(facts: &GroupFacts) -> Vec<BalancerSummary> {
+    let settings = &facts.owner.settings;
+    let some_stack_acts = settings.managed_by.is_some() && settings.mode == Mode::Enforce;
+    let mut all: Vec<BalancerSummary> = Vec::new();
+    for seen in &facts.balancers {
+        let name = short_name(&BalancerName::Exact(seen.balancer.id.clone()));
+        for mention in &seen.mentions {
+            let port = mention.balancer.port.or(seen.balancer.port);
+            let registered_by = match mention.source {
+                Source::Attached if !(some_stack_acts && facts.is_gated()) => {
+                    Some(Writer::AutoScaling)
+                }
+                _ => some_stack_acts.then_some(Writer::Usher),
+            };
+            if !all.iter().any(|known| known.name == name && known.port == port) {
+                let zones = seen.front.as_ref().map(|front| front.zones.clone());
+                all.push(BalancerSummary {
+                    name: name.clone(),
+                    port,
+                    source: mention.source,
+                    registered_by,
+                    zones,
+                });
+            }
+        }
+    }
+    all.extend(facts.misses.iter().map(|miss| BalancerSummary {
+        name: short_name(&miss.mention.balancer.name),
+        port: miss.mention.balancer.port,
+        source: miss.mention.source,
+        registered_by: None,
+        zones: None,
+    }));
+    all
+}
+
+/// The name with its family, where that is known, and never an ARN.
+pub(super) fn short_name(name: &BalancerName) -> String {
+    match name {
+        BalancerName::Either(name) => name.clone(),
+        BalancerName::Exact(BalancerId::Classic(name)) => format!("elb/{name}"),
+        _ => format!("tg/{}", name.name()),
+    }
+}
+
+impl GroupFacts {
+    fn all_hooks(&self) -> &[Hook] {
+        self.hooks.as_deref().unwrap_or_default()
+    }
+
+    /// Whether another launch hook may still be installing an instance while Usher's is open.
+    fn others_install(&self) -> bool {
+        let ours =
+            self.owner.settings.managed_by.as_deref().and_then(|name| name.parse::<Stack>().ok());
+        let ours = ours.as_ref().unwrap_or(&self.owner.stack).launch_hook();
+        self.all_hooks()
+            .iter()
+            .any(|hook| hook.transition == Some(Transition::Launch) && hook.name != ours)
+    }
+
+    fn is_gated(&self) -> bool {
+        self.owner.settings.health_gate && !self.others_install()
+    }
+
+    fn is_attached(&self, seen: &Seen) -> bool {
+        self.group.attached.contains(&seen.balancer.id)
+    }
+
+    /// Whether a tag names the balancer, or a port of it, that Auto Scaling does not mind.
+    fn is_left_to_usher(&self, seen: &Seen) -> bool {
+        let own_port = seen.balancer.port;
+        !self.is_attached(seen)
+            || seen.mentions.iter().any(|mention| mention.balancer.port.or(own_port) != own_port)
+    }
+
+    /// The balancers whose verdict the launch hook waits for.
+    fn awaited_in_hook(&self) -> impl Iterator<Item = &Seen> {
+        let awaited = |seen: &&Seen| {
+            !self.others_install() && (self.is_gated() || self.is_left_to_usher(seen))
+        };
+        self.balancers.iter().filter(awaited)
+    }
+
+    /// An AWS CLI command about this group.
+    fn command(&self, action: &str, arguments: &str) -> String {
+        let name = shell_word(&self.group.name);
+        format!("aws autoscaling {action} --auto-scaling-group-name={name} {arguments}")
+    }
+}

@@ -1,0 +1,139 @@
+//! Rules about the group's own settings and tags.
+
+use super::mentions_usher;
+use crate::diagnose::FindingCode::*;
+use crate::diagnose::facts::GroupFacts;
+use crate::diagnose::{Finding, Severity, rules};
+use crate::model::tags::{
+    DRAIN_TIMEOUT, GRACE, HEALTH_CHECK_TYPE, HEALTH_GATE, ON_UNHEALTHY, REGISTER_TIMEOUT,
+};
+use crate::model::text::shell_word;
+use crate::model::{HookResult, Span};
+
+/// A balancer may take this long after a registration to begin its checks.
+const FIRST_CHECK: Span = Span(30);
+
+pub(super) fn opt_in(facts: &GroupFacts) -> Vec<Finding> {
+    let half_done = mentions_usher(&facts.group, facts.all_hooks(), &facts.owner.stack);
+    let severity = if half_done { Severity::Warning } else { Severity::Note };
+    Vec::from_iter(rules::left_alone(&facts.owner, severity))
+}
+
+pub(super) fn tags(facts: &GroupFacts) -> Vec<Finding> {
+    rules::bad_tags(&facts.owner)
+}
+
+pub(super) fn health_check_type(facts: &GroupFacts) -> Vec<Finding> {
+    let actual = &facts.group.health_checks;
+    let wanted = facts.owner.settings.wanted_checks(&facts.group);
+    let Some(wanted) = wanted.filter(|wanted| !actual.satisfies(wanted)) else { return Vec::new() };
+    let right = actual.with(&wanted);
+    let (effect, caution) = match right.includes_elb() && !actual.includes_elb() {
+        true => (
+            ", so a member that fails the balancer's checks is never replaced",
+            " Enable missing zones first: members that are unhealthy then get replaced.",
+        ),
+        false => ("", ""),
+    };
+    let finding = HealthCheckTypeMismatch.warning(
+        format!("the health check type is {actual} and should be {right}{effect}"),
+        format!("Change it, or if {actual} is meant, say so in {HEALTH_CHECK_TYPE}.{caution}"),
+    );
+    let arguments = format!("--health-check-type {}", shell_word(&right.to_string()));
+    vec![finding.run(facts.command("update-auto-scaling-group", &arguments))]
+}
+
+pub(super) fn short_grace_period(facts: &GroupFacts) -> Vec<Finding> {
+    let grace = facts.group.grace_period;
+    // Behind the gate, an instance is healthy before its grace period starts.
+    let gated = facts.is_gated() && facts.owner.is_enforced();
+    let at_risk = facts.group.health_checks.includes_elb() && !gated;
+    let attached = facts.balancers.iter().filter(|seen| at_risk && facts.is_attached(seen));
+    let slowest =
+        attached.map(|seen| (FIRST_CHECK + seen.balancer.check.time_to_pass(), seen.name())).max();
+    let finding = slowest.filter(|(needed, _)| grace < *needed).map(|(needed, name)| {
+        GracePeriodTooShort.warning(
+            format!(
+                "the grace period is {grace}, but {name} can take {needed} to pass a ready instance \
+                 ({FIRST_CHECK} + interval x healthy threshold), so new members may be replaced as they start"
+            ),
+            format!("Set the health check grace period to at least {needed} plus the application's boot time."),
+        )
+    });
+    Vec::from_iter(finding)
+}
+
+pub(super) fn short_timeouts(facts: &GroupFacts) -> Vec<Finding> {
+    let (settings, all) = (&facts.owner.settings, || facts.balancers.iter());
+    let passing = all().map(|seen| (seen.balancer.check.time_to_pass(), seen.name())).max();
+    let draining = all().filter_map(|seen| Some((seen.draining?, seen.name()))).max();
+    let limits = [
+        (REGISTER_TIMEOUT, settings.register_timeout, passing, "pass an instance"),
+        // Zero is the documented way to fail on the first bad verdict.
+        (GRACE, settings.grace.filter(|grace| *grace != Span::ZERO), passing, "pass an instance"),
+        (DRAIN_TIMEOUT, settings.drain_timeout, draining, "drain"),
+    ];
+    let short = limits.into_iter().filter_map(|(tag, limit, needed, work)| {
+        let (limit, (needed, name)) = (limit?, needed?);
+        (limit < needed).then(|| {
+            ShortTimeout.warning(
+                format!("{tag} is {limit}, but {name} can take {needed} to {work}"),
+                format!("Raise {tag}, or remove it for the default."),
+            )
+        })
+    });
+    short.collect()
+}
+
+pub(super) fn without_effect(facts: &GroupFacts) -> Vec<Finding> {
+    let settings = &facts.owner.settings;
+    let gate = (settings.health_gate && facts.others_install()).then(|| {
+        NoEffect.warning(
+            format!("{HEALTH_GATE} has no effect, because another launch hook may still be installing the instance"),
+            "Remove the tag, or the other launch hook.",
+        )
+    });
+    let never_in_hook = facts.misses.is_empty() && facts.awaited_in_hook().next().is_none();
+    let abandon = (settings.on_unhealthy == HookResult::Abandon && never_in_hook).then(|| {
+        NoEffect.warning(
+            format!(
+                "{ON_UNHEALTHY}=abandon has no effect, because health is only known after the hook"
+            ),
+            format!("It needs {HEALTH_GATE}=true and no other launch hook."),
+        )
+    });
+    gate.into_iter().chain(abandon).collect()
+}
+
+pub(super) fn suspended(facts: &GroupFacts) -> Vec<Finding> {
+    let finding =
+        |process: &String| {
+            let (severity, effect) = match process.as_str() {
+                "AddToLoadBalancer" => {
+                    (Severity::Error, ", so members that launch meanwhile are never registered")
+                }
+                "Launch" => {
+                    (Severity::Warning, ", so nothing is launched and no member can leave Standby")
+                }
+                "Terminate" => {
+                    (Severity::Warning, ", so the group neither scales in nor replaces members")
+                }
+                "HealthCheck" | "ReplaceUnhealthy" => {
+                    (Severity::Warning, ", so unhealthy members are not replaced")
+                }
+                // AWS's own, and its documentation says to ignore it.
+                "RemoveFromLoadBalancerLowPriority" => return None,
+                _ => (Severity::Note, ""),
+            };
+            let finding = ProcessSuspended.at(
+                severity,
+                format!("{process} is suspended{effect}"),
+                "Resume it, unless that is meant.",
+            );
+            Some(finding.run(facts.command(
+                "resume-processes",
+                &format!("--scaling-processes {}", shell_word(process)),
+            )))
+        };
+    facts.group.suspended.iter().filter_map(finding).collect()
+}

@@ -1,0 +1,132 @@
+//! What was read. Unless a field says otherwise, `None` means that its read failed, which is then
+//! among the `unread` findings. A rule says nothing about what it cannot see.
+
+use super::Finding;
+use crate::model::tags::Tags;
+use crate::model::{
+    Balancer, BalancerRef, Block, Front, Group, Hook, Instance, InstanceRecord, Lifecycle, Mode,
+    Opening, Settings, Span, Stack, Subnet, TagProblems, TargetHealth, TargetType, Time,
+};
+use crate::run::Source;
+
+/// The group or standalone instance whose tags count.
+pub(super) struct Owner {
+    /// `group NAME`, or the instance's id.
+    pub label: String,
+    pub settings: Settings,
+    pub problems: TagProblems,
+    pub stack: Stack,
+}
+
+impl Owner {
+    pub(super) fn new(label: String, tags: &Tags, stack: &Stack) -> Self {
+        let (settings, problems) = Settings::read(tags, &label);
+        Self { label, settings, problems, stack: stack.clone() }
+    }
+
+    pub(super) fn is_managed(&self) -> bool {
+        self.settings.managed_by.as_deref() == Some(self.stack.as_str())
+    }
+
+    pub(super) fn is_enforced(&self) -> bool {
+        self.is_managed() && self.settings.mode == Mode::Enforce
+    }
+}
+
+/// A reason to look at a balancer.
+#[derive(Clone)]
+pub(super) struct Mention {
+    pub balancer: BalancerRef,
+    pub source: Source,
+}
+
+/// A balancer that exists.
+pub(super) struct Seen {
+    pub balancer: Balancer,
+    pub mentions: Vec<Mention>,
+    /// Also `None` when no load balancer uses the target group.
+    pub front: Option<Front>,
+    pub tags: Option<Tags>,
+    pub draining: Option<Span>,
+    pub gaps: Vec<Gap>,
+}
+
+impl Seen {
+    pub(super) fn name(&self) -> &str {
+        self.balancer.id.name()
+    }
+}
+
+/// A zone that a load balancer lacks, and what decides whether Usher could add it.
+pub(super) struct Gap {
+    pub zone: String,
+    pub front_tags: Option<Tags>,
+    /// Whether the zone can be enabled with no subnet.
+    pub by_name: Option<bool>,
+    pub subnets: Option<Vec<Subnet>>,
+    pub evacuated: Option<bool>,
+}
+
+/// A mention that led to no single balancer.
+pub(super) struct Miss {
+    pub mention: Mention,
+    pub cause: Cause,
+}
+
+pub(super) enum Cause {
+    Missing,
+    Ambiguous,
+    Unread(Finding),
+}
+
+pub(super) struct GroupFacts {
+    pub group: Group,
+    pub owner: Owner,
+    pub hooks: Option<Vec<Hook>>,
+    pub balancers: Vec<Seen>,
+    pub misses: Vec<Miss>,
+    pub unread: Vec<Finding>,
+}
+
+pub(super) struct InstanceFacts {
+    pub now: Time,
+    pub instance: Instance,
+    /// These three are also `None` for a standalone instance.
+    pub group_name: Option<String>,
+    pub lifecycle: Option<Lifecycle>,
+    pub group: Option<Group>,
+    pub owner: Owner,
+    /// Read only while the instance waits on one.
+    pub hooks: Vec<Hook>,
+    pub record: Option<InstanceRecord>,
+    pub balancers: Vec<Presence>,
+    pub misses: Vec<Miss>,
+    pub unread: Vec<Finding>,
+}
+
+/// One instance on one balancer.
+pub(super) struct Presence {
+    pub seen: Seen,
+    /// For each port where it is registered or draining.
+    pub health: Option<Vec<TargetHealth>>,
+    /// Read only when it is not healthy there.
+    pub firewall: Option<Firewall>,
+}
+
+pub(super) struct Firewall {
+    /// Of the instance's security groups.
+    pub openings: Vec<Opening>,
+    /// Where the load balancer's checks come from.
+    pub subnets: Vec<Block>,
+}
+
+/// The id under which `balancer` could hold the instance.
+pub(super) fn target_in(balancer: &Balancer, instance: &Instance) -> Option<String> {
+    // The same address in another VPC is someone else.
+    let same_vpc = balancer.vpc == instance.vpc;
+    match balancer.target_type {
+        TargetType::Instance if same_vpc || instance.vpc.is_none() => Some(instance.id.to_string()),
+        TargetType::Ip if same_vpc => instance.address.clone(),
+        _ => None,
+    }
+}

@@ -1,0 +1,135 @@
+//! One thing that a diagnosis found. The codes are a public contract.
+
+use std::fmt;
+
+use serde::Serialize;
+
+use crate::model::Failure;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Severity {
+    Error,
+    Warning,
+    Note,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub enum FindingCode {
+    AmbiguousBalancer,
+    BalancerNotFound,
+    BalancerNotOptedIn,
+    Draining,
+    ExecutionRunning,
+    FailingChecks,
+    ForeignHook,
+    GracePeriodTooShort,
+    HealthCheckTypeMismatch,
+    HealthPortClosed,
+    Held,
+    HoldsUnknown,
+    HookAbandons,
+    HookHeartbeatLong,
+    HookMissing,
+    HookTimeoutShort,
+    HookWrongTransition,
+    InStandby,
+    InvalidTag,
+    MisspeltTag,
+    NoBalancer,
+    NoEffect,
+    NoListener,
+    NotAMember,
+    NotChecked,
+    NotEnforcing,
+    NotInService,
+    NotOptedIn,
+    NotRegistered,
+    NotRunning,
+    OtherStack,
+    ProcessSuspended,
+    Registering,
+    ShortTimeout,
+    Unreadable,
+    WaitingOnHook,
+    WrongTargetType,
+    WrongVpc,
+    ZoneNotEnabled,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Finding {
+    pub severity: Severity,
+    pub code: FindingCode,
+    pub message: String,
+    pub fix: String,
+    /// A shell command that carries out the fix, or shows more.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub command: Option<String>,
+}
+
+impl FindingCode {
+    pub(super) fn at(
+        self,
+        severity: Severity,
+        message: impl Into<String>,
+        fix: impl Into<String>,
+    ) -> Finding {
+        Finding { severity, code: self, message: message.into(), fix: fix.into(), command: None }
+    }
+
+    pub(super) fn error(self, message: impl Into<String>, fix: impl Into<String>) -> Finding {
+        self.at(Severity::Error, message, fix)
+    }
+
+    pub(super) fn warning(self, message: impl Into<String>, fix: impl Into<String>) -> Finding {
+        self.at(Severity::Warning, message, fix)
+    }
+
+    pub(super) fn note(self, message: impl Into<String>, fix: impl Into<String>) -> Finding {
+        self.at(Severity::Note, message, fix)
+    }
+
+    /// In the words that a workflow would fail with.
+    pub(super) fn of(self, severity: Severity, failure: Failure) -> Finding {
+        self.at(severity, failure.message, failure.next)
+    }
+}
+
+impl Finding {
+    pub fn is_fault(&self) -> bool {
+        self.severity != Severity::Note
+    }
+
+    pub(super) fn run(self, command: String) -> Self {
+        Self { command: Some(command), ..self }
+    }
+}
+
+/// The gravest first, and each only once.
+pub(super) fn ranked(findings: impl IntoIterator<Item = Finding>) -> Vec<Finding> {
+    let mut ranked = Vec::new();
+    for finding in findings {
+        if !ranked.contains(&finding) {
+            ranked.push(finding);
+        }
+    }
+    ranked.sort_by_key(|finding| finding.severity);
+    ranked
+}
+
+impl fmt::Display for Severity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Error => "error",
+            Self::Warning => "warning",
+            Self::Note => "note",
+        })
+    }
+}
+
+impl fmt::Display for FindingCode {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Debug::fmt(self, f)
+    }
+}

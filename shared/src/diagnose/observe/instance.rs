@@ -1,0 +1,175 @@
+//! Everything that bears on whether one instance serves.
+
+use super::{Unread, balancers, configured};
+use crate::aws::{Aws, AwsError};
+use crate::diagnose::facts::{Firewall, InstanceFacts, Mention, Owner, Presence, Seen, target_in};
+use crate::diagnose::{Diagnosis, FindingCode};
+use crate::model::tags::Tags;
+use crate::model::{BalancerId, BalancerRef, Front, Instance, InstanceRecord, Place, Standing};
+use crate::run::Source;
+
+pub(in crate::diagnose) async fn instance(
+    cx: &Diagnosis,
+    instance: Instance,
+    named: &[BalancerRef],
+) -> InstanceFacts {
+    let mut unread = Unread::default();
+    let member =
+        unread.keep("its state in Auto Scaling", cx.aws.member(&instance.id).await).flatten();
+    let group_name = member.as_ref().map(|member| member.group.as_str());
+    let group_name = group_name.or(instance.group_name()).map(str::to_owned);
+    let lifecycle = member.map(|member| member.lifecycle);
+    let (mut group, mut hooks) = (None, Vec::new());
+    let owner = match &group_name {
+        None => Owner::new(instance.id.to_string(), &instance.tags, &cx.stack),
+        Some(name) => {
+            let label = format!("group {name}");
+            group = unread.keep(&label, cx.aws.group(name).await).flatten();
+            if lifecycle.as_ref().is_some_and(|state| state.is_waiting()) {
+                hooks =
+                    unread.keep("the group's hooks", cx.aws.hooks(name).await).unwrap_or_default();
+            }
+            Owner::new(label, group.as_ref().map_or(&Tags::new(), |group| &group.tags), &cx.stack)
+        }
+    };
+    let record = record(cx, &instance, &mut unread).await;
+
+    let mention = |balancer, source| Mention { balancer, source };
+    let mut mentions: Vec<Mention> =
+        named.iter().map(|name| mention(name.clone(), Source::Named)).collect();
+    if named.is_empty() {
+        mentions = configured(group.as_ref(), &owner);
+        let recorded = record.iter().flat_map(recorded_places);
+        mentions.extend(recorded.map(|place| mention(place.clone().into(), Source::Recorded)));
+        let mut found = Vec::new();
+        unread.keep(
+            "all of the account's Classic ELBs",
+            search_classic(&cx.aws, &instance, &mut found).await,
+        );
+        unread.keep(
+            "all of the account's target groups",
+            search_target_groups(&cx.aws, &instance, &mut found).await,
+        );
+        let found = found.into_iter().map(|balancer| Place { balancer, port: None });
+        mentions.extend(found.map(|place| mention(place.into(), Source::Found)));
+    }
+    let zones = std::slice::from_ref(&instance.zone);
+    let (all, misses) = balancers::look_up(cx, mentions, zones, &mut unread).await;
+    let mut balancers = Vec::new();
+    for seen in all {
+        balancers.push(presence(&cx.aws, &instance, seen, &mut unread).await);
+    }
+    let (now, unread) = (cx.aws.now(), unread.0);
+    InstanceFacts {
+        now,
+        instance,
+        group_name,
+        lifecycle,
+        group,
+        owner,
+        hooks,
+        record,
+        balancers,
+        misses,
+        unread,
+    }
+}
+
+async fn record(
+    cx: &Diagnosis,
+    instance: &Instance,
+    unread: &mut Unread,
+) -> Option<InstanceRecord> {
+    let read = cx.store.find::<InstanceRecord>(&instance.id).await;
+    let unknown = |error: AwsError| {
+        FindingCode::HoldsUnknown.note(
+            format!(
+                "holds and recorded balancers are unknown, because the table of the stack {} could not be read ({}: {})",
+                cx.stack, error.action, error.code
+            ),
+            "Nothing, if there is no stack. Otherwise check --stack, and that you may read its table.",
+        )
+    };
+    read.map(Option::unwrap_or_default).map_err(|error| unread.0.push(unknown(error))).ok()
+}
+
+fn recorded_places(record: &InstanceRecord) -> impl Iterator<Item = &Place> {
+    let held = record.hold.iter().flat_map(|hold| hold.places.iter().flatten());
+    record
+        .memberships
+        .iter()
+        .map(|membership| &membership.place)
+        .chain(&record.taken_from)
+        .chain(held)
+}
+
+/// What was found before a failure stays in `found`.
+async fn search_classic(
+    aws: &Aws,
+    instance: &Instance,
+    found: &mut Vec<BalancerId>,
+) -> Result<(), AwsError> {
+    let mut marker = None;
+    loop {
+        let page = aws.classic_elbs_holding(instance.id.as_str(), marker).await?;
+        found.extend(page.items);
+        let Some(next) = page.next else { return Ok(()) };
+        marker = Some(next);
+    }
+}
+
+async fn search_target_groups(
+    aws: &Aws,
+    instance: &Instance,
+    found: &mut Vec<BalancerId>,
+) -> Result<(), AwsError> {
+    let mut marker = None;
+    loop {
+        let page = aws.target_groups(marker).await?;
+        for group in page.items {
+            let Some(target) = target_in(&group, instance) else { continue };
+            match aws.health_of(&group.id, &target).await {
+                Ok(ports) if !ports.is_empty() => found.push(group.id),
+                Err(error) if !error.is_missing_balancer() => return Err(error),
+                _ => {}
+            }
+        }
+        let Some(next) = page.next else { return Ok(()) };
+        marker = Some(next);
+    }
+}
+
+async fn presence(aws: &Aws, instance: &Instance, seen: Seen, unread: &mut Unread) -> Presence {
+    let health = match target_in(&seen.balancer, instance) {
+        Some(target) => {
+            let what = format!("its health on {}", seen.name());
+            unread.keep(&what, aws.health_of(&seen.balancer.id, &target).await)
+        }
+        None => Some(Vec::new()),
+    };
+    let in_doubt = health.as_ref().is_some_and(|ports| {
+        ports.is_empty() || ports.iter().any(|port| port.standing != Standing::Healthy)
+    });
+    // In a zone that is still to be enabled, checks will come from a subnet that is not yet known.
+    let comparable = |front: &&Front| {
+        front.vpc == instance.vpc
+            && front.serves(&instance.zone)
+            && !front.subnets.is_empty()
+            && !instance.security_groups.is_empty()
+    };
+    let firewall = match seen.front.as_ref().filter(comparable).filter(|_| in_doubt) {
+        Some(front) => {
+            unread.keep("what its security groups admit", firewall(aws, instance, front).await)
+        }
+        None => None,
+    };
+    Presence { seen, health, firewall }
+}
+
+async fn firewall(aws: &Aws, instance: &Instance, front: &Front) -> Result<Firewall, AwsError> {
+    let subnets: Vec<String> = front.subnets.iter().map(|mapping| mapping.subnet.clone()).collect();
+    Ok(Firewall {
+        openings: aws.openings(&instance.security_groups).await?,
+        subnets: aws.subnet_blocks(&subnets).await?,
+    })
+}

@@ -1,0 +1,161 @@
+//! The rules that `explain` and `check` share.
+
+use super::FindingCode::*;
+use super::facts::{Cause, Gap, Miss, Owner, Seen};
+use super::{Finding, Severity};
+use crate::decide::{seating, zone};
+use crate::model::tags::{self, BALANCERS, ENABLE_ZONE, MANAGED_BY, MODE};
+use crate::model::{Front, Mode, TargetType, WarningCode};
+use crate::run::Source;
+
+pub(super) fn missed(miss: &Miss) -> Finding {
+    let name = miss.mention.balancer.name.name();
+    let (how, fix) = match (&miss.cause, miss.mention.source) {
+        (Cause::Unread(finding), _) => return finding.clone(),
+        (Cause::Ambiguous, _) => {
+            return AmbiguousBalancer.error(
+                format!("{name} is the name of both a Classic ELB and a target group"),
+                format!("Write elb/{name} or tg/{name}."),
+            );
+        }
+        (_, Source::Recorded | Source::Found) => {
+            return BalancerNotFound.note(
+                format!("the instance was on {name}, which has been deleted"),
+                "Nothing, if it was deleted on purpose.",
+            );
+        }
+        (_, Source::Attached) => {
+            ("is attached to the group but".into(), "Detach it from the group.".into())
+        }
+        (_, Source::Tagged) => {
+            (format!("is named in {BALANCERS} but"), format!("Correct the {BALANCERS} tag."))
+        }
+        (_, Source::Named) => {
+            ("was asked about but".to_owned(), "Check the spelling and the region.".to_owned())
+        }
+    };
+    BalancerNotFound.error(format!("{name} {how} does not exist"), fix)
+}
+
+pub(super) fn bad_tags(owner: &Owner) -> Vec<Finding> {
+    let invalid = owner
+        .problems
+        .invalid
+        .iter()
+        .map(|failure| InvalidTag.of(Severity::Error, failure.clone()));
+    let doubtful = owner.problems.warnings.iter().map(|warning| match warning.code {
+        WarningCode::MisspeltTag => misspelt(&warning.message),
+        _ => InvalidTag.warning(&warning.message, "Correct the tag."),
+    });
+    invalid.chain(doubtful).collect()
+}
+
+pub(super) fn misspelt(message: &str) -> Finding {
+    MisspeltTag.warning(message, "Rename the tag, or remove it.")
+}
+
+/// Why the stack does nothing for the owner. `unasked` is how grave it is to have no opt-in.
+pub(super) fn left_alone(owner: &Owner, unasked: Severity) -> Option<Finding> {
+    let Owner { label, stack, settings, .. } = owner;
+    let idle = |mode| {
+        NotEnforcing.note(
+            format!("{MODE} counts as {mode} on {label}, so Usher writes nothing for it"),
+            format!("Set {MODE} to enforce when Usher should act."),
+        )
+    };
+    Some(match (&settings.managed_by, settings.mode) {
+        (None, _) => NotOptedIn.at(
+            unasked,
+            format!("{label} is not tagged {MANAGED_BY}={stack}, so Usher leaves it alone"),
+            format!(
+                "To opt in, tag it {MANAGED_BY}={stack}. With {MODE}=observe, Usher only reports."
+            ),
+        ),
+        (Some(other), _) if !owner.is_managed() => OtherStack.note(
+            format!("{label} is managed by the stack {other:?}, not by {stack}"),
+            "Name that stack with --stack to see what concerns it.",
+        ),
+        (_, Mode::Observe) => idle("observe"),
+        (_, Mode::Off) => idle("off"),
+        (_, Mode::Enforce) => return None,
+    })
+}
+
+pub(super) fn not_opted_in(seen: &Seen, owner: &Owner, severity: Severity) -> Option<Finding> {
+    (!tags::grants_writes(seen.tags.as_ref()?, &owner.stack))
+        .then(|| BalancerNotOptedIn.of(severity, seating::not_opted_in(seen.name(), &owner.stack)))
+}
+
+pub(super) fn not_a_member(
+    seen: &Seen,
+    group: Option<&str>,
+    id: &str,
+    severity: Severity,
+) -> Option<Finding> {
+    let refusal = seating::not_listed(seen.name(), seen.tags.as_ref()?, group, id)?;
+    Some(NotAMember.of(severity, refusal))
+}
+
+pub(super) fn no_listener(seen: &Seen) -> Option<Finding> {
+    seen.balancer.front.is_none().then(|| {
+        NoListener.error(
+            format!(
+                "no load balancer forwards to {}, so it checks nothing and gets no traffic",
+                seen.name()
+            ),
+            "Add a listener or a rule that forwards to it.",
+        )
+    })
+}
+
+pub(super) fn wrong_target_type(seen: &Seen) -> Option<Finding> {
+    let TargetType::Other(kind) = &seen.balancer.target_type else { return None };
+    Some(WrongTargetType.error(
+        format!("{} takes {kind} targets", seen.name()),
+        "Use a target group of type instance or ip.",
+    ))
+}
+
+/// A missing zone, and whether Usher would enable it. `curable` is how grave it is if so.
+pub(super) fn missing_zone(front: &Front, gap: &Gap, owner: &Owner, curable: Severity) -> Finding {
+    let (name, zone) = (front.id.name(), &gap.zone);
+    let lacks = format!("{name} does not serve {zone}");
+    let by_hand = format!("Add {zone} to {name}.");
+    if gap.evacuated == Some(true) {
+        return ZoneNotEnabled.of(Severity::Error, zone::evacuated(front, zone));
+    }
+    let (Some(tags), Some(by_name), Some(subnets)) = (&gap.front_tags, gap.by_name, &gap.subnets)
+    else {
+        return ZoneNotEnabled
+            .error(format!("{lacks}, and whether Usher could enable it is unknown"), by_hand);
+    };
+    let subnet = (!by_name).then(|| zone::choose_subnet(front, tags, zone, subnets)).transpose();
+    let (label, stack) = (&owner.label, &owner.stack);
+    let needs = [
+        (!owner.is_managed()).then(|| format!("Tag {label} with {MANAGED_BY}={stack}.")),
+        (owner.settings.mode != Mode::Enforce).then(|| format!("Set {MODE} to enforce.")),
+        (!owner.settings.enable_zone).then(|| format!("Turn on {ENABLE_ZONE}.")),
+        (!tags::grants_writes(tags, stack)).then(|| seating::not_opted_in(name, stack).next),
+        subnet.as_ref().err().map(|refusal| refusal.next.clone()),
+    ];
+    let needs: Vec<String> = needs.into_iter().flatten().collect();
+    let either = format!("{by_hand} Or, for Usher to add it: {}", needs.join(" "));
+    match subnet {
+        Err(refusal) => ZoneNotEnabled.error(refusal.message, either),
+        Ok(_) if !needs.is_empty() => {
+            ZoneNotEnabled.error(format!("{lacks}, and Usher may not enable it"), either)
+        }
+        Ok(subnet) => {
+            let with = subnet.map(|subnet| format!(", with {subnet}")).unwrap_or_default();
+            let unless = match gap.evacuated {
+                None => ", unless it was evacuated (the stack's table could not be read)",
+                Some(_) => "",
+            };
+            ZoneNotEnabled.at(
+                curable,
+                format!("{lacks}. Usher enables it when it next registers an instance there{with}{unless}"),
+                format!("Let Usher do it, or add {zone} wherever {name} is defined, so that nothing drifts."),
+            )
+        }
+    }
+}

@@ -1,0 +1,172 @@
+//! `usher check`: a case for each finding.
+
+use elb_usher::show;
+use usher_shared::model::{Code, FrontId, ZoneRecord};
+
+use crate::diagnose::{EPOCH, World, codes, plain};
+
+const BALANCERS: &str = "
+load_balancers: [{name: public}]
+target_groups:
+  - {name: web, load_balancer: public, tags: {usher:managed-by: usher}}
+  - {name: slow, load_balancer: public, draining: 1h, tags: {usher:managed-by: usher, usher:members: web}}
+  - {name: closed, load_balancer: public, tags: {usher:member: web}}
+  - {name: idle, tags: {usher:managed-by: usher, usher:members: any}}
+  - {name: twin, load_balancer: public}
+classic_load_balancers:
+  - {name: twin}
+  - {name: narrow, zones: [eu-west-1a, eu-west-1b], tags: {usher:managed-by: usher}}
+  - {name: locked, zones: [eu-west-1a, eu-west-1b]}
+  - {name: picky, zones: [eu-west-1a, eu-west-1b], tags: {usher:managed-by: usher, usher:subnets: subnet-public-a}}";
+
+/// A managed group named web, with these fields and further tags.
+fn group(fields: &str, tags: &str) -> World {
+    World::new(&format!(
+        "{BALANCERS}\ngroups: [{{name: web, {fields}, tags: {{usher:managed-by: usher, {tags}}}}}]"
+    ))
+}
+
+async fn finds(name: &str, world: &World, expected: &str, fault: bool) {
+    let checkup = world.check(Some("web")).await.expect("a checkup");
+    let text = plain(&show::checkup(&checkup));
+    assert_eq!(
+        (codes(checkup.findings()).as_str(), checkup.has_fault()),
+        (expected, fault),
+        "{text}"
+    );
+    insta::assert_snapshot!(name, text);
+}
+
+#[tokio::test]
+async fn a_sound_group_has_no_findings() {
+    finds("sound", &group("target_groups: [web]", "usher:balancers: 'slow web:8080'"), "", false)
+        .await;
+}
+
+#[tokio::test]
+async fn health_check_settings() {
+    let world = group("target_groups: [web], health_check_type: EBS", "");
+    finds("check_type", &world, "HealthCheckTypeMismatch", true).await;
+    insta::assert_json_snapshot!("check_type_json", world.check(None).await.expect("a checkup"));
+    finds(
+        "grace_period",
+        &group("target_groups: [web], grace_period: 0", ""),
+        "GracePeriodTooShort",
+        true,
+    )
+    .await;
+    let meant =
+        group("target_groups: [web], health_check_type: EC2", "usher:health-check-type: EC2");
+    let gated = group("target_groups: [web], grace_period: 0", "usher:health-gate: 'true'");
+    for world in [meant, gated] {
+        assert_eq!(codes(world.check(None).await.expect("a checkup").findings()), "");
+    }
+}
+
+#[tokio::test]
+async fn a_missing_zone_says_whether_usher_could_enable_it() {
+    let mut world = group("classic_load_balancers: [narrow, locked, picky]", "");
+    world.store = None;
+    finds("zones", &world, "ZoneNotEnabled ZoneNotEnabled ZoneNotEnabled BalancerNotOptedIn", true)
+        .await;
+    let world = group("classic_load_balancers: [narrow]", "usher:enable-zone: 'false'");
+    finds("zones_off", &world, "ZoneNotEnabled", true).await;
+}
+
+#[tokio::test]
+async fn an_evacuated_zone_is_not_promised() {
+    let world = group("classic_load_balancers: [narrow]", "");
+    assert!(!world.check(None).await.expect("a checkup").has_fault());
+    let cx = world.diagnosis();
+    let front =
+        cx.aws.front(&FrontId::Classic("narrow".into())).await.expect("a read").expect("narrow");
+    let record = ZoneRecord { seen: [("eu-west-1c".into(), EPOCH)].into(), ..Default::default() };
+    assert_eq!(cx.store.create(&front, record, EPOCH).await, Ok(true));
+    finds("evacuated", &world, "ZoneNotEnabled", true).await;
+}
+
+#[tokio::test]
+async fn balancers_that_cannot_be_used() {
+    let world = group("classic_load_balancers: [narrow]", "usher:balancers: gone twin idle closed")
+        .after("delete_balancer: {name: narrow}", 0);
+    let expected = "BalancerNotFound BalancerNotFound AmbiguousBalancer NoListener BalancerNotOptedIn NotAMember MisspeltTag";
+    finds("balancers", &world, expected, true).await;
+}
+
+#[tokio::test]
+async fn missing_and_foreign_hooks() {
+    let world = group(
+        "hooks: [{name: deploy, on: launch, heartbeat: 10m, default_result: ABANDON}]",
+        "usher:balancers: slow, usher:health-gate: 'true', usher:on-unhealthy: abandon",
+    );
+    finds("missing_hooks", &world, "HookMissing HookMissing NoEffect NoEffect ForeignHook", true)
+        .await;
+}
+
+#[tokio::test]
+async fn dangerous_hooks() {
+    let world = group(
+        "hooks: [{name: usher-launch, on: terminate, heartbeat: 1h, default_result: ABANDON}, {name: usher-terminate, on: terminate}]",
+        "usher:balancers: slow",
+    );
+    finds("dangerous_hooks", &world, "HookWrongTransition HookAbandons HookHeartbeatLong", true)
+        .await;
+    let world = group(
+        "hooks: [{name: usher-launch, on: launch, heartbeat: 30s}, {name: usher-terminate, on: terminate, heartbeat: 30s}]",
+        "usher:balancers: slow, usher:grace: 2h",
+    );
+    finds("short_hooks", &world, "HookTimeoutShort HookTimeoutShort", true).await;
+}
+
+#[tokio::test]
+async fn processes_and_tags() {
+    let world = group(
+        "target_groups: [web], suspended: [AddToLoadBalancer, AZRebalance]",
+        "usher:grace: soon, usher:enable_zone: 'no', usher:drain-timeout: 1m, usher:mode: observe",
+    );
+    finds(
+        "tags",
+        &world,
+        "InvalidTag ProcessSuspended MisspeltTag ShortTimeout NotEnforcing ProcessSuspended",
+        true,
+    )
+    .await;
+}
+
+#[tokio::test]
+async fn a_group_that_never_asked_for_usher_gets_only_notes() {
+    finds(
+        "stranger",
+        &World::new("groups: [{name: web, hooks: []}]"),
+        "NotOptedIn NoBalancer",
+        false,
+    )
+    .await;
+}
+
+#[tokio::test]
+async fn with_no_name_every_page_is_searched_for_tags_and_hooks() {
+    let others: String =
+        (0..110).map(|n| format!("\n  - {{name: other-{n}, hooks: []}}")).collect();
+    let world = World::new(&format!(
+        "groups:{others}
+  - {{name: x-hooked}}
+  - {{name: y-misspelt, hooks: [], tags: {{Usher-Managed-By: usher}}}}
+  - {{name: z-theirs, hooks: [], tags: {{usher:managed-by: \"blue\\u202e\"}}}}"
+    ));
+    let checkup = world.check(None).await.expect("a checkup");
+    let names: Vec<&str> = checkup.groups.iter().map(|group| group.name.as_str()).collect();
+    assert_eq!((names, checkup.passed_over), (vec!["x-hooked", "y-misspelt", "z-theirs"], 110));
+    insta::assert_snapshot!("every_group", plain(&show::checkup(&checkup)));
+}
+
+#[tokio::test]
+async fn a_failed_read_is_neither_fine_nor_missing() {
+    let world = group("target_groups: [web]", "")
+        .after("fault: {kind: denied, action: DescribeLifecycleHooks}", 0)
+        .after("fault: {kind: denied, action: DescribeTargetGroups}", 0);
+    finds("unreadable", &world, "Unreadable Unreadable", true).await;
+    assert_eq!(world.check(Some("wbe")).await.expect_err("none").code, Code::GroupNotFound);
+    let world = world.after("fault: {kind: denied, action: DescribeAutoScalingGroups}", 0);
+    assert_eq!(world.check(None).await.expect_err("denied").code, Code::AccessDenied);
+}
