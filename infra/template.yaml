@@ -30,8 +30,14 @@ Parameters:
     Type: String
     Default: 'false'
     AllowedValues: ['true', 'false']
+  AllowVolumes:
+    Description: Let ensure and usher:volume tags create volumes and attach them to instances that opted in.
+    Type: String
+    Default: 'false'
+    AllowedValues: ['true', 'false']
 
 Conditions:
+  AttachesVolumes: !Equals [!Ref AllowVolumes, 'true']
   FixesHealthChecks: !Equals [!Ref AllowHealthCheckFix, 'true']
   HasLaunchPermissions: !And [!Condition FixesHealthChecks, !Equals [!Ref AllowLaunchPermissions, 'true']]
   HasHookTopic: !Not [!Equals [!Ref HookTopicArn, '']]
@@ -355,6 +361,136 @@ Resources:
                   - elasticloadbalancing:DescribeTargetHealth
                 Resource: '*'
 
+  AttachVolumesFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      FunctionName: !Sub ${AWS::StackName}-attach-volumes
+      Description: Creates and attaches an instance's extra volumes, if allowed
+      CodeUri: ../target/lambda/attach-volumes.zip
+      Role: !GetAtt AttachVolumesRole.Arn
+      Environment:
+        Variables:
+          USHER_ALLOW_VOLUMES: !Ref AllowVolumes
+
+  AttachVolumesRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: '2012-10-17'
+        Statement:
+          - Effect: Allow
+            Principal: {Service: lambda.amazonaws.com}
+            Action: sts:AssumeRole
+      ManagedPolicyArns:
+        - !Ref FunctionLogsPolicy
+        - !Ref StepPolicy
+        - !Ref HeartbeatPolicy
+      Policies:
+        - PolicyName: own-calls
+          PolicyDocument:
+            Version: '2012-10-17'
+            Statement:
+              # These tell whether any write is needed, and so whether the parameter is.
+              - Effect: Allow
+                Action:
+                  - ec2:DescribeInstances
+                  - ec2:DescribeVolumes
+                Resource: '*'
+              - !If
+                - AttachesVolumes
+                - Effect: Allow
+                  Action: ec2:DescribeSnapshots
+                  Resource: '*'
+                - !Ref AWS::NoValue
+              - !If
+                - AttachesVolumes
+                - Effect: Allow
+                  Action: ec2:CreateVolume
+                  Resource: !Sub arn:${AWS::Partition}:ec2:${AWS::Region}:${AWS::AccountId}:volume/*
+                  Condition:
+                    StringEquals:
+                      aws:RequestTag/usher:managed-by: !Ref AWS::StackName
+                - !Ref AWS::NoValue
+              # Only at creation, so that the role cannot opt in someone else's volume.
+              - !If
+                - AttachesVolumes
+                - Effect: Allow
+                  Action: ec2:CreateTags
+                  Resource: !Sub arn:${AWS::Partition}:ec2:${AWS::Region}:${AWS::AccountId}:volume/*
+                  Condition:
+                    StringEquals:
+                      ec2:CreateAction: CreateVolume
+                - !Ref AWS::NoValue
+              - !If
+                - AttachesVolumes
+                - Effect: Allow
+                  Action: ec2:CreateVolume
+                  Resource: !Sub arn:${AWS::Partition}:ec2:${AWS::Region}:*:snapshot/*
+                  Condition:
+                    StringEquals:
+                      aws:ResourceTag/usher:managed-by: !Ref AWS::StackName
+                - !Ref AWS::NoValue
+              - !If
+                - AttachesVolumes
+                - Effect: Allow
+                  Action: ec2:AttachVolume
+                  Resource:
+                    - !Sub arn:${AWS::Partition}:ec2:${AWS::Region}:${AWS::AccountId}:instance/*
+                    - !Sub arn:${AWS::Partition}:ec2:${AWS::Region}:${AWS::AccountId}:volume/*
+                  Condition:
+                    StringEquals:
+                      aws:ResourceTag/usher:managed-by: !Ref AWS::StackName
+                - !Ref AWS::NoValue
+              # Without the second condition, this call could also change user data.
+              - !If
+                - AttachesVolumes
+                - Effect: Allow
+                  Action: ec2:ModifyInstanceAttribute
+                  Resource: !Sub arn:${AWS::Partition}:ec2:${AWS::Region}:${AWS::AccountId}:instance/*
+                  Condition:
+                    StringEquals:
+                      aws:ResourceTag/usher:managed-by: !Ref AWS::StackName
+                    StringEqualsIgnoreCase:
+                      ec2:Attribute: blockDeviceMapping
+                - !Ref AWS::NoValue
+              - !If
+                - AttachesVolumes
+                - Effect: Allow
+                  Action: ec2:ModifyInstanceAttribute
+                  Resource: !Sub arn:${AWS::Partition}:ec2:${AWS::Region}:${AWS::AccountId}:volume/*
+                  Condition:
+                    StringEquals:
+                      aws:ResourceTag/usher:managed-by: !Ref AWS::StackName
+                - !Ref AWS::NoValue
+              # EBS makes these calls in the role's name.
+              - !If
+                - AttachesVolumes
+                - Effect: Allow
+                  Action:
+                    - kms:Decrypt
+                    - kms:DescribeKey
+                    - kms:GenerateDataKeyWithoutPlaintext
+                    - kms:ReEncryptFrom
+                    - kms:ReEncryptTo
+                  Resource: !Sub arn:${AWS::Partition}:kms:${AWS::Region}:${AWS::AccountId}:key/*
+                  Condition:
+                    StringEquals:
+                      aws:ResourceTag/usher:managed-by: !Ref AWS::StackName
+                    StringLike:
+                      kms:ViaService: ec2.*
+                - !Ref AWS::NoValue
+              - !If
+                - AttachesVolumes
+                - Effect: Allow
+                  Action: kms:CreateGrant
+                  Resource: !Sub arn:${AWS::Partition}:kms:${AWS::Region}:${AWS::AccountId}:key/*
+                  Condition:
+                    StringEquals:
+                      aws:ResourceTag/usher:managed-by: !Ref AWS::StackName
+                    Bool:
+                      kms:GrantIsForAWSResource: 'true'
+                - !Ref AWS::NoValue
+
   EnableZoneFunction:
     Type: AWS::Serverless::Function
     Properties:
@@ -590,6 +726,7 @@ Resources:
       DefinitionUri: state-machines/launch.asl.json
       DefinitionSubstitutions:
         ResolveFunction: !GetAtt ResolveFunction.Arn
+        AttachVolumesFunction: !GetAtt AttachVolumesFunction.Arn
         EnableZoneFunction: !GetAtt EnableZoneFunction.Arn
         RegisterFunction: !GetAtt RegisterFunction.Arn
         DeregisterFunction: !GetAtt DeregisterFunction.Arn
@@ -623,6 +760,7 @@ Resources:
                 Action: lambda:InvokeFunction
                 Resource:
                   - !GetAtt ResolveFunction.Arn
+                  - !GetAtt AttachVolumesFunction.Arn
                   - !GetAtt EnableZoneFunction.Arn
                   - !GetAtt RegisterFunction.Arn
                   - !GetAtt DeregisterFunction.Arn
@@ -762,6 +900,7 @@ Resources:
       DefinitionUri: state-machines/ensure.asl.json
       DefinitionSubstitutions:
         ResolveFunction: !GetAtt ResolveFunction.Arn
+        AttachVolumesFunction: !GetAtt AttachVolumesFunction.Arn
         VerifyHealthCheckFunction: !GetAtt VerifyHealthCheckFunction.Arn
         ReportFunction: !GetAtt ReportFunction.Arn
       Role: !GetAtt EnsureMachineRole.Arn
@@ -791,6 +930,7 @@ Resources:
                 Action: lambda:InvokeFunction
                 Resource:
                   - !GetAtt ResolveFunction.Arn
+                  - !GetAtt AttachVolumesFunction.Arn
                   - !GetAtt VerifyHealthCheckFunction.Arn
                   - !GetAtt ReportFunction.Arn
 

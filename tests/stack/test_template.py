@@ -60,6 +60,20 @@ BREAKAGES = {
         (f"EnableZoneRole.{OWN_CALLS}.1.Condition", REMOVED, "elasticloadbalancing:SetSubnets"),
         (f"ReleaseHookRole.{OWN_CALLS}.1.Condition", checks.OPTED_IN, "could strand a hook"),
         ("ReportFunction.Properties.Role", REMOVED, "ReportFunctionRole has the wildcard"),
+        (f"AttachVolumesRole.{OWN_CALLS}.3.Fn::If.1.Condition", REMOVED, "call ec2:CreateTags"),
+        (
+            f"AttachVolumesRole.{OWN_CALLS}.4.Fn::If.1.Condition",
+            {"StringEquals": checks.NEW_VOLUME["ec2:CreateVolume"]},
+            "may call ec2:CreateVolume",
+        ),
+        (
+            f"AttachVolumesRole.{OWN_CALLS}.8.Fn::If.1.Condition.StringEquals",
+            REMOVED,
+            "may call kms:Decrypt",
+        ),
+    ],
+    checks.volume_writes_need_their_parameter: [
+        (f"AttachVolumesRole.{OWN_CALLS}.5.Fn::If.0", "HasHookTopic", "ec2:AttachVolume is"),
     ],
     checks.machines_match_their_definitions: [
         (

@@ -6,6 +6,7 @@ mod diagnose_explain;
 mod generated;
 mod scenarios;
 mod store;
+mod volumes;
 
 use std::path::PathBuf;
 

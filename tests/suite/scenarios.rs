@@ -72,9 +72,15 @@ fn the_second_run_notices_work_that_the_first_left_undone() {
 
 #[test]
 fn a_hook_is_released_whichever_step_crashes() {
-    for function in
-        ["resolve", "enable-zone", "register", "deregister", "verify-health-check", "report"]
-    {
+    for function in [
+        "resolve",
+        "attach-volumes",
+        "enable-zone",
+        "register",
+        "deregister",
+        "verify-health-check",
+        "report",
+    ] {
         let source = String::from_utf8_lossy(built_in("tour").expect("built in"));
         let source =
             source.replace("script:\n", &format!("script:\n  - crash: {{function: {function}}}\n"));

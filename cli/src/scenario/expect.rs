@@ -29,6 +29,9 @@ pub struct Expect {
     pub sizes: BTreeMap<String, [u32; 3]>,
     /// The health check type that each named group ends with.
     pub health_check_types: BTreeMap<String, String>,
+    /// Every volume but the roots, in any order, as `i-0a1a1a1a /dev/sdf 100GiB gp3`. One that will
+    /// outlive its instance ends in `kept`, and one with no instance begins with `unattached`.
+    pub volumes: Option<Vec<String>>,
     /// The instances that end up held out. Left out, none may.
     pub held: Vec<String>,
     /// Text from the error of each rejected event. Left out, none may be rejected.
@@ -106,6 +109,13 @@ impl Expect {
                 found,
             );
         }
+        if let Some(volumes) = &self.volumes {
+            let (mut expected, mut found): (_, Vec<_>) =
+                (volumes.clone(), account.volumes.values().map(volume).collect());
+            expected.sort();
+            found.sort();
+            unmet.compare("the volumes", expected, found);
+        }
         let holding = played.records.iter().filter(|(_, record)| record.hold.is_some());
         unmet.compare(
             "the held instances",
@@ -174,6 +184,15 @@ impl ExpectedReport {
         {
             unmet.0.push(format!("{name} took {took}, not between {} and {}", least.0, most.0));
         }
+    }
+}
+
+fn volume(volume: &usher_sim::VolumeSnapshot) -> String {
+    let what = format!("{}GiB {}", volume.size, volume.volume_type);
+    let fate = if volume.delete_on_termination { "" } else { " kept" };
+    match volume.instance.as_ref().zip(volume.device.as_ref()) {
+        Some((instance, device)) => format!("{instance} {device} {what}{fate}"),
+        None => format!("unattached {what}"),
     }
 }
 

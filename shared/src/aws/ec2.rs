@@ -59,6 +59,7 @@ fn instance(found: &types::Instance) -> Option<Instance> {
             image: owned(found.image_id()),
             key: owned(found.key_name()),
             instance_type: owned(found.instance_type().map(|kind| kind.as_str())),
+            root_device: owned(found.root_device_name()),
             instance_store_root: found.root_device_type()
                 == Some(&types::DeviceType::InstanceStore),
         },

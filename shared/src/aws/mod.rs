@@ -10,6 +10,7 @@ mod firewall;
 mod network;
 mod scaling;
 mod target_groups;
+mod volumes;
 
 use std::sync::{Arc, OnceLock};
 

@@ -52,7 +52,7 @@ fn asked_for(run: &Run) -> (Time, Option<Warning>) {
     let open = || run.seats().iter().filter(|seat| seat.is_open());
     let longest = |need: &dyn Fn(&Seat) -> Span| open().map(need).max().unwrap_or_default();
     let (tagged, needed, least) = match (run.stage, run.plan.settled) {
-        (Stage::Resolve | Stage::EnableZone, _) => {
+        (Stage::Resolve | Stage::AttachVolumes | Stage::EnableZone, _) => {
             return ((began + MARGIN).min(run.started + requested.unwrap_or(LONGEST_RUN)), None);
         }
         (Stage::ReleaseHook, _) => return (began + MARGIN, None),

@@ -11,6 +11,8 @@ pub(crate) mod replacement;
 pub(crate) mod schedule;
 pub(crate) mod seating;
 pub(crate) mod standby;
+pub(crate) mod volume_checks;
+pub(crate) mod volumes;
 pub(crate) mod wanted;
 pub(crate) mod zone;
 

@@ -6,6 +6,7 @@ use serde::de::IgnoredAny;
 use serde_json::Value;
 
 use super::request::{invalid, timeout};
+use super::volume::{VolumeInput, read_volumes};
 use super::{Duration, Flag, Limit, List, Name, check_limits, from_value, from_value_at};
 use crate::model::{EnsureRequest, Failure, GroupSpec, InstanceId, InstanceSpec, Subject, text};
 
@@ -95,6 +96,10 @@ struct InstanceInput {
     image_id: Option<Name>,
     key_name: Option<Name>,
     instance_type: Option<Name>,
+    /// Volumes to add. None is ever removed.
+    #[serde(default)]
+    #[schemars(with = "Option<Vec<VolumeInput>>")]
+    volumes: Value,
 }
 
 impl InstanceInput {
@@ -108,6 +113,7 @@ impl InstanceInput {
             image: lower(self.image_id),
             key: self.key_name.map(|name| name.0),
             instance_type: lower(self.instance_type),
+            volumes: read_volumes("instance.volumes", &self.volumes)?,
         }))
     }
 }

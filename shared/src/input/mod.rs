@@ -6,6 +6,7 @@ mod event;
 mod request;
 mod scalars;
 mod typed;
+mod volume;
 
 pub use document::{Limit, check_limits, read_document};
 pub use ensure::{EnsureInput, is_ensure, read_ensure};

@@ -5,7 +5,7 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{HealthChecks, InstanceId, Span};
+use super::{HealthChecks, InstanceId, Span, VolumeSpec};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct EnsureRequest {
@@ -46,6 +46,8 @@ pub struct InstanceSpec {
     pub image: Option<String>,
     pub key: Option<String>,
     pub instance_type: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub volumes: Vec<VolumeSpec>,
 }
 
 /// A field that differs from the input and cannot be changed in place.

@@ -12,6 +12,7 @@ use super::text::clipped;
 pub enum Code {
     InstanceUnhealthy,
     NotApplied,
+    VolumeFailed,
     Rejected,
     Interrupted,
     Superseded,
@@ -31,6 +32,7 @@ pub enum Code {
     GroupDeleting,
     RequiresReplacement,
     RequiresStop,
+    DeviceInUse,
     WouldReplaceInstances,
     FeatureDisabled,
     TimedOut,
@@ -53,6 +55,7 @@ impl Code {
         match self {
             Self::InstanceUnhealthy
             | Self::NotApplied
+            | Self::VolumeFailed
             | Self::Rejected
             | Self::Interrupted
             | Self::Superseded
@@ -72,6 +75,7 @@ impl Code {
             | Self::GroupDeleting
             | Self::RequiresReplacement
             | Self::RequiresStop
+            | Self::DeviceInUse
             | Self::WouldReplaceInstances
             | Self::FeatureDisabled => Class::Refused,
             Self::TimedOut => Class::Deadline,

@@ -28,6 +28,7 @@ pub struct Build {
     pub key: Option<String>,
     pub instance_type: Option<String>,
     pub instance_store_root: bool,
+    pub root_device: Option<String>,
 }
 
 impl Instance {

@@ -2,6 +2,7 @@
 
 mod balancer;
 mod balancer_ref;
+mod device;
 mod ensure;
 mod failure;
 mod feature;
@@ -18,9 +19,12 @@ mod settings;
 pub mod tags;
 pub mod text;
 mod time;
+mod volume;
+mod volume_spec;
 
 pub use balancer::*;
 pub use balancer_ref::*;
+pub use device::*;
 pub use ensure::*;
 pub use failure::*;
 pub use feature::*;
@@ -35,3 +39,5 @@ pub use report::*;
 pub use request::*;
 pub use settings::*;
 pub use time::*;
+pub use volume::*;
+pub use volume_spec::*;

@@ -160,6 +160,19 @@ pub enum Change {
     LeftStandby {
         group: String,
     },
+    VolumeCreated {
+        device: String,
+    },
+    VolumeAttached {
+        device: String,
+        /// Absent in a dry run, for a volume that does not exist yet.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        volume: Option<String>,
+    },
+    DeleteOnTerminationSet {
+        device: String,
+        to: bool,
+    },
 }
 
 /// The instance on one balancer.
@@ -194,6 +207,15 @@ impl Change {
             Self::Abandoned { group } => ("abandoned", "abandon", format!("the launch in {group}")),
             Self::EnteredStandby { group } => ("entered", "enter", format!("Standby in {group}")),
             Self::LeftStandby { group } => ("left", "leave", format!("Standby in {group}")),
+            Self::VolumeCreated { device } => {
+                ("created", "create", format!("a volume for {device}"))
+            }
+            Self::VolumeAttached { device, volume } => {
+                ("attached", "attach", format!("{} as {device}", volume.as_deref().unwrap_or("it")))
+            }
+            Self::DeleteOnTerminationSet { device, to } => {
+                ("set", "set", format!("delete-on-termination to {to} for {device}"))
+            }
         };
         if dry_run { format!("would {to_do} {rest}") } else { format!("{done} {rest}") }
     }

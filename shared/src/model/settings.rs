@@ -4,7 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::tags::{self, Tags};
 use super::{
-    BalancerRef, Code, Failure, Group, HealthChecks, HookResult, Span, Warning, WarningCode, text,
+    BalancerRef, Code, Failure, Group, HealthChecks, HookResult, Span, VolumeSpec, Warning,
+    WarningCode, text,
 };
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -31,6 +32,10 @@ pub struct Settings {
     pub min_healthy: u32,
     pub health_checks: Option<HealthChecks>,
     pub fix_health_checks: bool,
+    pub volumes: Vec<VolumeSpec>,
+    /// What is wrong with the first volume tag that cannot be read.
+    pub unreadable_volume: Option<Failure>,
+    pub on_volume_failure: HookResult,
 }
 
 impl Default for Settings {
@@ -48,6 +53,9 @@ impl Default for Settings {
             min_healthy: 1,
             fix_health_checks: false,
             health_checks: None,
+            volumes: Vec::new(),
+            unreadable_volume: None,
+            on_volume_failure: HookResult::Continue,
         }
     }
 }
@@ -80,9 +88,16 @@ impl Settings {
                 .get(tags::ON_UNHEALTHY, hook_result)
                 .unwrap_or(HookResult::Continue),
             min_healthy: reader.get(tags::MIN_HEALTHY, text::count).unwrap_or(1),
+            on_volume_failure: reader
+                .get(tags::ON_VOLUME_FAILURE, hook_result)
+                .unwrap_or(HookResult::Continue),
             ..Self::default()
         };
         let invalid = std::mem::take(&mut reader.invalid);
+
+        // These stop a launch, and must not stand in the way of a move by hand.
+        settings.volumes = reader.volumes();
+        settings.unreadable_volume = reader.invalid.first().cloned();
 
         // The health check type never fails a launch, so its tags may only warn.
         settings.health_checks = reader.get(tags::HEALTH_CHECK_TYPE, str::parse);
@@ -134,6 +149,17 @@ impl Reader<'_> {
             return when_missing;
         }
         self.get(key, parse).unwrap_or(when_invalid)
+    }
+
+    fn volumes(&mut self) -> Vec<VolumeSpec> {
+        let mut volumes = Vec::new();
+        for (key, value) in self.tags {
+            let Some(device) = key.strip_prefix(tags::VOLUME) else { continue };
+            let spec = VolumeSpec::from_tag(device, value)
+                .and_then(|spec| spec.fits_beside(&volumes).map(|()| spec));
+            volumes.extend(self.checked(key, spec));
+        }
+        volumes
     }
 
     fn checked<T>(&mut self, key: &str, parsed: Result<T, String>) -> Option<T> {

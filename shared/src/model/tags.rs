@@ -18,6 +18,9 @@ pub const ON_UNHEALTHY: &str = "usher:on-unhealthy";
 pub const MIN_HEALTHY: &str = "usher:min-healthy";
 pub const HEALTH_CHECK_TYPE: &str = "usher:health-check-type";
 pub const FIX_HEALTH_CHECK_TYPE: &str = "usher:fix-health-check-type";
+pub const ON_VOLUME_FAILURE: &str = "usher:on-volume-failure";
+/// Followed by a device name.
+pub const VOLUME: &str = "usher:volume:";
 pub const SUBNETS: &str = "usher:subnets";
 pub const MEMBERS: &str = "usher:members";
 
@@ -36,6 +39,7 @@ const KEYS: &[&str] = &[
     MIN_HEALTHY,
     HEALTH_CHECK_TYPE,
     FIX_HEALTH_CHECK_TYPE,
+    ON_VOLUME_FAILURE,
     SUBNETS,
     MEMBERS,
 ];
@@ -57,7 +61,8 @@ pub fn list<'a>(tags: &'a Tags, key: &str) -> impl Iterator<Item = &'a str> + us
 /// A warning for each key on `owner` that looks like one of Usher's and is not.
 pub fn misspelt(tags: &Tags, owner: &str) -> Vec<Warning> {
     let warn = |key: &String| {
-        let advice = match (intended(key), key.trim().to_lowercase().starts_with(PREFIX)) {
+        let intended = intended_volume(key).or_else(|| intended(key).map(str::to_owned));
+        let advice = match (intended, key.trim().to_lowercase().starts_with(PREFIX)) {
             (Some(known), _) => format!("the right spelling is {known}"),
             (None, true) => "Usher has no such tag".into(),
             (None, false) => return None,
@@ -67,7 +72,22 @@ pub fn misspelt(tags: &Tags, owner: &str) -> Vec<Warning> {
                 .because(format!("{owner} has the tag {key:?}, which is ignored: {advice}")),
         )
     };
-    tags.keys().filter(|key| !KEYS.contains(&key.as_str())).filter_map(warn).collect()
+    let known = |key: &str| KEYS.contains(&key) || key.starts_with(VOLUME);
+    tags.keys().filter(|key| !known(key)).filter_map(warn).collect()
+}
+
+fn intended_volume(key: &str) -> Option<String> {
+    let key = key.trim().to_lowercase().replace("/dev/", "");
+    let words: Vec<&str> = key.split([':', '-', '_', '/', '.', ' ']).collect();
+    let (prefix, name, device) = match words[..] {
+        [prefix, name] => (prefix, name, "<device>"),
+        [prefix, name, device] => (prefix, name, device),
+        _ => return None,
+    };
+    let slips = strsim::damerau_levenshtein;
+    let near = (prefix == "usher" && slips(name, "volume") <= 2)
+        || (slips(prefix, "usher") == 1 && name == "volume" && words.len() == 3);
+    near.then(|| format!("{VOLUME}{device}"))
 }
 
 fn intended(key: &str) -> Option<&'static str> {
@@ -101,6 +121,9 @@ mod tests {
             ("usher:balancer", BALANCERS),
             ("usher-enable-zones", ENABLE_ZONE),
             ("uhser:grace", GRACE),
+            ("Usher:Volumes:/dev/sdf", "usher:volume:sdf"),
+            ("usher:volume", "usher:volume:<device>"),
+            ("usher:on-volume-fail", ON_VOLUME_FAILURE),
         ] {
             assert_eq!(advice(key).as_deref(), Some(right), "{key}");
         }

@@ -8,6 +8,7 @@ mod plan;
 mod seat;
 mod stage;
 mod summary;
+mod volumes;
 
 pub use ledger::Ledger;
 pub use plan::*;
@@ -15,6 +16,7 @@ pub use seat::*;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 pub use stage::Stage;
+pub use volumes::{HoldState, VolumeJob, VolumePlan};
 
 use crate::input::{read_ensure, read_request};
 use crate::model::{

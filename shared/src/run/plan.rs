@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Patience, Seat, Writes};
+use super::{Patience, Seat, VolumePlan, Writes};
 use crate::model::{
     Aim, BalancerId, BalancerRef, Difference, Failure, FrontId, Hold, Place, Settings, Span, Time,
 };
@@ -30,6 +30,7 @@ pub struct Plan {
     pub gone: Vec<Place>,
     /// Where a removal by hand found the instance.
     pub found_on: Vec<Place>,
+    pub volumes: VolumePlan,
     pub zones: Vec<ZoneJob>,
     pub standby: Option<StandbyJob>,
     /// When Auto Scaling was first seen to have the instance where the plan needs it.

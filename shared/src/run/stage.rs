@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Stage {
     Resolve,
+    AttachVolumes,
     EnableZone,
     Register,
     /// Deregisters an instance whose launch is about to be abandoned.

@@ -79,6 +79,15 @@ pub(super) async fn write_unguarded(
     answer
 }
 
+/// Empties a finished execution's own journal, as closing the instance's record does for others.
+pub(super) async fn close(cx: &Context, run: &Run) -> Result<(), Trouble> {
+    if run.plan.generation.is_none() && run.ledger.serial > 0 {
+        let empty = |journal: &mut Journal| journal.attempts.clear();
+        cx.store.update(run.execution.as_str(), cx.aws.now(), empty).await?;
+    }
+    Ok(())
+}
+
 /// Enters `changes` as what a dry run would have done.
 pub(super) fn rehearse(run: &mut Run, changes: &[Change]) {
     changes.iter().for_each(|change| run.ledger.record(run.now, change.clone(), true));

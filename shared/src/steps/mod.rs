@@ -1,5 +1,6 @@
 //! The work of each function. A step observes, decides, acts and returns; it never sleeps.
 
+mod attach_volumes;
 mod deregister;
 mod enable_zone;
 mod journal;
@@ -15,6 +16,7 @@ mod undo;
 mod verify_health_check;
 
 use async_trait::async_trait;
+pub use attach_volumes::AttachVolumes;
 use aws_config::SdkConfig;
 pub use deregister::Deregister;
 pub use enable_zone::EnableZone;

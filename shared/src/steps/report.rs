@@ -3,9 +3,9 @@
 use async_trait::async_trait;
 
 use super::{Context, Flow, Step, Trouble, journal};
-use crate::decide::bookkeeping;
+use crate::decide::{bookkeeping, volumes};
 use crate::model::{HistoryEntry, InstanceRecord, Trigger};
-use crate::run::Run;
+use crate::run::{HoldState, Run};
 
 pub struct Report;
 
@@ -25,7 +25,12 @@ impl Step for Report {
         };
         let (clock, run) = (cx.aws.now(), &*run);
         if let Some(request) = run.request.as_ref().filter(|_| !run.is_dry()) {
-            let close = |record: &mut InstanceRecord| bookkeeping::close(record, run, request);
+            let close = |record: &mut InstanceRecord| {
+                bookkeeping::close(record, run, request);
+                if run.plan.volumes.hold == HoldState::Owed {
+                    volumes::hold(record, run, clock);
+                }
+            };
             cx.store.update(&id, clock, close).await?;
         }
         let entry = HistoryEntry {
@@ -36,6 +41,7 @@ impl Step for Report {
             report: run.report(),
         };
         cx.store.create(&(id, run.started, run.execution.clone()), entry, clock).await?;
+        journal::close(cx, run).await?;
         Ok(Flow::Done)
     }
 }

@@ -6,7 +6,7 @@ use serde::de::DeserializeOwned;
 use super::Key;
 use crate::model::{
     BalancerId, Front, HistoryEntry, InstanceId, InstanceRecord, Journal, Reservations, Span, Time,
-    ZoneRecord,
+    VolumeRecord, ZoneRecord,
 };
 
 pub trait Item: Serialize + DeserializeOwned + Send + Sync {
@@ -64,6 +64,24 @@ impl Item for Journal {
 
     fn lifetime(&self) -> Option<Span> {
         Some(Span::days(3))
+    }
+}
+
+impl VolumeRecord {
+    pub const PARTITION: &str = "volume";
+}
+
+impl Item for VolumeRecord {
+    /// The client token.
+    type Id = str;
+
+    fn key(token: &str) -> Key {
+        Key::new(Self::PARTITION, token)
+    }
+
+    /// Until it is handed over, this is the only proof that the volume is Usher's to clean up.
+    fn lifetime(&self) -> Option<Span> {
+        (self.handed_over || self.gone).then_some(Span::days(30))
     }
 }
 

@@ -10,6 +10,7 @@ use crate::steps::{self, Step};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Function {
     Resolve,
+    AttachVolumes,
     EnableZone,
     Register,
     Deregister,
@@ -23,6 +24,7 @@ impl Function {
     pub fn name(self) -> &'static str {
         match self {
             Self::Resolve => "resolve",
+            Self::AttachVolumes => "attach-volumes",
             Self::EnableZone => "enable-zone",
             Self::Register => "register",
             Self::Deregister => "deregister",
@@ -35,6 +37,7 @@ impl Function {
     pub fn step(self) -> &'static dyn Step {
         match self {
             Self::Resolve => &steps::Resolve,
+            Self::AttachVolumes => &steps::AttachVolumes,
             Self::EnableZone => &steps::EnableZone,
             Self::Register => &steps::Register,
             Self::Deregister => &steps::Deregister,
@@ -77,7 +80,12 @@ pub fn rows(workflow: Workflow) -> &'static [Row] {
 
     const REPORT: Row = row(Report, F::Report, Report, Report);
     const LAUNCH: &[Row] = &[
-        row(Resolve, F::Resolve, EnableZone, ReleaseHook),
+        row(Resolve, F::Resolve, AttachVolumes, ReleaseHook),
+        // Nothing has been registered yet, so there is nothing to withdraw.
+        Row {
+            on_abandon: Some(ReleaseHook),
+            ..row(AttachVolumes, F::AttachVolumes, EnableZone, ReleaseHook)
+        },
         row(EnableZone, F::EnableZone, Register, ReleaseHook),
         Row { on_abandon: Some(Withdraw), ..row(Register, F::Register, ReleaseHook, ReleaseHook) },
         row(Withdraw, F::Deregister, ReleaseHook, ReleaseHook),
@@ -104,7 +112,8 @@ pub fn rows(workflow: Workflow) -> &'static [Row] {
         REPORT,
     ];
     const ENSURE: &[Row] = &[
-        row(Resolve, F::Resolve, VerifyHealthCheck, Report),
+        row(Resolve, F::Resolve, AttachVolumes, Report),
+        row(AttachVolumes, F::AttachVolumes, VerifyHealthCheck, Report),
         row(VerifyHealthCheck, F::VerifyHealthCheck, Report, Report),
         REPORT,
     ];

@@ -7,10 +7,10 @@ use serde_json::Value;
 
 use super::heartbeat;
 use crate::aws::{AwsError, ErrorKind};
-use crate::decide::deadline;
 use crate::decide::schedule::LONGEST_WAIT;
+use crate::decide::{deadline, volumes};
 use crate::model::{Code, Failure, NoteKind, Report, Span, Time, WarningCode, Workflow};
-use crate::run::{Ending, Patience, Run, Stage};
+use crate::run::{Ending, HoldState, Patience, Run, Stage};
 use crate::steps::{self, Context, Flow, Step, Trouble};
 
 /// Well inside the functions' 30 s, so that a slow step returns its progress and is not killed.
@@ -142,6 +142,14 @@ fn fail(run: &mut Run, failure: Failure) {
             run.warn(WarningCode::HealthCheckTypeUnverified.because(failure.message))
         }
         Stage::Report => run.warn(WarningCode::NotRecorded.because(failure.message)),
+        // A crash, an outage or the deadline gave the step no chance to record the hold.
+        Stage::AttachVolumes
+            if run.plan.volumes.hold == HoldState::Needless
+                && volumes::calls_for_hold(run, &failure) =>
+        {
+            run.plan.volumes.hold = HoldState::Owed;
+            run.fail(failure)
+        }
         _ => run.fail(failure),
     }
 }

@@ -27,6 +27,11 @@ HOOK_CALLS = {"autoscaling:CompleteLifecycleAction", "autoscaling:RecordLifecycl
 # AWS may check these on an update of a group. They cannot be held to resources that opted in.
 LAUNCH_PERMISSIONS = {"ec2:RunInstances", "ec2:CreateTags", "iam:PassRole"}
 OPTED_IN = {"StringEquals": {"aws:ResourceTag/usher:managed-by": {"Ref": "AWS::StackName"}}}
+# A volume that does not exist yet can opt in only by the tags that it is created with.
+NEW_VOLUME = {
+    "ec2:CreateVolume": {"aws:RequestTag/usher:managed-by": {"Ref": "AWS::StackName"}},
+    "ec2:CreateTags": {"ec2:CreateAction": "CreateVolume"},
+}
 
 
 def no_dependency_cycle(template: Template) -> Iterator[str]:
@@ -102,8 +107,23 @@ def writes_are_confined(template: Template) -> Iterator[str]:
                 continue
             elif grant.action in LAUNCH_PERMISSIONS and grant.only_if == "HasLaunchPermissions":
                 continue
-            elif "*" in json.dumps(grant.resource) and grant.condition != OPTED_IN:
+            elif "*" in json.dumps(grant.resource) and not needs_opt_in(grant):
                 yield f"{role} may call {grant.action} on resources that did not opt in"
+
+
+def needs_opt_in(grant: grants.Grant) -> bool:
+    """IAM requires every condition to hold, so further ones can only narrow the grant."""
+    required = OPTED_IN["StringEquals"]
+    if ":volume/" in json.dumps(grant.resource):
+        required = NEW_VOLUME.get(grant.action, required)
+    return required.items() <= (grant.condition or {}).get("StringEquals", {}).items()
+
+
+def volume_writes_need_their_parameter(template: Template) -> Iterator[str]:
+    for grant in grants.of_role(template, "AttachVolumesRole"):
+        write = grant.action.startswith("kms:") or re.match("ec2:(?!Describe)", grant.action)
+        if write and grant.only_if != "AttachesVolumes":
+            yield f"{grant.action} is granted without AllowVolumes"
 
 
 def machines_match_their_definitions(template: Template) -> Iterator[str]:
@@ -168,6 +188,7 @@ ALL = [
     every_function_is_deployed,
     functions_have_only_their_own_actions,
     writes_are_confined,
+    volume_writes_need_their_parameter,
     machines_match_their_definitions,
     no_event_is_lost_silently,
     table_outlives_the_stack,

@@ -1,0 +1,78 @@
+//! The name under which a volume is attached.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+use super::ids::serde_as_text;
+
+/// Always with its `/dev/`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Device(String);
+serde_as_text!(Device);
+
+impl Device {
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    pub fn slot(&self) -> &str {
+        slot(&self.0)
+    }
+
+    pub fn shares_slot_with(&self, other: &str) -> bool {
+        self.slot() == slot(other)
+    }
+}
+
+/// A guest may rename `sdf` to `xvdf`, so names with the same letters clash, as do `sda1` and `xvda`.
+fn slot(device: &str) -> &str {
+    let name = device.trim_start_matches("/dev/");
+    let letters = name.strip_prefix("xvd").or(name.strip_prefix("sd")).unwrap_or(name);
+    letters.trim_end_matches(|c: char| c.is_ascii_digit())
+}
+
+impl FromStr for Device {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let lower = text.trim().to_ascii_lowercase();
+        let name = lower.strip_prefix("/dev/").unwrap_or(&lower);
+        match name.as_bytes() {
+            // `sda1` is read so that it can be refused as the root device.
+            b"sda1"
+            | [b's', b'd', b'a'..=b'z']
+            | [b'x', b'v', b'd', b'a'..=b'z']
+            | [b'x', b'v', b'd', b'a'..=b'c', b'a'..=b'z']
+            | [b'x', b'v', b'd', b'd', b'a'..=b'x'] => Ok(Self(format!("/dev/{name}"))),
+            _ => Err(format!("{text:?} is not a device name that EC2 takes, such as /dev/sdf")),
+        }
+    }
+}
+
+impl fmt::Display for Device {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.0)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn spellings_of_one_slot_clash_and_others_do_not() {
+        let clash = |a: &str, b| a.parse::<Device>().expect(a).shares_slot_with(b);
+        assert!(clash("xvda", "/dev/sda1") && clash("/dev/sda1", "/dev/xvda"));
+        assert!(clash(" SDF ", "xvdf"));
+        assert!(!clash("sdf", "/dev/sdg") && !clash("xvdaa", "/dev/xvda"));
+    }
+
+    #[test]
+    fn names_that_only_a_guest_uses_are_refused() {
+        for name in ["/dev/nvme1n1", "sdf1", "xvddz", "", "D:"] {
+            assert!(name.parse::<Device>().is_err(), "{name}");
+        }
+    }
+}
