@@ -1,5 +1,6 @@
 """A private MiniStack, which plays every AWS service that the simulator does not."""
 
+import json
 import socket
 import subprocess
 import sys
@@ -15,14 +16,18 @@ from botocore.config import Config
 
 from harness.processes import ACCOUNT, DUMMY_KEY, PATIENCE, REGION, background, environment
 from harness.waits import Waits
+from harness.wall_clock import WallClock
 
 SIMULATED_SERVICES = ["EC2", "AUTO_SCALING", "ELASTIC_LOAD_BALANCING", "ELASTIC_LOAD_BALANCING_V2"]
 
 
 class Emulator:
-    def __init__(self, endpoint: str, simulator: str | None, waits: Waits) -> None:
+    def __init__(
+        self, endpoint: str, simulator: str | None, waits: Waits, clock: WallClock
+    ) -> None:
         self.endpoint = endpoint
         self.waits = waits
+        self.clock = clock
         diverted = {f"AWS_ENDPOINT_URL_{s}": simulator or endpoint for s in SIMULATED_SERVICES}
         # For the functions, and for any other program that should see the same account.
         self.environment = environment(AWS_ENDPOINT_URL=endpoint, **diverted)
@@ -53,7 +58,8 @@ def start(log: Path, simulator: str | None = None) -> Iterator[Emulator]:
         tempfile.TemporaryDirectory() as scratch,
         log.open("wb") as output,
     ):
-        emulator = Emulator(f"http://127.0.0.1:{port}", simulator, waits)
+        clock = WallClock(Path(scratch))
+        emulator = Emulator(f"http://127.0.0.1:{port}", simulator, waits, clock)
         settings = {
             "BIND_HOST": "127.0.0.1",
             "GATEWAY_PORT": str(port),
@@ -69,7 +75,8 @@ def start(log: Path, simulator: str | None = None) -> Iterator[Emulator]:
             "TMPDIR": scratch,
         }
         main = Path(__file__).with_name("ministack_main.py")
-        command = [sys.executable, "-P", str(main), str(waits.port)]
+        arguments = {"clock_port": waits.port, "function_environment": clock.environment}
+        command = [sys.executable, "-P", str(main), json.dumps(arguments)]
         with background(command, emulator.environment | settings, output) as process:
             await_port(port, process, log)
             yield emulator

@@ -5,6 +5,7 @@ the simulator. The two private functions replaced here are one reason that its v
 """
 
 import json
+import os
 import runpy
 import socket
 import sys
@@ -16,7 +17,9 @@ from ministack.services import stepfunctions
 execution: ContextVar[str] = ContextVar("execution")
 
 
-def main(clock_port: int) -> None:
+def main(clock_port: int, function_environment: dict[str, str]) -> None:
+    # The functions inherit this. Set only now, a preloaded library leaves MiniStack itself alone.
+    os.environ.update(function_environment)
     run_execution = stepfunctions._run_execution
 
     def run(arn: str) -> None:
@@ -33,4 +36,4 @@ def main(clock_port: int) -> None:
 
 
 if __name__ == "__main__":
-    main(int(sys.argv.pop()))
+    main(**json.loads(sys.argv.pop()))

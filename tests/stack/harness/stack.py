@@ -2,6 +2,8 @@
 
 import io
 import json
+import shlex
+import sys
 import zipfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +14,13 @@ from harness.processes import ACCOUNT, PATIENCE, REGION
 from template import source
 
 PLATFORM_LOG_LINES = ("START RequestId", "END RequestId", "REPORT RequestId")
+
+# It takes its invocation before it dies, as a function that panics or runs out of memory does.
+CRASHING_BOOTSTRAP = f"""#!/bin/sh
+{shlex.quote(sys.executable)} -c 'import sys, urllib.request as r; r.urlopen(sys.argv[1])' \\
+    "http://$AWS_LAMBDA_RUNTIME_API/2018-06-01/runtime/invocation/next"
+exit 1
+"""
 
 
 @dataclass(frozen=True)
@@ -60,8 +69,10 @@ class Stack:
 
     def start(self, workflow: str, request: Any) -> None:
         machine = f"arn:aws:states:{REGION}:{ACCOUNT}:stateMachine:{self.name}-{workflow}"
+        # Named as in `usher demo`, because the name seeds the jitter of an execution's waits.
+        name = f"by-hand-{len(self._summaries())}"
         self.emulator.client("stepfunctions").start_execution(
-            stateMachineArn=machine, input=json.dumps(request)
+            stateMachineArn=machine, name=name, input=json.dumps(request)
         )
 
     def crash(self, function: str) -> None:
@@ -70,7 +81,7 @@ class Stack:
         entry.external_attr = 0o100755 << 16
         code = io.BytesIO()
         with zipfile.ZipFile(code, "w") as archive:
-            archive.writestr(entry, "#!/bin/sh\nexit 1\n")
+            archive.writestr(entry, CRASHING_BOOTSTRAP)
         name = f"{self.name}-{function}"
         client = self.emulator.client("lambda")
         client.update_function_code(FunctionName=name, ZipFile=code.getvalue())

@@ -4,9 +4,11 @@ Time stands still while any function runs. Once every execution has ended or is 
 jumps to the next thing due: a wait's end, a change in the simulator or an entry of the script.
 """
 
+import subprocess
 import time
 from collections import deque
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -33,11 +35,30 @@ class World:
     def play(self) -> None:
         """Run until nothing is left to happen."""
         for _ in range(MAX_JUMPS):
-            if not self.step():
+            if not self._step():
                 return
         raise AssertionError(f"still busy at {self.now} s: {self.stack.running()}")
 
-    def step(self) -> bool:
+    def run(self, *command: str | Path) -> "subprocess.CompletedProcess[str]":
+        """Run a program against the account. Time moves for as long as an execution runs."""
+        with ThreadPoolExecutor() as pool:
+            program = pool.submit(
+                subprocess.run,
+                command,
+                env=self.stack.emulator.environment,
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                text=True,
+                timeout=PATIENCE,
+            )
+            while not program.done():
+                if self.stack.running():
+                    self._step()
+                else:
+                    wait([program], timeout=0.05)
+            return program.result()
+
+    def _step(self) -> bool:
         """Do all that is due now, then jump to the next thing. False if there is none."""
         self._settle()
         while self._deliver_events() or self._play_script() or self._waits.wake_one(self.now):
@@ -48,6 +69,7 @@ class World:
         if upcoming:
             self.now = min(upcoming)
             self.simulator.move_to(self.now)
+            self.stack.emulator.clock.move_to(self.now)
         return bool(upcoming)
 
     def _deliver_events(self) -> bool:
