@@ -307,7 +307,9 @@ Resources:
                 Action: ec2:DescribeInstances
                 Resource: '*'
               - Effect: Allow
-                Action: dynamodb:GetItem
+                Action:
+                  - dynamodb:GetItem
+                  - dynamodb:PutItem
                 Resource: !GetAtt Table.Arn
               - Effect: Allow
                 Action: states:StartExecution
@@ -557,6 +559,17 @@ Resources:
         - !Ref StepPolicy
         - !Ref HeartbeatPolicy
         - !Ref MembershipPolicy
+      Policies:
+        - PolicyName: own-calls
+          PolicyDocument:
+            Version: '2012-10-17'
+            Statement:
+              - Effect: Allow
+                Action: autoscaling:ExitStandby
+                Resource: !Sub arn:${AWS::Partition}:autoscaling:${AWS::Region}:${AWS::AccountId}:autoScalingGroup:*:autoScalingGroupName/*
+                Condition:
+                  StringEquals:
+                    aws:ResourceTag/usher:managed-by: !Ref AWS::StackName
 
   DeregisterFunction:
     Type: AWS::Serverless::Function
@@ -580,6 +593,17 @@ Resources:
         - !Ref StepPolicy
         - !Ref HeartbeatPolicy
         - !Ref MembershipPolicy
+      Policies:
+        - PolicyName: own-calls
+          PolicyDocument:
+            Version: '2012-10-17'
+            Statement:
+              - Effect: Allow
+                Action: autoscaling:EnterStandby
+                Resource: !Sub arn:${AWS::Partition}:autoscaling:${AWS::Region}:${AWS::AccountId}:autoScalingGroup:*:autoScalingGroupName/*
+                Condition:
+                  StringEquals:
+                    aws:ResourceTag/usher:managed-by: !Ref AWS::StackName
 
   VerifyHealthCheckFunction:
     Type: AWS::Serverless::Function
@@ -674,7 +698,6 @@ Resources:
             Action: sts:AssumeRole
       ManagedPolicyArns:
         - !Ref FunctionLogsPolicy
-        - !Ref StepPolicy
       Policies:
         - PolicyName: own-calls
           PolicyDocument:
@@ -707,14 +730,6 @@ Resources:
       ManagedPolicyArns:
         - !Ref FunctionLogsPolicy
         - !Ref StepPolicy
-      Policies:
-        - PolicyName: own-calls
-          PolicyDocument:
-            Version: '2012-10-17'
-            Statement:
-              - Effect: Allow
-                Action: dynamodb:DeleteItem
-                Resource: !GetAtt Table.Arn
 
   # ---- Workflows ----
 

@@ -16,8 +16,8 @@ BREAKAGES = {
             "cycle: ",
         ),
         (
-            f"ReportRole.{OWN_CALLS}.0.Resource",
-            {"Fn::Sub": "${ReportFunction.Arn}"},
+            f"RegisterRole.{OWN_CALLS}.0.Resource",
+            {"Fn::Sub": "${RegisterFunction.Arn}"},
             "cycle: ",
         ),
         ("Table.DependsOn", "ResolveFunction", "cycle: "),
@@ -46,8 +46,8 @@ BREAKAGES = {
         ("ReportFunction.Properties.CodeUri", "../target/lambda/resolve.zip", "report runs"),
     ],
     checks.functions_have_only_their_own_actions: [
-        (f"ReportRole.{OWN_CALLS}.0.Action", "dynamodb:Scan", "report has dynamodb:Scan"),
-        ("ReportRole.Properties.Policies", REMOVED, "report lacks dynamodb:DeleteItem"),
+        (f"RegisterRole.{OWN_CALLS}.0.Action", "dynamodb:Scan", "register has dynamodb:Scan"),
+        ("RegisterRole.Properties.Policies", REMOVED, "register lacks autoscaling:ExitStandby"),
         (
             "DeregisterFunction.Properties.Role",
             {"Fn::GetAtt": ["RegisterRole", "Arn"]},
@@ -55,8 +55,8 @@ BREAKAGES = {
         ),
     ],
     checks.writes_are_confined: [
-        (f"ReportRole.{OWN_CALLS}.0.Action", "dynamodb:*", "wildcard action dynamodb:*"),
-        (f"ReportRole.{OWN_CALLS}.0.Resource", "*", "may call dynamodb:DeleteItem"),
+        (f"StepPolicy.{SHARED_CALLS}.0.Action", "dynamodb:*", "wildcard action dynamodb:*"),
+        (f"StepPolicy.{SHARED_CALLS}.0.Resource", "*", "may call dynamodb:PutItem"),
         (f"EnableZoneRole.{OWN_CALLS}.1.Condition", REMOVED, "elasticloadbalancing:SetSubnets"),
         (f"ReleaseHookRole.{OWN_CALLS}.1.Condition", checks.OPTED_IN, "could strand a hook"),
         ("ReportFunction.Properties.Role", REMOVED, "ReportFunctionRole has the wildcard"),
