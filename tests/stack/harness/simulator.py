@@ -26,6 +26,9 @@ class Simulator:
     def calls(self) -> list[dict[str, Any]]:
         return list(self._request("calls"))
 
+    def removals(self) -> list[dict[str, Any]]:
+        return list(self._request("removals"))
+
     def writes(self) -> list[str]:
         """The applied writes in order, as `usher demo --json` lists them."""
         return [

@@ -35,7 +35,7 @@ class World:
     def play(self) -> None:
         """Run until nothing is left to happen."""
         for _ in range(MAX_JUMPS):
-            if not self._step():
+            if not self.step():
                 return
         raise AssertionError(f"still busy at {self.now} s: {self.stack.running()}")
 
@@ -53,16 +53,20 @@ class World:
             )
             while not program.done():
                 if self.stack.running():
-                    self._step()
+                    self.step()
                 else:
                     wait([program], timeout=0.05)
             return program.result()
 
-    def _step(self) -> bool:
-        """Do all that is due now, then jump to the next thing. False if there is none."""
+    def catch_up(self) -> None:
+        """Do all that is due now."""
         self._settle()
         while self._deliver_events() or self._play_script() or self._waits.wake_one(self.now):
             self._settle()
+
+    def step(self) -> bool:
+        """Do all that is due now, then jump to the next thing. False if there is none."""
+        self.catch_up()
         scripted = self._script[0]["at"] if self._script else None
         times = (self._waits.next_end(), self.simulator.next_change(), scripted)
         upcoming = [at for at in times if at is not None]
