@@ -4,7 +4,7 @@ use console::style;
 use serde::Serialize;
 use usher_shared::model::text::{inert, joined};
 use usher_shared::model::{
-    HistoryEntry, InstanceId, InstanceRecord, Note, Report, Span, Time, Trigger, Workflow,
+    Activity, HistoryEntry, InstanceId, InstanceRecord, Note, Report, Span, Time, Trigger, Workflow,
 };
 
 use super::{columns, report};
@@ -49,7 +49,13 @@ impl Status {
     pub fn new(records: &[(String, InstanceRecord)], now: Time) -> Self {
         let (mut waiting, mut held) = (Vec::new(), Vec::new());
         for (instance, record) in records {
-            waiting.extend(record.runs.iter().map(|(execution, activity)| Waiting {
+            // A stopped execution never removes its entry, and is no news once a later one has come.
+            let replaced = |activity: &Activity| {
+                now - activity.seen > SILENCE
+                    && record.intent.as_ref().is_some_and(|intent| intent.at > activity.seen)
+            };
+            let runs = record.runs.iter().filter(|(_, activity)| !replaced(activity));
+            waiting.extend(runs.map(|(execution, activity)| Waiting {
                 instance: instance.clone(),
                 group: record.group.clone(),
                 operation: activity.workflow,

@@ -3,7 +3,7 @@
 use elb_usher::scenario::{Played, Scenario, built_in, play};
 use elb_usher::show::records::{History, Status};
 use insta::assert_snapshot;
-use usher_shared::model::{Activity, HistoryEntry, InstanceRecord, Span, Workflow};
+use usher_shared::model::{Activity, HistoryEntry, InstanceRecord, Span, Time, Workflow};
 
 fn played(name: &str) -> Played {
     play(&Scenario::read(built_in(name).expect("built in")).expect("valid")).expect("playable")
@@ -54,4 +54,27 @@ fn status_lists_waits_and_holds_and_keeps_names_inert() {
     ));
     assert_snapshot!(Status::new(&records, now + Span::minutes(6)).render());
     assert_eq!(Status::new(&[], now).render(), "No instance is waiting or held.");
+}
+
+#[test]
+fn status_forgets_a_stopped_execution_once_a_later_request_has_come() {
+    let Played { mut records, .. } = played("last-healthy");
+    let request = records[0].1.intent.as_ref().expect("a request").at;
+    let mut is_listed = |seen: Time, now: Time| {
+        let activity = Activity {
+            workflow: Workflow::Register,
+            generation: 0,
+            since: seen,
+            seen,
+            waiting_for: None,
+            deadline: None,
+            attempts: Vec::new(),
+        };
+        records[0].1.runs = [("stopped-one".into(), activity)].into();
+        Status::new(&records, now).render().contains("stopped-one")
+    };
+    let (before, later) = (Time(request.0 - 1), request + Span::hours(1));
+    assert!(is_listed(before, request), "it may still be alive");
+    assert!(is_listed(request, later), "nothing has come after it");
+    assert!(!is_listed(before, later));
 }
