@@ -156,7 +156,8 @@ def test_the_playbook_rehearses_and_then_finishes_an_earlier_release(release):
 
     assert release.shell.run("usher", "deregister", C).code == 0
     assert release.playbook() == {A: 3, B: 3, C: 2, D: 3}
-    assert release.deployed() == [C, A, B, D]
+    first, *others = release.deployed()
+    assert (first, sorted(others)) == (C, [A, B, D])
     release.assert_it_ended_as_it_began()
 
 

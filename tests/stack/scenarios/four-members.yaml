@@ -14,6 +14,7 @@ account:
       target_groups: [web]
       health_check_type: ELB
       replaces: true
+      propagate_tags: true
       min: 2
       max: 4
       tags: {usher:managed-by: usher, usher:min-healthy: '3'}
