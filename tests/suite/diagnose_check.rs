@@ -1,6 +1,7 @@
 //! `usher check`: a case for each finding.
 
 use elb_usher::show;
+use usher_shared::diagnose::Finding;
 use usher_shared::model::{Code, FrontId, ZoneRecord};
 
 use crate::diagnose::{EPOCH, World, codes, plain};
@@ -169,4 +170,133 @@ async fn a_failed_read_is_neither_fine_nor_missing() {
     assert_eq!(world.check(Some("wbe")).await.expect_err("none").code, Code::GroupNotFound);
     let world = world.after("fault: {kind: denied, action: DescribeAutoScalingGroups}", 0);
     assert_eq!(world.check(None).await.expect_err("denied").code, Code::AccessDenied);
+}
+
+const LAUNCH_SOURCES: &str = "
+launch_templates:
+  - name: web
+    default_version: 2
+    versions: [{image_id: ami-01010101}, {image_id: ami-02020202}, {image_id: ami-03030303, key_name: ops}]
+launch_configurations: [{name: old}, {name: new}]
+snapshots:
+  - {id: snap-0a0a0a0a, size: 8, tags: {usher:managed-by: usher}}
+  - {id: snap-0b0b0b0b, size: 8}";
+
+/// A group named web with a member, numbered from 1, for each set of fields.
+fn fleet(fields: &str, tags: &str, members: &[&str]) -> World {
+    let members =
+        members.iter().zip(1..).map(|(it, n)| format!("{{id: i-{n:08}, group: web, {it}}}"));
+    World::new(&format!(
+        "{BALANCERS}{LAUNCH_SOURCES}
+groups: [{{name: web, target_groups: [web], {fields}, tags: {{{tags}}}}}]
+instances: [{}]",
+        Vec::from_iter(members).join(", ")
+    ))
+}
+
+const MANAGED: &str = "usher:managed-by: usher";
+const WITH_VOLUME: &str = "usher:managed-by: usher, usher:volume:sdf: size=10";
+const EACH_VERSION: [&str; 3] =
+    ["launch_template_version: 1", "launch_template_version: 2", "launch_template_version: 3"];
+
+async fn findings(world: &World) -> Vec<Finding> {
+    world.check(Some("web")).await.expect("a checkup").findings().cloned().collect()
+}
+
+#[tokio::test]
+async fn a_version_is_resolved_as_a_launch_would() {
+    for (version, drifted) in [
+        ("'1'", ["i-00000002", "i-00000003"]),
+        ("$Default", ["i-00000001", "i-00000003"]),
+        ("$Latest", ["i-00000001", "i-00000002"]),
+    ] {
+        let fields = format!("launch_template: {{name: web, version: {version}}}");
+        let found = findings(&fleet(&fields, MANAGED, &EACH_VERSION)).await;
+        assert_eq!(codes(&found), "MembersDrifted", "{version}");
+        assert_eq!(found[0].instances, drifted, "{version}");
+        assert_eq!(findings(&fleet(&fields, MANAGED, &["", ""])).await, [], "{version}");
+    }
+}
+
+#[tokio::test]
+async fn drift_says_what_a_member_has_and_what_a_new_one_would() {
+    let world = fleet(
+        "subnets: [subnet-private-a, subnet-private-b], launch_template: {name: web, version: $Latest}",
+        MANAGED,
+        &["", "subnet: subnet-public-a", "launch_template_version: 1", "launch_configuration: old"],
+    );
+    finds("drift", &world, "MembersDrifted", true).await;
+    let world = fleet(
+        "launch_template: {name: web, instance_types: [m5.large, m6i.large]}",
+        MANAGED,
+        &["instance_type: m6i.large", "instance_type: m4.large", "launch_template_version: 1"],
+    );
+    finds("drift_mixed", &world, "MembersDrifted", true).await;
+    let world = fleet("launch_configuration: new", MANAGED, &["", "launch_configuration: old"]);
+    finds("drift_configuration", &world, "MembersDrifted", true).await;
+}
+
+#[tokio::test]
+async fn a_large_group_is_summed_up_and_json_has_every_member() {
+    let odd: Vec<String> = (1..=6).map(|n| format!("instance_type: c{n}.large")).collect();
+    let mut members = vec!["launch_template_version: 1"; 300];
+    members.extend(odd.iter().map(String::as_str));
+    let world = fleet("launch_template: {name: web}", WITH_VOLUME, &members);
+    finds("large_group", &world, "TagNotPropagated MembersDrifted MembersNotOptedIn", true).await;
+    let json = serde_json::to_value(findings(&world).await).expect("JSON");
+    let listed = |n: usize| json[n]["instances"].as_array().map(Vec::len);
+    assert_eq!([listed(0), listed(1), listed(2)], [None, Some(306), Some(306)]);
+}
+
+#[tokio::test]
+async fn drift_that_cannot_be_read_is_not_called_fine() {
+    let fields = "subnets: [subnet-private-a], launch_template: {name: web}";
+    for (action, still_seen) in
+        [("DescribeLaunchTemplateVersions", "i-00000002"), ("DescribeInstances", "i-00000001")]
+    {
+        let deny = format!("fault: {{kind: denied, action: {action}}}");
+        let found = findings(&fleet(fields, MANAGED, &[""]).after(&deny, 0)).await;
+        assert_eq!(codes(&found), "Unreadable");
+        assert!(found[0].message.contains(action), "{found:?}");
+
+        let members = ["launch_template_version: 1", "subnet: subnet-public-a"];
+        let found = findings(&fleet(fields, MANAGED, &members).after(&deny, 0)).await;
+        assert_eq!(codes(&found), "MembersDrifted Unreadable");
+        assert_eq!(found[0].instances, [still_seen]);
+    }
+}
+
+#[tokio::test]
+async fn volumes_need_the_tag_on_each_member() {
+    let members = ["", "tags: {usher:managed-by: usher}"];
+    let world = fleet("propagate_tags: false", WITH_VOLUME, &members);
+    finds("not_propagated", &world, "TagNotPropagated MembersNotOptedIn", true).await;
+    for world in [
+        fleet("propagate_tags: true", WITH_VOLUME, &members),
+        fleet("propagate_tags: false", MANAGED, &members),
+    ] {
+        assert_eq!(findings(&world).await, []);
+    }
+    let theirs = "usher:managed-by: blue, usher:volume:sdf: snapshot_id=snap-0b0b0b0b";
+    let world = fleet("propagate_tags: false", theirs, &members);
+    assert_eq!(codes(&findings(&world).await), "OtherStack");
+}
+
+#[tokio::test]
+async fn a_snapshot_must_exist_and_opt_in() {
+    let tags = "usher:managed-by: usher, usher:volume:sdf: snapshot_id=snap-0a0a0a0a, \
+                usher:volume:sdg: snapshot_id=snap-0b0b0b0b, usher:volume:sdh: snapshot_id=snap-0c0c0c0c";
+    let world = fleet("propagate_tags: true", tags, &[]);
+    finds("snapshots", &world, "SnapshotNotOptedIn InvalidTag", true).await;
+    let world = world.after("fault: {kind: denied, action: DescribeSnapshots}", 0);
+    assert_eq!(codes(&findings(&world).await), "Unreadable Unreadable Unreadable");
+}
+
+#[tokio::test]
+async fn iam_does_not_trim_the_opt_in() {
+    let padded = "usher:managed-by: 'usher '";
+    finds("stray_spaces", &fleet("propagate_tags: false", padded, &[]), "StraySpaces", true).await;
+    let found = findings(&fleet("propagate_tags: true", padded, &[])).await;
+    let command = found[0].command.as_deref().expect("a command");
+    assert!(command.contains(r#""PropagateAtLaunch":true"#), "{command}");
 }

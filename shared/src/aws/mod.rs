@@ -7,6 +7,7 @@ mod ec2;
 mod error;
 pub mod executions;
 mod firewall;
+mod launch_settings;
 mod network;
 mod scaling;
 mod target_groups;

@@ -31,9 +31,8 @@ pub(crate) fn of_instance(
     let (id, fields) = (&instance.id, joined(&differences));
     let next = match group {
         Some(group) => format!(
-            "Change the group's subnets or launch template, then replace its members, new ones first: aws autoscaling \
-             start-instance-refresh --auto-scaling-group-name={} --preferences MinHealthyPercentage=100,MaxHealthyPercentage=200",
-            shell_word(group)
+            "Change the group's subnets or launch template, then replace its members, new ones first: {}",
+            refresh_command(group)
         ),
         None if replace => format!(
             "Launch a new instance as wanted, run `usher register NEW` with the same balancers, then `usher deregister {id}`, \
@@ -52,4 +51,13 @@ pub(crate) fn of_instance(
         ),
     };
     Some((differences, failure))
+}
+
+/// Replaces every member of `group`, and launches before it terminates.
+pub(crate) fn refresh_command(group: &str) -> String {
+    format!(
+        "aws autoscaling start-instance-refresh --auto-scaling-group-name={} \
+         --preferences MinHealthyPercentage=100,MaxHealthyPercentage=200",
+        shell_word(group)
+    )
 }

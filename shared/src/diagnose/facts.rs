@@ -1,11 +1,14 @@
 //! What was read. Unless a field says otherwise, `None` means that its read failed, which is then
 //! among the `unread` findings. A rule says nothing about what it cannot see.
 
+use std::collections::BTreeMap;
+
 use super::Finding;
 use crate::model::tags::Tags;
 use crate::model::{
-    Balancer, BalancerRef, Block, Front, Group, Hook, Instance, InstanceRecord, Lifecycle, Mode,
-    Opening, Settings, Span, Stack, Subnet, TagProblems, TargetHealth, TargetType, Time,
+    Balancer, BalancerRef, Block, Front, Group, Hook, Instance, InstanceRecord, LaunchSettings,
+    Lifecycle, Mode, Opening, Settings, Snapshot, Span, Stack, Subnet, TagProblems, TargetHealth,
+    TargetType, TemplateRef, TemplateVersion, Time,
 };
 use crate::run::Source;
 
@@ -85,7 +88,19 @@ pub(super) struct GroupFacts {
     pub hooks: Option<Vec<Hook>>,
     pub balancers: Vec<Seen>,
     pub misses: Vec<Miss>,
+    pub launches: Option<Launches>,
+    /// Those that volume tags name and that could be read. `None` does not exist.
+    pub snapshots: BTreeMap<String, Option<Snapshot>>,
     pub unread: Vec<Finding>,
+}
+
+pub(super) struct Launches {
+    /// Without the members that are terminating.
+    pub settings: LaunchSettings,
+    /// Those that could be read. `None` does not exist.
+    pub templates: BTreeMap<TemplateRef, Option<TemplateVersion>>,
+    /// The members that EC2 showed alive, by id.
+    pub instances: BTreeMap<String, Instance>,
 }
 
 pub(super) struct InstanceFacts {

@@ -35,6 +35,9 @@ pub enum FindingCode {
     HookWrongTransition,
     InStandby,
     InvalidTag,
+    LaunchTemplateNotFound,
+    MembersDrifted,
+    MembersNotOptedIn,
     MisspeltTag,
     NoBalancer,
     NoEffect,
@@ -50,6 +53,9 @@ pub enum FindingCode {
     ProcessSuspended,
     Registering,
     ShortTimeout,
+    SnapshotNotOptedIn,
+    StraySpaces,
+    TagNotPropagated,
     Unreadable,
     WaitingOnHook,
     WrongTargetType,
@@ -66,6 +72,9 @@ pub struct Finding {
     /// A shell command that carries out the fix, or shows more.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub command: Option<String>,
+    /// Every member concerned, of which the message may name only a few.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub instances: Vec<String>,
 }
 
 impl FindingCode {
@@ -75,7 +84,8 @@ impl FindingCode {
         message: impl Into<String>,
         fix: impl Into<String>,
     ) -> Finding {
-        Finding { severity, code: self, message: message.into(), fix: fix.into(), command: None }
+        let (message, fix) = (message.into(), fix.into());
+        Finding { severity, code: self, message, fix, command: None, instances: Vec::new() }
     }
 
     pub(super) fn error(self, message: impl Into<String>, fix: impl Into<String>) -> Finding {
@@ -103,6 +113,10 @@ impl Finding {
 
     pub(super) fn run(self, command: String) -> Self {
         Self { command: Some(command), ..self }
+    }
+
+    pub(super) fn about(self, instances: Vec<String>) -> Self {
+        Self { instances, ..self }
     }
 }
 

@@ -1,7 +1,9 @@
 //! Settings of a group that will cause trouble. A new kind of finding is a function in [`RULES`].
 
 mod balancers;
+mod drift;
 mod hooks;
+mod permissions;
 mod settings;
 
 use serde::Serialize;
@@ -9,7 +11,7 @@ use serde::Serialize;
 use super::Finding;
 use super::facts::{GroupFacts, Seen};
 use super::finding::ranked;
-use crate::model::text::shell_word;
+use crate::model::text::{joined, shell_word};
 use crate::model::{
     BalancerId, BalancerName, Group, Hook, HookResult, Mode, Span, Stack, Transition, Writer, tags,
 };
@@ -35,6 +37,12 @@ const RULES: &[fn(&GroupFacts) -> Vec<Finding>] = &[
     hooks::long_heartbeat,
     hooks::short_global_timeout,
     hooks::foreign,
+    drift::missing_template,
+    drift::members,
+    permissions::stray_spaces,
+    permissions::not_propagated,
+    permissions::untagged_members,
+    permissions::snapshots,
 ];
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -161,6 +169,17 @@ pub(super) fn short_name(name: &BalancerName) -> String {
         BalancerName::Either(name) => name.clone(),
         BalancerName::Exact(BalancerId::Classic(name)) => format!("elb/{name}"),
         _ => format!("tg/{}", name.name()),
+    }
+}
+
+/// The first few, so that a large group does not flood a message.
+fn some_of(items: &[String]) -> String {
+    const MOST: usize = 4;
+    match items.split_at_checked(MOST) {
+        Some((first, rest)) if !rest.is_empty() => {
+            format!("{} and {} more", joined(first), rest.len())
+        }
+        _ => joined(items),
     }
 }
 

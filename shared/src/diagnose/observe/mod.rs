@@ -2,6 +2,7 @@
 
 mod balancers;
 mod instance;
+mod launches;
 
 pub(super) use instance::instance;
 
@@ -21,7 +22,9 @@ pub(super) async fn group(
     let owner = Owner::new(format!("group {}", group.name), &group.tags, &cx.stack);
     let mentions = configured(Some(&group), &owner);
     let (balancers, misses) = balancers::look_up(cx, mentions, &group.zones, &mut unread).await;
-    GroupFacts { group, owner, hooks, balancers, misses, unread: unread.0 }
+    let launches = launches::launches(cx, &group.name, &mut unread).await;
+    let snapshots = launches::snapshots(cx, &owner, &mut unread).await;
+    GroupFacts { group, owner, hooks, balancers, misses, launches, snapshots, unread: unread.0 }
 }
 
 /// The attached balancers and the tagged ones.

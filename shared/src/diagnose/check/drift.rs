@@ -1,0 +1,272 @@
+//! Rules about members that the group would no longer launch as they are.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::some_of;
+use crate::decide::replacement;
+use crate::diagnose::Finding;
+use crate::diagnose::FindingCode::*;
+use crate::diagnose::facts::{GroupFacts, Launches};
+use crate::model::text::joined;
+use crate::model::{
+    Instance, LaunchChoice, LaunchSource, LaunchedMember, TemplateRef, TemplateVersion, TypeChoice,
+};
+
+/// How many different ways of drifting are spelt out.
+const MOST_KINDS: usize = 4;
+
+pub(super) fn missing_template(facts: &GroupFacts) -> Vec<Finding> {
+    let templates = facts.launches.iter().flat_map(|launches| &launches.templates);
+    let finding = |template| {
+        LaunchTemplateNotFound.error(
+            format!("{template} does not exist, so launches from it fail"),
+            "Give the group a template and a version that exist.",
+        )
+    };
+    templates.filter(|(_, found)| found.is_none()).map(|(template, _)| finding(template)).collect()
+}
+
+pub(super) fn members(facts: &GroupFacts) -> Vec<Finding> {
+    let Some(launches) = &facts.launches else { return Vec::new() };
+    let settings = &launches.settings;
+    // A member may match any choice, so with one unknown, only its place can be judged.
+    let plans: Option<Vec<Plan>> =
+        settings.choices.iter().map(|choice| Plan::of(choice, launches)).collect();
+    let plans = plans.unwrap_or_default();
+
+    let mut drifted = Vec::new();
+    let mut kinds: BTreeMap<Vec<Change>, Vec<String>> = BTreeMap::new();
+    for member in &settings.members {
+        let instance = launches.instances.get(&member.instance);
+        let place = match settings.subnets.is_empty() {
+            true => Change::unless_among("zone", Some(&member.zone), &facts.group.zones),
+            false => {
+                let subnet = instance.and_then(|instance| instance.build.subnet.as_deref());
+                Change::unless_among("subnet", subnet, &settings.subnets)
+            }
+        };
+        let changes: Vec<Change> =
+            place.into_iter().chain(nearest(&plans, member, instance)).collect();
+        if !changes.is_empty() {
+            drifted.push(member.instance.clone());
+            kinds.entry(changes).or_default().push(member.instance.clone());
+        }
+    }
+    if drifted.is_empty() {
+        return Vec::new();
+    }
+    let message = format!(
+        "the group would no longer launch {} of its {} members as they are. {}",
+        drifted.len(),
+        settings.members.len(),
+        summary(kinds)
+    );
+    let fix = "Nothing changes a running instance. An instance refresh replaces every member, new ones first.";
+    let command = replacement::refresh_command(&facts.group.name);
+    vec![MembersDrifted.warning(message, fix).run(command).about(drifted)]
+}
+
+/// The commonest kinds first.
+fn summary(kinds: BTreeMap<Vec<Change>, Vec<String>>) -> String {
+    let mut kinds = Vec::from_iter(kinds);
+    kinds.sort_by_key(|(_, ids)| (Reverse(ids.len()), ids.first().cloned()));
+    let spelt = kinds.iter().take(MOST_KINDS).map(|(changes, ids)| {
+        format!(
+            "{} {} {}; a new one would have {}",
+            some_of(ids),
+            if ids.len() == 1 { "has" } else { "have" },
+            joined(changes.iter().map(|change| &change.has)),
+            joined(changes.iter().map(|change| &change.now)),
+        )
+    });
+    let others: usize = kinds.iter().skip(MOST_KINDS).map(|(_, ids)| ids.len()).sum();
+    let rest = (others > 0).then(|| format!("Other differences account for {others} more"));
+    Vec::from_iter(spelt.chain(rest)).join(". ")
+}
+
+/// What sets a member apart from the plan that it is most like.
+fn nearest(plans: &[Plan], member: &LaunchedMember, instance: Option<&Instance>) -> Vec<Change> {
+    let kind = instance.and_then(|instance| instance.build.instance_type.as_deref());
+    // An override ties a type to its template, so only those for the member's type count.
+    let fits = |plan: &Plan| kind.zip(plan.instance_type).is_none_or(|(has, now)| has == now);
+    let any_fits = plans.iter().any(fits);
+    let candidates = plans.iter().filter(|plan| !any_fits || fits(plan));
+    let changes = candidates.map(|plan| plan.changes(member, instance)).min_by_key(Vec::len);
+    let mut changes = changes.unwrap_or_default();
+    if !any_fits {
+        let kinds: BTreeSet<&str> = plans.iter().filter_map(|plan| plan.instance_type).collect();
+        let kinds: Vec<String> = kinds.into_iter().map(Into::into).collect();
+        changes.extend(Change::unless_among("type", kind, &kinds));
+    }
+    changes
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Change {
+    has: String,
+    now: String,
+}
+
+impl Change {
+    fn unless_among(field: &str, has: Option<&str>, allowed: &[String]) -> Option<Self> {
+        let has = has.filter(|has| !allowed.is_empty() && !allowed.iter().any(|it| it == has))?;
+        let now = match allowed {
+            [only] => format!("{field} {only}"),
+            _ => format!("a {field} from ({})", some_of(allowed)),
+        };
+        Some(Self { has: format!("{field} {has}"), now })
+    }
+
+    fn unless_equal(field: &str, has: Option<&str>, now: Option<&str>) -> Option<Self> {
+        let words = |value: Option<&str>| {
+            value.map_or_else(|| format!("no {field}"), |value| format!("{field} {value}"))
+        };
+        (has != now).then(|| Self { has: words(has), now: words(now) })
+    }
+}
+
+/// One of the group's choices, with its template looked up. `None` is a value that is not fixed.
+struct Plan<'a> {
+    source: &'a LaunchSource,
+    version: Option<&'a TemplateVersion>,
+    instance_type: Option<&'a str>,
+    image: Option<&'a str>,
+}
+
+impl<'a> Plan<'a> {
+    fn of(choice: &'a LaunchChoice, launches: &'a Launches) -> Option<Self> {
+        let version = match &choice.source {
+            LaunchSource::Template(template) => Some(launches.templates.get(template)?.as_ref()?),
+            LaunchSource::Configuration(_) => None,
+        };
+        let instance_type = match &choice.instance_type {
+            TypeChoice::OfSource => version.and_then(|version| version.instance_type.as_deref()),
+            TypeChoice::Named(name) => Some(name.as_str()),
+            TypeChoice::ByAttributes => None,
+        };
+        let image = choice.image.as_deref().or_else(|| version?.image.as_deref());
+        // A Systems Manager parameter stands for an image, and never equals one.
+        let image = image.filter(|image| !image.starts_with("resolve:"));
+        Some(Self { source: &choice.source, version, instance_type, image })
+    }
+
+    fn changes(&self, member: &LaunchedMember, instance: Option<&Instance>) -> Vec<Change> {
+        let build = instance.map(|instance| &instance.build);
+        let image = build.zip(self.image).and_then(|(build, image)| {
+            Change::unless_equal("image", build.image.as_deref(), Some(image))
+        });
+        let key = build.zip(self.version).and_then(|(build, version)| {
+            Change::unless_equal("key", build.key.as_deref(), version.key.as_deref())
+        });
+        [self.other_source(origin(member, instance)), image, key].into_iter().flatten().collect()
+    }
+
+    fn other_source(&self, origin: Option<LaunchSource>) -> Option<Change> {
+        let has = origin
+            .as_ref()
+            .map_or_else(|| "no launch template or configuration".into(), ToString::to_string);
+        let (LaunchSource::Template(wanted), Some(version)) = (self.source, self.version) else {
+            let now = self.source.to_string();
+            return (origin.as_ref() != Some(self.source)).then_some(Change { has, now });
+        };
+        let pinned = TemplateRef { version: version.number.clone(), ..wanted.clone() };
+        let remark = match &origin {
+            Some(LaunchSource::Template(used)) if used.is_same_template(wanted) => {
+                if !used.is_pinned() || used.version == pinned.version {
+                    return None;
+                }
+                ""
+            }
+            Some(LaunchSource::Template(used)) if used.name == wanted.name => {
+                " (a new template of that name)"
+            }
+            _ => "",
+        };
+        let alias =
+            if wanted.is_pinned() { String::new() } else { format!(" ({})", wanted.version) };
+        Some(Change { has, now: format!("{pinned}{alias}{remark}") })
+    }
+}
+
+/// What a member was launched from. EC2 tags it with the number that an alias meant at the time.
+fn origin(member: &LaunchedMember, instance: Option<&Instance>) -> Option<LaunchSource> {
+    let number = instance.and_then(|instance| instance.tags.get("aws:ec2launchtemplate:version"));
+    match (member.source.clone()?, number) {
+        (LaunchSource::Template(used), Some(number)) if !used.is_pinned() => {
+            Some(LaunchSource::Template(TemplateRef { version: number.clone(), ..used }))
+        }
+        (source, _) => Some(source),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::{Build, InstanceState, Lifecycle, Time};
+
+    fn template(name: &str, version: &str) -> LaunchSource {
+        let (id, name) = (Some(format!("lt-{name}")), Some(name.into()));
+        LaunchSource::Template(TemplateRef { id, name, version: version.into() })
+    }
+
+    /// For a member of this type and source, when each choice's template is at version 2.
+    fn drift(choices: &[(&str, Option<&str>)], kind: &str, source: LaunchSource) -> String {
+        let version = TemplateVersion {
+            number: "2".into(),
+            image: None,
+            key: None,
+            instance_type: None,
+            instance_tags: Default::default(),
+        };
+        let sources: Vec<_> = choices.iter().map(|(name, _)| template(name, "2")).collect();
+        let plans = sources.iter().zip(choices).map(|(source, (_, instance_type))| Plan {
+            source,
+            version: Some(&version),
+            instance_type: *instance_type,
+            image: None,
+        });
+        let member = LaunchedMember {
+            instance: "i-0a1a1a1a".into(),
+            lifecycle: Lifecycle("InService".into()),
+            zone: "a".into(),
+            source: Some(source),
+        };
+        let instance = Instance {
+            id: member.instance.parse().expect("an id"),
+            state: InstanceState::Running,
+            zone: member.zone.clone(),
+            vpc: None,
+            address: None,
+            security_groups: Vec::new(),
+            launched: Time(0),
+            tags: [("aws:ec2launchtemplate:version".into(), "1".into())].into(),
+            build: Build { instance_type: Some(kind.into()), ..Build::default() },
+        };
+        let changes = nearest(&Vec::from_iter(plans), &member, Some(&instance));
+        joined(changes.iter().map(|change| format!("{} > {}", change.has, change.now)))
+    }
+
+    #[test]
+    fn an_override_ties_its_type_to_its_own_template() {
+        let choices = [("intel", Some("m5.large")), ("arm", Some("m6g.large"))];
+        assert_eq!(drift(&choices, "m6g.large", template("arm", "2")), "");
+        assert_eq!(
+            drift(&choices, "m6g.large", template("intel", "2")),
+            "launch template intel version 2 > launch template arm version 2"
+        );
+    }
+
+    #[test]
+    fn any_type_may_have_been_picked_by_its_attributes() {
+        assert_eq!(drift(&[("web", None)], "c7i.large", template("web", "2")), "");
+    }
+
+    #[test]
+    fn a_members_alias_means_the_version_that_it_was_launched_from() {
+        assert_eq!(
+            drift(&[("web", None)], "t3.micro", template("web", "$Latest")),
+            "launch template web version 1 > launch template web version 2"
+        );
+    }
+}
