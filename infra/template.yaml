@@ -35,11 +35,17 @@ Parameters:
     Type: String
     Default: 'false'
     AllowedValues: ['true', 'false']
+  AllowBalancers:
+    Description: Let ensure create Classic ELBs, and configure those that opted in.
+    Type: String
+    Default: 'false'
+    AllowedValues: ['true', 'false']
 
 Conditions:
   AttachesVolumes: !Equals [!Ref AllowVolumes, 'true']
   FixesHealthChecks: !Equals [!Ref AllowHealthCheckFix, 'true']
   HasLaunchPermissions: !And [!Condition FixesHealthChecks, !Equals [!Ref AllowLaunchPermissions, 'true']]
+  EnsuresBalancers: !Equals [!Ref AllowBalancers, 'true']
   HasHookTopic: !Not [!Equals [!Ref HookTopicArn, '']]
   HasHookQueue: !Not [!Equals [!Ref HookQueueArn, '']]
 
@@ -679,6 +685,91 @@ Resources:
                       iam:PassedToService: ec2.amazonaws.com*
                 - !Ref AWS::NoValue
 
+  EnsureBalancerFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      FunctionName: !Sub ${AWS::StackName}-ensure-balancer
+      Description: Creates or completes a Classic ELB
+      CodeUri: ../target/lambda/ensure-balancer.zip
+      Role: !GetAtt EnsureBalancerRole.Arn
+      Environment:
+        Variables:
+          USHER_ALLOW_BALANCERS: !Ref AllowBalancers
+
+  EnsureBalancerRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: '2012-10-17'
+        Statement:
+          - Effect: Allow
+            Principal: {Service: lambda.amazonaws.com}
+            Action: sts:AssumeRole
+      ManagedPolicyArns:
+        - !Ref FunctionLogsPolicy
+        - !Ref StepPolicy
+      Policies:
+        - PolicyName: own-calls
+          PolicyDocument:
+            Version: '2012-10-17'
+            Statement:
+              - Effect: Allow
+                Action:
+                  - ec2:DescribeInstances
+                  - ec2:DescribeSubnets
+                  - ec2:DescribeVpcs
+                  - elasticloadbalancing:DescribeLoadBalancerAttributes
+                  - elasticloadbalancing:DescribeLoadBalancers
+                  - elasticloadbalancing:DescribeTags
+                Resource: '*'
+              - !If
+                - EnsuresBalancers
+                - Effect: Allow
+                  Action: elasticloadbalancing:CreateLoadBalancer
+                  Resource: !Sub arn:${AWS::Partition}:elasticloadbalancing:${AWS::Region}:${AWS::AccountId}:loadbalancer/*
+                  Condition:
+                    StringEquals:
+                      aws:RequestTag/usher:managed-by: !Ref AWS::StackName
+                - !Ref AWS::NoValue
+              # Only as part of a creation, or the role could opt any balancer in.
+              - !If
+                - EnsuresBalancers
+                - Effect: Allow
+                  Action: elasticloadbalancing:AddTags
+                  Resource: !Sub arn:${AWS::Partition}:elasticloadbalancing:${AWS::Region}:${AWS::AccountId}:loadbalancer/*
+                  Condition:
+                    StringEquals:
+                      aws:RequestTag/usher:managed-by: !Ref AWS::StackName
+                      elasticloadbalancing:CreateAction: CreateLoadBalancer
+                - !Ref AWS::NoValue
+              - !If
+                - EnsuresBalancers
+                - Effect: Allow
+                  Action:
+                    - elasticloadbalancing:AddTags
+                    - elasticloadbalancing:ApplySecurityGroupsToLoadBalancer
+                    - elasticloadbalancing:AttachLoadBalancerToSubnets
+                    - elasticloadbalancing:ConfigureHealthCheck
+                    - elasticloadbalancing:CreateLoadBalancerListeners
+                    - elasticloadbalancing:EnableAvailabilityZonesForLoadBalancer
+                    - elasticloadbalancing:ModifyLoadBalancerAttributes
+                    - elasticloadbalancing:RegisterInstancesWithLoadBalancer
+                  Resource: !Sub arn:${AWS::Partition}:elasticloadbalancing:${AWS::Region}:${AWS::AccountId}:loadbalancer/*
+                  Condition:
+                    StringEquals:
+                      aws:ResourceTag/usher:managed-by: !Ref AWS::StackName
+                - !Ref AWS::NoValue
+              # Usher makes none of these calls. ELB may make them in the caller's name.
+              - !If
+                - EnsuresBalancers
+                - Effect: Allow
+                  Action:
+                    - ec2:DescribeAccountAttributes
+                    - ec2:DescribeInternetGateways
+                    - ec2:DescribeSecurityGroups
+                  Resource: '*'
+                - !Ref AWS::NoValue
+
   ReleaseHookFunction:
     Type: AWS::Serverless::Function
     Properties:
@@ -917,6 +1008,7 @@ Resources:
         ResolveFunction: !GetAtt ResolveFunction.Arn
         AttachVolumesFunction: !GetAtt AttachVolumesFunction.Arn
         VerifyHealthCheckFunction: !GetAtt VerifyHealthCheckFunction.Arn
+        EnsureBalancerFunction: !GetAtt EnsureBalancerFunction.Arn
         ReportFunction: !GetAtt ReportFunction.Arn
       Role: !GetAtt EnsureMachineRole.Arn
       Logging:
@@ -947,6 +1039,7 @@ Resources:
                   - !GetAtt ResolveFunction.Arn
                   - !GetAtt AttachVolumesFunction.Arn
                   - !GetAtt VerifyHealthCheckFunction.Arn
+                  - !GetAtt EnsureBalancerFunction.Arn
                   - !GetAtt ReportFunction.Arn
 
   # ---- Grants that several roles share ----

@@ -71,9 +71,22 @@ BREAKAGES = {
             REMOVED,
             "may call kms:Decrypt",
         ),
+        (
+            f"EnsureBalancerRole.{OWN_CALLS}.1.Fn::If.1.Condition",
+            REMOVED,
+            "may call elasticloadbalancing:CreateLoadBalancer",
+        ),
+        (
+            f"EnsureBalancerRole.{OWN_CALLS}.2.Fn::If.1.Condition.StringEquals",
+            checks.OPTS_IN,
+            "may call elasticloadbalancing:AddTags",
+        ),
     ],
     checks.volume_writes_need_their_parameter: [
         (f"AttachVolumesRole.{OWN_CALLS}.5.Fn::If.0", "HasHookTopic", "ec2:AttachVolume is"),
+    ],
+    checks.balancer_writes_need_their_parameter: [
+        (f"EnsureBalancerRole.{OWN_CALLS}.3.Fn::If.0", "HasHookTopic", "without AllowBalancers"),
     ],
     checks.machines_match_their_definitions: [
         (

@@ -3,6 +3,7 @@
 mod diagnose;
 mod diagnose_check;
 mod diagnose_explain;
+mod ensure_balancer;
 mod generated;
 mod scenarios;
 mod store;

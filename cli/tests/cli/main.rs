@@ -1,5 +1,6 @@
 //! The `usher` binary, run as a person would run it.
 
+mod compatible_cloud;
 mod direct;
 mod offline;
 mod records;

@@ -24,7 +24,7 @@ impl Aws {
             .map(|found| (balancer(found), front(found))))
     }
 
-    async fn classic_description(
+    pub(super) async fn classic_description(
         &self,
         name: &str,
     ) -> Result<Option<LoadBalancerDescription>, AwsError> {
@@ -138,7 +138,7 @@ impl Aws {
     }
 }
 
-fn instance(id: &str) -> Instance {
+pub(super) fn instance(id: &str) -> Instance {
     Instance::builder().instance_id(id).build()
 }
 

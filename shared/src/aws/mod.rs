@@ -2,6 +2,7 @@
 
 mod balancers;
 mod classic;
+mod classic_setup;
 mod config;
 mod ec2;
 mod error;

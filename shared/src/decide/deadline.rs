@@ -55,7 +55,7 @@ fn asked_for(run: &Run) -> (Time, Option<Warning>) {
         (Stage::Resolve | Stage::AttachVolumes | Stage::EnableZone, _) => {
             return ((began + MARGIN).min(run.started + requested.unwrap_or(LONGEST_RUN)), None);
         }
-        (Stage::ReleaseHook, _) => return (began + MARGIN, None),
+        (Stage::ReleaseHook | Stage::EnsureBalancer, _) => return (began + MARGIN, None),
         // Long enough to find that a correction was never applied.
         (Stage::VerifyHealthCheck, _) if settings.fix_health_checks => {
             return (began + Span::minutes(3), None);

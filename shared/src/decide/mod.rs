@@ -2,6 +2,8 @@
 
 pub(crate) mod admission;
 pub(crate) mod bookkeeping;
+pub(crate) mod classic;
+pub(crate) mod classic_refusal;
 pub(crate) mod deadline;
 pub(crate) mod floor;
 pub(crate) mod health_check;

@@ -5,12 +5,13 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::Value;
 
+use super::classic::ClassicInput;
 use super::request::{invalid, timeout};
 use super::volume::{VolumeInput, read_volumes};
 use super::{Duration, Flag, Limit, List, Name, check_limits, from_value, from_value_at};
 use crate::model::{EnsureRequest, Failure, GroupSpec, InstanceId, InstanceSpec, Subject, text};
 
-const SUBJECTS: [&str; 2] = ["group", "instance"];
+const SUBJECTS: [&str; 3] = ["group", "instance", "classic_load_balancer"];
 
 /// Whether a document is meant for `ensure`.
 pub fn is_ensure(value: &Value) -> bool {
@@ -37,6 +38,7 @@ pub fn read_ensure(input: &Value) -> Result<EnsureRequest, Failure> {
     let subjects = [
         input.group.map(GroupInput::into_subject),
         input.instance.map(InstanceInput::into_subject),
+        input.classic_load_balancer.map(ClassicInput::into_subject),
     ];
     let none =
         || Failure::invalid(format!("there is no subject; give one of {}", text::joined(SUBJECTS)));
@@ -54,6 +56,7 @@ pub fn read_ensure(input: &Value) -> Result<EnsureRequest, Failure> {
 pub struct EnsureInput {
     group: Option<GroupInput>,
     instance: Option<InstanceInput>,
+    classic_load_balancer: Option<ClassicInput>,
     /// How long to wait in all, up to 24 hours. The default is 20 minutes.
     timeout: Option<Duration>,
     /// Change health checks even if Auto Scaling would then replace instances.

@@ -1,5 +1,6 @@
 //! Files, events and requests, read into the model or refused with the field and the cause.
 
+mod classic;
 mod document;
 mod ensure;
 mod event;

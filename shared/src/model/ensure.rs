@@ -5,7 +5,7 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{HealthChecks, InstanceId, Span, VolumeSpec};
+use super::{ClassicSpec, HealthChecks, InstanceId, Span, VolumeSpec};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct EnsureRequest {
@@ -20,6 +20,7 @@ pub struct EnsureRequest {
 pub enum Subject {
     Group(GroupSpec),
     Instance(InstanceSpec),
+    ClassicLoadBalancer(Box<ClassicSpec>),
 }
 
 impl Subject {
@@ -27,6 +28,7 @@ impl Subject {
         match self {
             Self::Group(group) => &group.name,
             Self::Instance(instance) => instance.id.as_str(),
+            Self::ClassicLoadBalancer(balancer) => &balancer.name,
         }
     }
 }

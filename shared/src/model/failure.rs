@@ -21,9 +21,11 @@ pub enum Code {
     ZoneNotEnabled,
     InstanceNotFound,
     InstanceNotRunning,
+    InstanceHeld,
     GroupNotFound,
     BalancerNotFound,
     BalancerNotInUse,
+    ListenerConflict,
     NotManaged,
     ManagedByStack,
     BelowMinHealthy,
@@ -64,9 +66,11 @@ impl Code {
             Self::ZoneNotEnabled
             | Self::InstanceNotFound
             | Self::InstanceNotRunning
+            | Self::InstanceHeld
             | Self::GroupNotFound
             | Self::BalancerNotFound
             | Self::BalancerNotInUse
+            | Self::ListenerConflict
             | Self::NotManaged
             | Self::ManagedByStack
             | Self::BelowMinHealthy

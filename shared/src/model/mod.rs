@@ -2,6 +2,7 @@
 
 mod balancer;
 mod balancer_ref;
+mod classic_spec;
 mod device;
 mod ensure;
 mod failure;
@@ -25,6 +26,7 @@ mod volume_spec;
 
 pub use balancer::*;
 pub use balancer_ref::*;
+pub use classic_spec::*;
 pub use device::*;
 pub use ensure::*;
 pub use failure::*;

@@ -173,6 +173,21 @@ pub enum Change {
         device: String,
         to: bool,
     },
+    /// With its zones or subnets, security groups, listeners and tags.
+    BalancerCreated {
+        balancer: String,
+    },
+    /// `field` is a list in the input of `ensure`. Tags are given by their keys.
+    BalancerExtended {
+        balancer: String,
+        field: String,
+        added: Vec<String>,
+    },
+    BalancerSet {
+        balancer: String,
+        field: String,
+        to: String,
+    },
 }
 
 /// The instance on one balancer.
@@ -215,6 +230,13 @@ impl Change {
             }
             Self::DeleteOnTerminationSet { device, to } => {
                 ("set", "set", format!("delete-on-termination to {to} for {device}"))
+            }
+            Self::BalancerCreated { balancer } => ("created", "create", balancer.clone()),
+            Self::BalancerExtended { balancer, field, added } => {
+                ("added", "add", format!("{} to the {field} of {balancer}", added.join(", ")))
+            }
+            Self::BalancerSet { balancer, field, to } => {
+                ("set", "set", format!("{field} of {balancer} to {to}"))
             }
         };
         if dry_run { format!("would {to_do} {rest}") } else { format!("{done} {rest}") }

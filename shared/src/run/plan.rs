@@ -1,5 +1,7 @@
 //! What `resolve` found out and decided, for the steps that follow.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use super::{Patience, Seat, VolumePlan, Writes};
@@ -44,6 +46,10 @@ pub struct Plan {
     pub group_updates: Writes,
     /// What `ensure` found that it cannot change in place.
     pub differences: Vec<Difference>,
+    /// When AWS accepted the creation of a Classic ELB, or called it a duplicate.
+    pub balancer_created: Option<Time>,
+    /// Writes to that balancer, by the part that they supply.
+    pub balancer_writes: BTreeMap<String, Writes>,
     /// Faults that fail the report and do not stop the work.
     pub faults: Vec<Failure>,
 }

@@ -17,6 +17,7 @@ pub enum Stage {
     VerifyHealthCheck,
     /// Registers, or checks Auto Scaling's registration, once the instance is `InService`.
     RegisterInService,
+    EnsureBalancer,
     Report,
 }
 

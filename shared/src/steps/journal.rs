@@ -88,6 +88,23 @@ pub(super) async fn close(cx: &Context, run: &Run) -> Result<(), Trouble> {
     Ok(())
 }
 
+/// Takes attempts that AWS refused out of the execution's journal, so that after a crash someone
+/// else's work is not read back as this execution's.
+pub(super) async fn drop_refused(
+    cx: &Context,
+    run: &Run,
+    changes: &[Change],
+) -> Result<(), Trouble> {
+    let ledger = &run.ledger;
+    let refused = |change: &Change| {
+        changes.contains(change)
+            && !ledger.unanswered.contains(change)
+            && !ledger.changes.contains(change)
+    };
+    let strike = |journal: &mut Journal| journal.attempts.retain(|it| !refused(&it.change));
+    Ok(cx.store.update(run.execution.as_str(), cx.aws.now(), strike).await?)
+}
+
 /// Enters `changes` as what a dry run would have done.
 pub(super) fn rehearse(run: &mut Run, changes: &[Change]) {
     changes.iter().for_each(|change| run.ledger.record(run.now, change.clone(), true));

@@ -3,6 +3,7 @@
 mod attach_volumes;
 mod deregister;
 mod enable_zone;
+mod ensure_balancer;
 mod journal;
 mod lookup;
 mod register;
@@ -20,6 +21,7 @@ pub use attach_volumes::AttachVolumes;
 use aws_config::SdkConfig;
 pub use deregister::Deregister;
 pub use enable_zone::EnableZone;
+pub use ensure_balancer::EnsureBalancer;
 pub(crate) use journal::announce;
 pub use register::Register;
 pub use release_hook::ReleaseHook;

@@ -16,6 +16,7 @@ pub enum Function {
     Deregister,
     ReleaseHook,
     VerifyHealthCheck,
+    EnsureBalancer,
     Report,
 }
 
@@ -30,6 +31,7 @@ impl Function {
             Self::Deregister => "deregister",
             Self::ReleaseHook => "release-hook",
             Self::VerifyHealthCheck => "verify-health-check",
+            Self::EnsureBalancer => "ensure-balancer",
             Self::Report => "report",
         }
     }
@@ -43,6 +45,7 @@ impl Function {
             Self::Deregister => &steps::Deregister,
             Self::ReleaseHook => &steps::ReleaseHook,
             Self::VerifyHealthCheck => &steps::VerifyHealthCheck,
+            Self::EnsureBalancer => &steps::EnsureBalancer,
             Self::Report => &steps::Report,
         }
     }
@@ -114,7 +117,8 @@ pub fn rows(workflow: Workflow) -> &'static [Row] {
     const ENSURE: &[Row] = &[
         row(Resolve, F::Resolve, AttachVolumes, Report),
         row(AttachVolumes, F::AttachVolumes, VerifyHealthCheck, Report),
-        row(VerifyHealthCheck, F::VerifyHealthCheck, Report, Report),
+        row(VerifyHealthCheck, F::VerifyHealthCheck, EnsureBalancer, Report),
+        row(EnsureBalancer, F::EnsureBalancer, Report, Report),
         REPORT,
     ];
     match workflow {

@@ -32,6 +32,14 @@ NEW_VOLUME = {
     "ec2:CreateVolume": {"aws:RequestTag/usher:managed-by": {"Ref": "AWS::StackName"}},
     "ec2:CreateTags": {"ec2:CreateAction": "CreateVolume"},
 }
+OPTS_IN = {"aws:RequestTag/usher:managed-by": {"Ref": "AWS::StackName"}}
+# A balancer that does not exist yet has no tags, so the request must opt it in.
+BALANCER_CREATION = {
+    "elasticloadbalancing:CreateLoadBalancer": {"StringEquals": OPTS_IN},
+    "elasticloadbalancing:AddTags": {
+        "StringEquals": OPTS_IN | {"elasticloadbalancing:CreateAction": "CreateLoadBalancer"}
+    },
+}
 
 
 def no_dependency_cycle(template: Template) -> Iterator[str]:
@@ -107,6 +115,8 @@ def writes_are_confined(template: Template) -> Iterator[str]:
                 continue
             elif grant.action in LAUNCH_PERMISSIONS and grant.only_if == "HasLaunchPermissions":
                 continue
+            elif (grant.action, grant.condition) in BALANCER_CREATION.items():
+                continue
             elif "*" in json.dumps(grant.resource) and not needs_opt_in(grant):
                 yield f"{role} may call {grant.action} on resources that did not opt in"
 
@@ -124,6 +134,13 @@ def volume_writes_need_their_parameter(template: Template) -> Iterator[str]:
         write = grant.action.startswith("kms:") or re.match("ec2:(?!Describe)", grant.action)
         if write and grant.only_if != "AttachesVolumes":
             yield f"{grant.action} is granted without AllowVolumes"
+
+
+def balancer_writes_need_their_parameter(template: Template) -> Iterator[str]:
+    for grant in grants.of_role(template, "EnsureBalancerRole"):
+        writes = grant.action.startswith("elasticloadbalancing:") and "Describe" not in grant.action
+        if writes and grant.only_if != "EnsuresBalancers":
+            yield f"{grant.action} is granted without AllowBalancers"
 
 
 def machines_match_their_definitions(template: Template) -> Iterator[str]:
@@ -189,6 +206,7 @@ ALL = [
     functions_have_only_their_own_actions,
     writes_are_confined,
     volume_writes_need_their_parameter,
+    balancer_writes_need_their_parameter,
     machines_match_their_definitions,
     no_event_is_lost_silently,
     table_outlives_the_stack,

@@ -15,6 +15,12 @@ pub(super) async fn resolve(
     match &request.subject {
         Subject::Group(wanted) => group(cx, run, wanted).await?,
         Subject::Instance(wanted) => instance(cx, run, wanted).await?,
+        // Its own step does the checking. A wrong endpoint shows here in seconds, not minutes.
+        Subject::ClassicLoadBalancer(wanted) => {
+            if cx.aws.classic_setup(&wanted.name).await?.is_none() {
+                run.saw(format!("no Classic ELB is named {}", wanted.name));
+            }
+        }
     }
     Ok(Flow::Done)
 }
