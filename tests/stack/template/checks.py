@@ -5,6 +5,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterator
+from typing import Any
 
 from template import grants
 from template.intrinsics import items, references, short_name, target
@@ -28,7 +29,7 @@ HOOK_CALLS = {"autoscaling:CompleteLifecycleAction", "autoscaling:RecordLifecycl
 LAUNCH_PERMISSIONS = {"ec2:RunInstances", "ec2:CreateTags", "iam:PassRole"}
 OPTED_IN = {"StringEquals": {"aws:ResourceTag/usher:managed-by": {"Ref": "AWS::StackName"}}}
 # A volume that does not exist yet can opt in only by the tags that it is created with.
-NEW_VOLUME = {
+NEW_VOLUME: dict[str, Any] = {
     "ec2:CreateVolume": {"aws:RequestTag/usher:managed-by": {"Ref": "AWS::StackName"}},
     "ec2:CreateTags": {"ec2:CreateAction": "CreateVolume"},
 }
@@ -103,6 +104,14 @@ def functions_have_only_their_own_actions(template: Template) -> Iterator[str]:
             yield f"{function} lacks {action}"
 
 
+def may_be_broad(grant: grants.Grant) -> bool:
+    if grant.action in LAUNCH_PERMISSIONS:
+        return grant.only_if == "HasLaunchPermissions"
+    if (grant.action, grant.condition) in BALANCER_CREATION.items():
+        return True
+    return ":Describe" in grant.action or grant.action in LOG_DELIVERY
+
+
 def writes_are_confined(template: Template) -> Iterator[str]:
     for role in resources(template, "AWS::IAM::Role"):
         for grant in grants.of_role(template, role):
@@ -111,11 +120,7 @@ def writes_are_confined(template: Template) -> Iterator[str]:
             elif grant.action in HOOK_CALLS:
                 if grant.condition:
                     yield f"{role} puts a condition on {grant.action}, which could strand a hook"
-            elif ":Describe" in grant.action or grant.action in LOG_DELIVERY:
-                continue
-            elif grant.action in LAUNCH_PERMISSIONS and grant.only_if == "HasLaunchPermissions":
-                continue
-            elif (grant.action, grant.condition) in BALANCER_CREATION.items():
+            elif may_be_broad(grant):
                 continue
             elif "*" in json.dumps(grant.resource) and not needs_opt_in(grant):
                 yield f"{role} may call {grant.action} on resources that did not opt in"
@@ -126,7 +131,8 @@ def needs_opt_in(grant: grants.Grant) -> bool:
     required = OPTED_IN["StringEquals"]
     if ":volume/" in json.dumps(grant.resource):
         required = NEW_VOLUME.get(grant.action, required)
-    return required.items() <= (grant.condition or {}).get("StringEquals", {}).items()
+    conditions: dict[str, Any] = (grant.condition or {}).get("StringEquals", {})
+    return required.items() <= conditions.items()
 
 
 def volume_writes_need_their_parameter(template: Template) -> Iterator[str]:
