@@ -5,6 +5,7 @@ mod diagnose_check;
 mod diagnose_explain;
 mod ensure_balancer;
 mod generated;
+mod releases;
 mod scenarios;
 mod store;
 mod volumes;

@@ -1,11 +1,14 @@
-//! How an execution changes its instance's record, and when the record tells it to yield.
+//! How an execution changes its instance's record.
 
 use super::deadline::LONGEST_RUN;
 use crate::model::{
-    Activity, Aim, Class, Code, Failure, Hold, InstanceRecord, Intent, Membership, Place, Request,
-    Time, Trigger, Workflow, Writer,
+    Activity, Aim, Class, Code, Hold, InstanceRecord, Intent, Membership, Place, Request, Time,
+    Trigger, Writer,
 };
 use crate::run::{Run, Seat, Verdict};
+
+/// Enough for an execution to tell which of its balancers a burst of other requests was about.
+const INTENTS_KEPT: usize = 4;
 
 /// Whether the record is still the one that admission rested on.
 pub(crate) fn is_as_admitted(record: &InstanceRecord, run: &Run) -> bool {
@@ -40,7 +43,13 @@ pub(crate) fn claim(
             places.extend(earlier.places.clone());
             intent = earlier;
         }
-        _ => record.generation += 1,
+        earlier => {
+            record.generation += 1;
+            record.earlier_intents.extend(earlier);
+            record
+                .earlier_intents
+                .drain(..record.earlier_intents.len().saturating_sub(INTENTS_KEPT));
+        }
     }
     add_all(&mut intent.places, &places);
     record.intent = Some(intent);
@@ -50,12 +59,15 @@ pub(crate) fn claim(
 
     if aim == Aim::In {
         for seat in seats().filter(|seat| seat.writer == Writer::Usher && seat.barred.is_none()) {
+            let again = record.memberships.iter().any(|it| it.place == seat.place && it.restored);
+            let restored = again || record.taken_from.contains(&seat.place);
             record.memberships.retain(|membership| membership.place != seat.place);
             let (place, address) = (seat.place.clone(), seat.address.clone());
             record.memberships.push(Membership {
                 place,
                 address,
                 by_hand: seat.by_hand,
+                restored,
                 registered: true,
             });
         }
@@ -90,6 +102,20 @@ pub(crate) fn activity<'a>(
 
 fn hold(record: &mut InstanceRecord, run: &Run, request: &Request, clock: Time) {
     add_all(&mut record.taken_from, &run.plan.found_on);
+    if run.plan.instance.down && request.balancers.is_empty() {
+        // Its stop has already taken it off the balancers that its next start would have joined.
+        let seats = run
+            .plan
+            .seats
+            .iter()
+            .filter(|seat| !seat.attached && seat.barred.is_none())
+            .map(|seat| &seat.place);
+        let known = seats.chain(record.memberships.iter().map(|membership| &membership.place));
+        let new =
+            known.filter(|place| !record.taken_from.iter().any(|taken| taken.overlaps(place)));
+        let places: Vec<Place> = new.cloned().collect();
+        add_all(&mut record.taken_from, &places);
+    }
     let named: Vec<Place> = run.plan.seats.iter().map(|seat| seat.place.clone()).collect();
     let hold = record.hold.get_or_insert(Hold {
         since: clock,
@@ -112,39 +138,6 @@ pub(crate) fn lift_hold(record: &mut InstanceRecord, run: &Run, request: &Reques
     record.hold = (!places.is_empty()).then_some(Hold { places: Some(places), ..hold });
 }
 
-/// The newer intent that the run must yield to.
-pub(crate) fn superseding<'a>(record: &'a InstanceRecord, run: &Run) -> Option<&'a Intent> {
-    let behind =
-        record.generation.checked_sub(run.plan.generation?).filter(|behind| *behind > 0)?;
-    // While Auto Scaling waits for this drain, the instance is leaving whatever else was recorded.
-    if run.workflow == Workflow::Terminate && run.open_hook().is_some() {
-        return None;
-    }
-    let intent = record.intent.as_ref()?;
-    let automatic = !run.is_manual();
-    let concerns_us = run.seats().iter().any(|seat| concerns(intent, seat));
-    match intent.aim {
-        // Both want the instance out, and no person waits to hear that it is not coming back.
-        Aim::Out | Aim::Leaving if !run.is_joining() && automatic && behind == 1 => None,
-        Aim::Leaving => Some(intent),
-        Aim::In | Aim::Out => (concerns_us || behind > 1).then_some(intent),
-    }
-}
-
-pub(crate) fn concerns(intent: &Intent, seat: &Seat) -> bool {
-    intent.aim == Aim::Leaving || intent.places.iter().any(|place| place.overlaps(&seat.place))
-}
-
-pub(crate) fn superseded(run: &Run, newer: &Intent) -> Failure {
-    Code::Superseded.because(
-        format!("a newer {} ({}) took over {}", newer.workflow, newer.trigger, run.subject()),
-        format!(
-            "Nothing, unless that is a surprise: `usher history {}` shows both.",
-            run.subject()
-        ),
-    )
-}
-
 /// Writes down what the run achieved, and that it is over.
 pub(crate) fn close(record: &mut InstanceRecord, run: &Run, request: &Request) {
     record.runs.remove(&run.execution);
@@ -158,7 +151,7 @@ pub(crate) fn close(record: &mut InstanceRecord, run: &Run, request: &Request) {
     let settled = |seats: &[Seat], place: &Place| {
         let done =
             |seat: &&Seat| matches!(seat.verdict, Some(Verdict::Succeeded | Verdict::Skipped(_)));
-        seats.iter().filter(done).any(|seat| seat.place.covers(place))
+        seats.iter().filter(done).any(|seat| seat.place.overlaps(place))
     };
     if run.workflow.joins() && request.is_manual() {
         record.taken_from.retain(|place| !settled(&plan.seats, place));
@@ -174,18 +167,25 @@ pub(crate) fn close(record: &mut InstanceRecord, run: &Run, request: &Request) {
     });
     if plan.instance.finished {
         (record.hold, record.taken_from) = (None, Vec::new());
-    } else if was_refused(run) && !run.workflow.joins() && request.is_manual() {
+    } else if request.is_manual() && came_to_nothing(run) {
         record.hold = plan.seen_hold.clone().filter(|earlier| earlier.execution != run.execution);
-        if record.hold.is_none() {
+        if record.hold.is_none() && !run.workflow.joins() {
             (record.intent, record.taken_from) = (None, Vec::new());
         }
     }
 }
 
-/// A refusal promises that nothing has changed, and a hold would be a change.
-fn was_refused(run: &Run) -> bool {
+/// A request that failed before it wrote anything must leave the hold as it found it.
+fn came_to_nothing(run: &Run) -> bool {
     let report = run.report();
-    report.exit_code() == Class::Refused as u8 && run.ledger.unanswered.is_empty()
+    let never_began = |code: Code| match code.class() {
+        Class::Refused | Class::Aws | Class::BadInput => true,
+        Class::Failed => matches!(code, Code::Rejected | Code::NotApplied | Code::Internal),
+        Class::Deadline => false,
+    };
+    !report.changed
+        && run.ledger.unanswered.is_empty()
+        && report.error.is_some_and(|error| never_began(error.code))
 }
 
 fn add_all(places: &mut Vec<Place>, more: &[Place]) {

@@ -66,10 +66,11 @@ fn asked_for(run: &Run) -> (Time, Option<Warning>) {
             return (began + others.unwrap_or_default() + MARGIN, None);
         }
         (Stage::Register | Stage::RegisterInService, _) => {
-            // An instance can leave Standby only once the drain that took it there has ended.
-            let standby =
-                run.plan.standby.as_ref().map_or(Span::ZERO, |_| longest(&|seat| seat.draining));
-            let needed = longest(&|seat| grace(run, seat)) + standby;
+            // It may have to finish draining before it can leave Standby or be registered again.
+            let returning = run.plan.standby.is_some() || run.plan.seen_hold.is_some();
+            let needed = longest(&|seat| {
+                grace(run, seat) + if returning { seat.draining } else { Span::ZERO }
+            });
             (settings.register_timeout, needed, longest(&|seat| seat.time_to_pass))
         }
         (Stage::Deregister | Stage::Withdraw, _) => {

@@ -16,8 +16,12 @@ pub(crate) fn may_serve(health: &TargetHealth) -> bool {
 /// Why an instance that reads healthy cannot be counted on, by its record.
 pub(crate) fn discount(record: &InstanceRecord, balancer: &BalancerId) -> Option<&'static str> {
     let place = Place { balancer: balancer.clone(), port: None };
+    let returning = record.taken_from.iter().any(|taken| taken.overlaps(&place))
+        && record.runs.values().any(|run| run.workflow.joins());
     match &record.intent {
         _ if record.is_held_from(&place) => Some("held"),
+        // The reading may be from before it was taken out.
+        _ if returning => Some("still on its way back"),
         Some(intent) if intent.aim == Aim::Leaving => Some("terminating"),
         Some(intent)
             if intent.aim == Aim::Out && intent.places.iter().any(|p| p.overlaps(&place)) =>

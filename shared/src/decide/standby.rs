@@ -1,21 +1,28 @@
 //! When a request by hand must go through Standby, and whether the group allows it.
 
-use crate::model::{Code, Failure, Group, InstanceId, Lifecycle, text};
+use crate::model::{Code, Failure, Group, Lifecycle, Request, text};
 use crate::run::Seat;
 
 /// Whether the member must enter Standby, or stay there. With ELB health checks on, Auto Scaling
 /// replaces a member that an attached balancer stops calling healthy.
 pub(crate) fn to_leave(
-    id: &InstanceId,
+    request: &Request,
     group: &Group,
     lifecycle: &Lifecycle,
     seats: &[Seat],
 ) -> Result<bool, Failure> {
+    let id = &request.instance;
     if !seats.iter().any(|seat| seat.attached) {
         return Ok(false);
     }
     if lifecycle.is_standby() {
         return Ok(true);
+    }
+    if lifecycle.is_launching() {
+        let message = format!(
+            "{id} is {lifecycle}, and Auto Scaling is about to register it with the attached balancers"
+        );
+        return Err(refuse(message, "Wait until it is InService."));
     }
     if !group.health_checks.includes_elb() {
         return Ok(false);
@@ -29,6 +36,7 @@ pub(crate) fn to_leave(
         ));
     }
     names_every_attachment(
+        request,
         group,
         seats,
         &format!("{needs}, which leaves every attached balancer"),
@@ -48,16 +56,18 @@ pub(crate) fn to_leave(
 
 /// Whether the member must leave Standby, which is how it rejoins the attached balancers.
 pub(crate) fn to_join(
-    id: &InstanceId,
+    request: &Request,
     group: &Group,
     lifecycle: &Lifecycle,
     seats: &[Seat],
 ) -> Result<bool, Failure> {
+    let id = &request.instance;
     if !lifecycle.is_standby() || !seats.iter().any(|seat| seat.attached) {
         return Ok(false);
     }
     let is = format!("{id} is in Standby in group {}", group.name);
     names_every_attachment(
+        request,
         group,
         seats,
         &format!("{is}, and leaving it joins every attached balancer"),
@@ -75,10 +85,16 @@ pub(crate) fn to_join(
     Ok(true)
 }
 
-fn names_every_attachment(group: &Group, seats: &[Seat], context: &str) -> Result<(), Failure> {
+fn names_every_attachment(
+    request: &Request,
+    group: &Group,
+    seats: &[Seat],
+    context: &str,
+) -> Result<(), Failure> {
     let named = |id: &&_| seats.iter().any(|seat| seat.attached && seat.place.balancer == **id);
     let left_out = text::joined(group.attached.iter().filter(|id| !named(id)).map(|id| id.name()));
-    if left_out.is_empty() {
+    // With no names, whatever is missing has been deleted, or attached since the instance left.
+    if left_out.is_empty() || request.balancers.is_empty() {
         return Ok(());
     }
     Err(refuse(

@@ -24,6 +24,20 @@ pub(crate) fn wanted(
     let recorded = |place: &Place| want(place.clone().into(), Source::Recorded);
     let joins = workflow.joins();
 
+    if !request.balancers.is_empty() && joins && request.is_manual() {
+        // A name with no port means the ports that a removal took it from, also on a repeat.
+        let restore = |it: &BalancerRef| {
+            let restored = record.memberships.iter().filter(|it| it.restored).map(|it| &it.place);
+            let taken = record
+                .taken_from
+                .iter()
+                .chain(restored)
+                .filter(|place| it.port.is_none() && it.name.may_mean(&place.balancer));
+            let places: Vec<BalancerRef> = taken.map(|place| place.clone().into()).collect();
+            named(if places.is_empty() { std::slice::from_ref(it) } else { &places }, Source::Named)
+        };
+        return request.balancers.iter().flat_map(restore).collect();
+    }
     if !request.balancers.is_empty() {
         // Only a person's word stands in for the balancer's own list of members.
         return named(

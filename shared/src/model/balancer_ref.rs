@@ -72,6 +72,14 @@ pub enum BalancerName {
 }
 
 impl BalancerName {
+    pub fn may_mean(&self, id: &BalancerId) -> bool {
+        match self {
+            Self::Either(name) => name == id.name(),
+            Self::TargetGroup(name) => name == id.name() && !id.is_classic(),
+            Self::Exact(exact) => exact == id,
+        }
+    }
+
     pub fn name(&self) -> &str {
         match self {
             Self::Either(name) | Self::TargetGroup(name) => name,

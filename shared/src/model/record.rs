@@ -13,6 +13,8 @@ pub struct InstanceRecord {
     /// Rises whenever the aim changes. An execution that holds an older one yields.
     pub generation: u64,
     pub intent: Option<Intent>,
+    /// Those of the last few generations, oldest first.
+    pub earlier_intents: Vec<Intent>,
     /// Where Usher put it, so that it can be removed after it has lost its tags and address.
     pub memberships: Vec<Membership>,
     pub hold: Option<Hold>,
@@ -66,6 +68,9 @@ pub struct Membership {
     pub address: Option<String>,
     /// Asked for by hand. No tag names it, so it is kept through a stop, for the next start.
     pub by_hand: bool,
+    /// Put back after a removal by hand.
+    #[serde(default)]
+    pub restored: bool,
     /// False while it is kept only for that.
     pub registered: bool,
 }

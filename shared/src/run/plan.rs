@@ -20,6 +20,11 @@ pub struct Plan {
     /// The record as admission saw it. If it has changed by the claim, admission starts again.
     pub seen_generation: u64,
     pub seen_hold: Option<Hold>,
+    pub seen_aim: Option<Aim>,
+    /// Until when readings may still be from before the last write that was recorded for it.
+    pub unsettled_until: Time,
+    /// Until then, a reading that shows the work done may be from before an opposite write.
+    pub trust_from: Time,
     /// Set once the intent has been recorded.
     pub generation: Option<u64>,
     /// Balancers that are still to be looked up.

@@ -14,7 +14,7 @@ pub struct Deregister;
 impl Step for Deregister {
     async fn run(&self, cx: &Context, run: &mut Run) -> Result<Flow, Trouble> {
         let request = run.request()?;
-        undo::yield_if_superseded(cx, run, &request).await?;
+        undo::yield_if_superseded(cx, run).await?;
         if let Some(wait) = standby::enter(cx, run, &request).await? {
             return Ok(wait);
         }
@@ -70,6 +70,9 @@ impl Visitor for Deregister {
         ports.retain(|health| seat.takes_port(health.port));
         let absent = TargetHealth::absent(&target, seat.place.port);
         let slowest = leaving::slowest(&ports).unwrap_or(&absent);
+        if !slowest.standing.is_registered() && run.now < run.plan.trust_from {
+            return Ok(seats::doubt(run));
+        }
         seats::observe(run, seat, slowest);
 
         let registered: Vec<Option<u16>> = ports

@@ -2,9 +2,9 @@
 
 use async_trait::async_trait;
 
-use super::{Context, Flow, Step, Trouble, journal};
+use super::{Context, Flow, Step, Trouble, journal, undo};
 use crate::decide::schedule::{self, READ_LAG, WRITE_LAG};
-use crate::decide::{Move, bookkeeping, seating, zone};
+use crate::decide::{Move, seating, zone};
 use crate::model::{
     Change, Code, Front, Lease, Request, Span, Time, ZoneCall, ZoneRecord, tags, text,
 };
@@ -22,9 +22,7 @@ impl Step for EnableZone {
             return Ok(Flow::Done);
         }
         let request = run.request()?;
-        if let Some(newer) = journal::catch_up(cx, run).await? {
-            return Err(bookkeeping::superseded(run, &newer).into());
-        }
+        undo::yield_if_superseded(cx, run).await?;
         for index in 0..run.plan.zones.len() {
             let mut job = run.plan.zones[index].clone();
             if !job.done && (job.due <= run.now || run.is_overdue()) {

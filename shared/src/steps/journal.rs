@@ -4,11 +4,12 @@
 use super::{Context, Trouble};
 use crate::aws::{AwsError, ErrorKind};
 use crate::decide::bookkeeping;
-use crate::model::{Attempt, Change, InstanceRecord, Intent, Journal};
+use crate::decide::precedence::{Takeover, takeover};
+use crate::model::{Attempt, Change, InstanceRecord, Journal};
 use crate::run::Run;
 
-/// Takes in what a crashed invocation attempted, and returns the newer intent to yield to, if any.
-pub(super) async fn catch_up(cx: &Context, run: &mut Run) -> Result<Option<Intent>, Trouble> {
+/// Takes in what a crashed invocation attempted, and returns what newer executions have taken over.
+pub(super) async fn catch_up(cx: &Context, run: &mut Run) -> Result<Option<Takeover>, Trouble> {
     if run.plan.generation.is_none() {
         let journal = cx.store.load::<Journal>(&run.execution).await?.item;
         run.ledger.recover(&journal.attempts);
@@ -18,7 +19,7 @@ pub(super) async fn catch_up(cx: &Context, run: &mut Run) -> Result<Option<Inten
     if let Some(activity) = record.runs.get(&run.execution) {
         run.ledger.recover(&activity.attempts);
     }
-    Ok(bookkeeping::superseding(&record, run).cloned())
+    Ok(takeover(&record, run))
 }
 
 /// Makes `call` and enters `changes` in the ledger. Returns `false`, with no call made, when a
@@ -36,7 +37,7 @@ pub(super) async fn write(
         attempts.extend(changes.iter().map(|change| Attempt { serial, change: change.clone() }));
     };
     let intend = |record: &mut InstanceRecord| {
-        let current = bookkeeping::superseding(record, view).is_none();
+        let current = takeover(record, view).is_none();
         if current {
             record.last_write = Some(clock);
             enter(&mut bookkeeping::activity(record, view, clock).attempts);

@@ -24,7 +24,7 @@ impl Step for Register {
             return Ok(Flow::Done);
         }
         let request = run.request()?;
-        undo::yield_if_superseded(cx, run, &request).await?;
+        undo::yield_if_superseded(cx, run).await?;
         if let Some(wait) = standby::leave(cx, run, &request).await? {
             return Ok(wait);
         }
@@ -131,6 +131,9 @@ impl Visitor for Register {
         let ports = cx.aws.health_of(&seat.place.balancer, &target).await?;
         let health = ports.into_iter().find(|health| health.port == seat.place.port);
         let health = health.unwrap_or_else(|| TargetHealth::absent(&target, seat.place.port));
+        if health.standing.is_registered() && run.now < run.plan.trust_from {
+            return Ok(seats::doubt(run));
+        }
         seats::observe(run, seat, &health);
         if health.standing.is_registered() {
             seat.progress.took_effect = true;

@@ -55,6 +55,13 @@ impl Step for ReleaseHook {
                 WarningCode::HookEnded.because(format!("{name} was no longer waiting for {id}")),
             );
         }
+        if !released && result == HookResult::Abandon {
+            run.warn(
+                WarningCode::Unconfirmed.because(
+                    "an earlier attempt of this step may have sent ABANDON and then crashed",
+                ),
+            );
+        }
         if released && result == HookResult::Abandon {
             run.ledger.record(
                 run.now,

@@ -3,7 +3,8 @@
 use async_trait::async_trait;
 
 use super::{Context, Flow, Trouble};
-use crate::model::{Code, Failure, Request, Standing, TargetHealth, Time};
+use crate::decide::schedule;
+use crate::model::{Code, Failure, Request, Span, Standing, TargetHealth, Time};
 use crate::run::{Patience, Run, Seat, Stage, Verdict};
 
 /// How each family says that it will not take, or does not know, a target.
@@ -85,6 +86,11 @@ pub(super) async fn work<V: Visitor>(
         until,
         why: format!("{} {} {}{others}{}", run.subject(), V::GOAL, first.place, last_word(first)),
     })
+}
+
+/// Sets aside a reading that shows the work done, while it may be from before an opposite write.
+pub(super) fn doubt(run: &Run) -> Visit {
+    Visit::Again(run.plan.trust_from.min(run.now + schedule::poll(Span::ZERO, run.salt())))
 }
 
 /// Takes in a reading, and notes it if it is news.

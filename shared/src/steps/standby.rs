@@ -3,7 +3,7 @@
 use super::{Context, Flow, Trouble, journal};
 use crate::aws::ErrorKind;
 use crate::decide::schedule::{self, READ_LAG, WRITE_LAG};
-use crate::decide::{Move, bookkeeping};
+use crate::decide::{Move, bookkeeping, precedence};
 use crate::model::{Change, Code, InstanceRecord, Lifecycle, Request, Span};
 use crate::run::Run;
 
@@ -34,7 +34,7 @@ pub(super) async fn leave(
     if lifecycle.is_active() {
         let view = &*run;
         let lift = |record: &mut InstanceRecord| {
-            if bookkeeping::superseding(record, view).is_none() {
+            if precedence::takeover(record, view).is_none() {
                 bookkeeping::lift_hold(record, view, request);
             }
         };

@@ -1,30 +1,27 @@
 //! Yielding to a newer execution, and undoing a write that may have landed after it looked.
 
 use super::{Context, Trouble, journal};
-use crate::decide::bookkeeping;
-use crate::model::{Aim, Change, Request};
-use crate::run::{Run, Seat};
+use crate::model::{Change, Request};
+use crate::run::{Run, Seat, Verdict};
 
-/// Fails with `Superseded` if a newer execution has taken over the instance.
-pub(super) async fn yield_if_superseded(
-    cx: &Context,
-    run: &mut Run,
-    request: &Request,
-) -> Result<(), Trouble> {
-    let newer = journal::catch_up(cx, run).await?;
-    for index in 0..run.seats().len() {
-        let seat = run.seats()[index].clone();
-        let late =
-            seat.progress.unchecked || run.ledger.unanswered.iter().any(|c| seat.is_subject_of(c));
-        let opposed = |newer: &&_| {
-            bookkeeping::concerns(newer, &seat) && (newer.aim == Aim::In) != run.is_joining()
-        };
-        if late && newer.as_ref().filter(opposed).is_some() {
-            undo(cx, run, request, &seat).await?;
+/// Gives up the seats that a newer execution has taken over, and fails if that is all of them.
+pub(super) async fn yield_if_superseded(cx: &Context, run: &mut Run) -> Result<(), Trouble> {
+    if let Some(takeover) = journal::catch_up(cx, run).await? {
+        for (index, opposed) in takeover.seats {
+            let seat = run.seats()[index].clone();
+            let late = seat.progress.unchecked
+                || run.ledger.unanswered.iter().any(|change| seat.is_subject_of(change));
+            if late && opposed {
+                undo(cx, run, &run.request()?, &seat).await?;
+            }
+            run.seats_mut()[index].verdict = Some(Verdict::Failed(takeover.failure.clone()));
         }
-        run.seats_mut()[index].progress.unchecked = false;
+        if takeover.whole {
+            return Err(takeover.failure.into());
+        }
     }
-    newer.map_or(Ok(()), |newer| Err(bookkeeping::superseded(run, &newer).into()))
+    run.seats_mut().iter_mut().for_each(|seat| seat.progress.unchecked = false);
+    Ok(())
 }
 
 async fn undo(cx: &Context, run: &mut Run, request: &Request, seat: &Seat) -> Result<(), Trouble> {
@@ -61,7 +58,7 @@ async fn undo(cx: &Context, run: &mut Run, request: &Request, seat: &Seat) -> Re
                     )?;
                 }
             }
-            Change::Deregistered(it) if !run.is_joining() && !registered(it.port) => {
+            Change::Deregistered(it) if !run.is_joining() && (answered || !registered(it.port)) => {
                 run.ledger.confirm(run.now, |sent| *sent == change);
                 let ports = [it.port];
                 let call = cx.aws.register(balancer, target, &ports);

@@ -5,10 +5,10 @@ mod job;
 use async_trait::async_trait;
 
 use self::job::Work;
-use super::{Context, Flow, Step, Trouble, journal};
+use super::{Context, Flow, Step, Trouble, journal, undo};
 use crate::decide::admission::not_found;
 use crate::decide::schedule::{self, READ_LAG};
-use crate::decide::{bookkeeping, volume_checks, volumes};
+use crate::decide::{volume_checks, volumes};
 use crate::model::{
     Code, Failure, Feature, Instance, InstanceId, InstanceRecord, InstanceState, Volume,
     VolumeSpec, WarningCode,
@@ -52,9 +52,7 @@ async fn attach(cx: &Context, run: &mut Run, id: &InstanceId) -> Result<Flow, Tr
     }
     let mut specs = run.wanted_volumes().map_err(Failure::clone)?.to_vec();
     specs.retain(|spec| !job_of(run, spec).over);
-    if let Some(newer) = journal::catch_up(cx, run).await? {
-        return Err(bookkeeping::superseded(run, &newer).into());
-    }
+    undo::yield_if_superseded(cx, run).await?;
     let Some(instance) = usable_instance(cx, run, id).await? else {
         return Ok(wait(run, format!("{id} to be running")));
     };

@@ -1,7 +1,8 @@
 //! Reads the instance, its group and its record, and asks whether the request should go ahead.
 
 use crate::decide::admission::{Admission, Situation};
-use crate::decide::{schedule, wanted};
+use crate::decide::schedule::{self, READ_LAG};
+use crate::decide::wanted;
 use crate::model::{
     Aim, Code, Group, Hook, InstanceRecord, Mode, Request, Settings, Transition, WarningCode,
     Workflow,
@@ -76,6 +77,9 @@ pub(super) async fn admit(
         },
         seen_generation: record.generation,
         seen_hold: record.hold.clone(),
+        seen_aim: record.aim(),
+        unsettled_until: run.now
+            + (record.last_write.unwrap_or_default() + READ_LAG - situation.clock).min(READ_LAG),
         ..Plan::default()
     };
     if settings.managed_by.as_ref().is_some_and(ours) || cx.stack.is_none() {
@@ -88,6 +92,12 @@ pub(super) async fn admit(
     match admission {
         Admission::Proceed(aim) => proceed(run, request, &record, aim),
         Admission::Idle(reason) => {
+            if record.hold.is_some()
+                && group.is_some_and(|group| !group.attached.is_empty())
+                && request.hook.as_ref().is_some_and(|hook| !hook.enters_warm_pool())
+            {
+                run.warn(WarningCode::NoEffect.because(format!("the hold on {id} cannot keep Auto Scaling from registering it with the attached balancers")));
+            }
             run.plan.idle = Some(reason);
             return Ok(Some(Flow::Done));
         }

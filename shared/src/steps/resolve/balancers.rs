@@ -29,17 +29,21 @@ pub(super) async fn look_up(cx: &Context, run: &mut Run, request: &Request) -> R
                 seat(cx, run, request, &wanted, &facts).await?;
                 known.insert(BalancerName::Exact(facts.balancer.id.clone()), facts.clone());
                 known.insert(name.clone(), facts);
+                // The backoff is for a call that keeps failing, not for a long list.
+                run.patience = Patience::default();
             }
             Ok(None) => not_found(run, request, &wanted)?,
-            Err(trouble) => match trouble {
-                Trouble::Aws(error) if error.is_transient() => return Err(error.into()),
-                Trouble::Aws(error) => miss(run, &wanted, error.into())?,
-                Trouble::Failure(failure) => miss(run, &wanted, failure)?,
-            },
+            Err(Trouble::Aws(error))
+                if error.is_transient()
+                    && Trouble::from(error.clone()).borne(run, &mut { run.patience }).is_ok() =>
+            {
+                return Err(error.into());
+            }
+            // Also an outage that has lasted too long, which must not hold up the other balancers.
+            Err(Trouble::Aws(error)) => miss(run, &wanted, error.into())?,
+            Err(Trouble::Failure(failure)) => miss(run, &wanted, failure)?,
         }
         run.plan.wanted.remove(0);
-        // The backoff is for a call that keeps failing, not for a long list.
-        run.patience = Patience::default();
         if run.plan.seats.len() > Request::MOST_BALANCERS {
             run.plan.seats.clear();
             return Err(too_many(request).into());

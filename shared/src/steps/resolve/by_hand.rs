@@ -2,9 +2,25 @@
 
 use super::floor;
 use crate::decide::standby;
-use crate::model::{Failure, Group, Lifecycle, Place, Request, Writer};
+use crate::model::{
+    Aim, Code, Failure, Group, Lifecycle, Place, Request, TargetHealth, WarningCode, Writer, text,
+};
 use crate::run::{Run, Seat, StandbyJob};
-use crate::steps::{Context, Trouble};
+use crate::steps::{Context, Flow, Trouble};
+
+/// Waits out a recent write, where a stale reading would mislead what is decided only once: whether
+/// the member is in Standby, and where a removal finds it.
+pub(super) fn settle(run: &Run) -> Option<Flow> {
+    let plan = &run.plan;
+    let may_be_in_standby = plan.seen_hold.is_some() && plan.seats.iter().any(|seat| seat.attached);
+    let just_joined = !run.workflow.joins() && plan.seen_aim == Some(Aim::In);
+    (run.now < plan.unsettled_until && (may_be_in_standby || just_joined) && !run.is_dry()).then(
+        || Flow::Wait {
+            until: plan.unsettled_until,
+            why: "the previous request's last write to show".into(),
+        },
+    )
+}
 
 pub(super) async fn vet(cx: &Context, run: &mut Run, request: &Request) -> Result<(), Trouble> {
     let joins = run.workflow.joins();
@@ -14,7 +30,7 @@ pub(super) async fn vet(cx: &Context, run: &mut Run, request: &Request) -> Resul
     }
     let decide = if joins { standby::to_join } else { standby::to_leave };
     let through_standby = match membership(cx, run, request).await? {
-        Some((group, lifecycle)) => decide(&request.instance, &group, &lifecycle, &run.plan.seats)?,
+        Some((group, lifecycle)) => decide(request, &group, &lifecycle, &run.plan.seats)?,
         None => false,
     };
     if !joins {
@@ -55,6 +71,7 @@ async fn survey(
         }
         let target = seat.target_id(&request.instance);
         let mut health = cx.aws.health_of(&seat.place.balancer, target).await?;
+        check_port(cx, run, request, &seat, &health)?;
         health.retain(|health| seat.takes_port(health.port));
         if health.iter().any(crate::decide::floor::may_serve) {
             shortfalls.extend(floor::reserve(cx, run, request, &seat).await?);
@@ -93,5 +110,44 @@ async fn survey(
         return Err(crate::decide::floor::refusal(&request.instance, &shortfalls).into());
     }
     (run.plan.seats, run.plan.found_on) = (seats, found_on);
+    Ok(())
+}
+
+/// A mistyped port must not pass for a drain. Only the table can tell one from a repeat.
+fn check_port(
+    cx: &Context,
+    run: &mut Run,
+    request: &Request,
+    seat: &Seat,
+    health: &[TargetHealth],
+) -> Result<(), Failure> {
+    let repeat = run.plan.seen_hold.as_ref().is_some_and(|hold| hold.covers(&seat.place));
+    if request.balancers.is_empty()
+        || repeat
+        || health.iter().any(|health| seat.takes_port(health.port))
+    {
+        return Ok(());
+    }
+    let named = |port| {
+        run.plan
+            .seats
+            .iter()
+            .any(|other| other.place.balancer == seat.place.balancer && other.takes_port(port))
+    };
+    let others =
+        health.iter().filter(|health| health.standing.is_registered() && !named(health.port));
+    let ports = text::joined(others.filter_map(|health| health.port));
+    let message = format!(
+        "{} is not on {}, and is still registered there on port {ports}",
+        request.instance, seat.place
+    );
+    match cx.stack {
+        _ if ports.is_empty() => {}
+        Some(_) => {
+            return Err(Code::BalancerNotFound
+                .because(message, "Check the port, or leave it out to mean every port."));
+        }
+        None => run.warn(WarningCode::NoEffect.because(message)),
+    }
     Ok(())
 }

@@ -12,12 +12,10 @@ use async_trait::async_trait;
 
 use super::{Context, Flow, Step, Trouble};
 use crate::decide::bookkeeping;
+use crate::decide::schedule::READ_LAG;
 use crate::model::tags::BALANCERS;
-use crate::model::{Aim, Code, InstanceRecord, Request, Span, Time};
+use crate::model::{Aim, Code, InstanceRecord, Request};
 use crate::run::{Plan, Run, Seat};
-
-/// How long after an opposite write a reading may still be from before it.
-const SETTLING: Span = Span(15);
 
 pub struct Resolve;
 
@@ -45,6 +43,9 @@ impl Step for Resolve {
         }
         if !request.is_manual() {
             return claim(cx, run, &request).await;
+        }
+        if let Some(wait) = by_hand::settle(run) {
+            return Ok(wait);
         }
         let claimed = match by_hand::vet(cx, run, &request).await {
             Ok(()) => claim(cx, run, &request).await,
@@ -96,12 +97,8 @@ async fn claim(cx: &Context, run: &mut Run, request: &Request) -> Result<Flow, T
         return Ok(Flow::Wait { until: run.now, why });
     };
     run.plan.generation = Some(generation);
-    let left = opposite_write.unwrap_or(Time(0)) + SETTLING - clock;
-    if left == Span::ZERO {
-        return Ok(Flow::Done);
+    if let Some(written) = opposite_write {
+        run.plan.trust_from = run.now + (written + READ_LAG - clock).min(READ_LAG);
     }
-    Ok(Flow::Wait {
-        until: run.now + left.min(SETTLING),
-        why: "the previous execution's last write to show".into(),
-    })
+    Ok(Flow::Done)
 }
