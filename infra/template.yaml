@@ -40,6 +40,16 @@ Parameters:
     Type: String
     Default: 'false'
     AllowedValues: ['true', 'false']
+  OldWaitSeconds:
+    Description: Raise an alarm when an execution has waited this long. Keep it above your longest drain.
+    Type: Number
+    Default: 1800
+    MinValue: 1
+  ForgottenHoldSeconds:
+    Description: Raise an alarm when an instance has been held out this long.
+    Type: Number
+    Default: 14400
+    MinValue: 1
 
 Conditions:
   AttachesVolumes: !Equals [!Ref AllowVolumes, 'true']
@@ -123,6 +133,7 @@ Resources:
                   - !GetAtt LifecycleRule.Arn
                   - !GetAtt StateChangeRule.Arn
                   - !GetAtt SpotWarningRule.Arn
+                  - !GetAtt SweepRule.Arn
           - !If
             - HasHookTopic
             - Effect: Allow
@@ -203,6 +214,24 @@ Resources:
       Action: lambda:InvokeFunction
       Principal: events.amazonaws.com
       SourceArn: !GetAtt SpotWarningRule.Arn
+
+  SweepRule:
+    Type: AWS::Events::Rule
+    Properties:
+      Description: Look for what lost events and dead executions have left
+      ScheduleExpression: rate(5 minutes)
+      Targets:
+        - Id: sweep
+          Arn: !GetAtt SweepFunction.Arn
+          DeadLetterConfig: {Arn: !GetAtt DeadLetterQueue.Arn}
+
+  SweepPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      FunctionName: !Ref SweepFunction
+      Action: lambda:InvokeFunction
+      Principal: events.amazonaws.com
+      SourceArn: !GetAtt SweepRule.Arn
 
   HookTopicSubscription:
     Type: AWS::SNS::Subscription
@@ -325,6 +354,79 @@ Resources:
               - Effect: Allow
                 Action: sqs:SendMessage
                 Resource: !GetAtt DeadLetterQueue.Arn
+
+  SweepFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      FunctionName: !Sub ${AWS::StackName}-sweep
+      Description: Starts workflows for what events missed, and deletes leaked volumes if allowed
+      CodeUri: ../target/lambda/sweep.zip
+      Role: !GetAtt SweepRole.Arn
+      MemorySize: 256
+      Environment:
+        Variables:
+          USHER_ALLOW_VOLUMES: !Ref AllowVolumes
+      EventInvokeConfig:
+        DestinationConfig:
+          OnFailure: {Type: SQS, Destination: !GetAtt DeadLetterQueue.Arn}
+
+  SweepRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: '2012-10-17'
+        Statement:
+          - Effect: Allow
+            Principal: {Service: lambda.amazonaws.com}
+            Action: sts:AssumeRole
+      ManagedPolicyArns:
+        - !Ref FunctionLogsPolicy
+        - !Ref StepPolicy
+      Policies:
+        - PolicyName: own-calls
+          PolicyDocument:
+            Version: '2012-10-17'
+            Statement:
+              - Effect: Allow
+                Action:
+                  - autoscaling:DescribeAutoScalingGroups
+                  - autoscaling:DescribeLifecycleHooks
+                  - autoscaling:DescribeWarmPool
+                  - ec2:DescribeInstances
+                  - elasticloadbalancing:DescribeInstanceHealth
+                  - elasticloadbalancing:DescribeLoadBalancers
+                  - elasticloadbalancing:DescribeTags
+                  - elasticloadbalancing:DescribeTargetGroups
+                  - elasticloadbalancing:DescribeTargetHealth
+                Resource: '*'
+              - Effect: Allow
+                Action: dynamodb:Query
+                Resource: !GetAtt Table.Arn
+              - Effect: Allow
+                Action: states:StartExecution
+                Resource:
+                  - !Ref LaunchMachine
+                  - !Ref TerminateMachine
+                  - !Ref RegisterMachine
+                  - !Ref DeregisterMachine
+              - Effect: Allow
+                Action: sqs:SendMessage
+                Resource: !GetAtt DeadLetterQueue.Arn
+              - !If
+                - AttachesVolumes
+                - Effect: Allow
+                  Action: ec2:DescribeVolumes
+                  Resource: '*'
+                - !Ref AWS::NoValue
+              - !If
+                - AttachesVolumes
+                - Effect: Allow
+                  Action: ec2:DeleteVolume
+                  Resource: !Sub arn:${AWS::Partition}:ec2:${AWS::Region}:${AWS::AccountId}:volume/*
+                  Condition:
+                    StringEquals:
+                      aws:ResourceTag/usher:managed-by: !Ref AWS::StackName
+                - !Ref AWS::NoValue
 
   # ---- Steps ----
 
@@ -610,6 +712,11 @@ Resources:
                 Condition:
                   StringEquals:
                     aws:ResourceTag/usher:managed-by: !Ref AWS::StackName
+              - Effect: Allow
+                Action:
+                  - autoscaling:DescribeAutoScalingGroups
+                  - ec2:DescribeNetworkInterfaces
+                Resource: '*'
 
   VerifyHealthCheckFunction:
     Type: AWS::Serverless::Function
@@ -1042,6 +1149,234 @@ Resources:
                   - !GetAtt EnsureBalancerFunction.Arn
                   - !GetAtt ReportFunction.Arn
 
+  # ---- Alarms ----
+
+  # CloudWatch cannot publish to a topic under the AWS managed key, whose policy cannot admit it.
+  AlarmKey:
+    Type: AWS::KMS::Key
+    Properties:
+      Description: !Sub Encrypts the alarm topic of ${AWS::StackName}
+      EnableKeyRotation: true
+      PendingWindowInDays: 7
+      KeyPolicy:
+        Version: '2012-10-17'
+        Statement:
+          - Effect: Allow
+            Principal:
+              AWS: !Sub arn:${AWS::Partition}:iam::${AWS::AccountId}:root
+            Action: kms:*
+            Resource: '*'
+          - Effect: Allow
+            Principal: {Service: cloudwatch.amazonaws.com}
+            Action:
+              - kms:Decrypt
+              - kms:GenerateDataKey*
+            Resource: '*'
+
+  AlarmTopic:
+    Type: AWS::SNS::Topic
+    Properties:
+      TopicName: !Sub ${AWS::StackName}-alarms
+      KmsMasterKeyId: !Ref AlarmKey
+
+  FailedWorkflowsAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmName: !Sub ${AWS::StackName}-failed-workflows
+      AlarmDescription: A workflow failed. See Usher's runbook.
+      AlarmActions: [!Ref AlarmTopic]
+      ComparisonOperator: GreaterThanOrEqualToThreshold
+      EvaluationPeriods: 1
+      TreatMissingData: notBreaching
+      Namespace: Usher
+      MetricName: FailedWorkflows
+      Dimensions:
+        - {Name: Stack, Value: !Ref AWS::StackName}
+      Statistic: Maximum
+      Period: 900
+      Threshold: 1
+
+  OldWaitAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmName: !Sub ${AWS::StackName}-old-wait
+      AlarmDescription: An execution has waited for a long time. See Usher's runbook.
+      AlarmActions: [!Ref AlarmTopic]
+      ComparisonOperator: GreaterThanOrEqualToThreshold
+      EvaluationPeriods: 1
+      TreatMissingData: notBreaching
+      Namespace: Usher
+      MetricName: WaitSeconds
+      Dimensions:
+        - {Name: Stack, Value: !Ref AWS::StackName}
+      Statistic: Maximum
+      Period: 900
+      Threshold: !Ref OldWaitSeconds
+
+  ForgottenHoldAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmName: !Sub ${AWS::StackName}-forgotten-hold
+      AlarmDescription: An instance has been held out for a long time. See Usher's runbook.
+      AlarmActions: [!Ref AlarmTopic]
+      ComparisonOperator: GreaterThanOrEqualToThreshold
+      EvaluationPeriods: 1
+      TreatMissingData: notBreaching
+      Namespace: Usher
+      MetricName: HoldSeconds
+      Dimensions:
+        - {Name: Stack, Value: !Ref AWS::StackName}
+      Statistic: Maximum
+      Period: 900
+      Threshold: !Ref ForgottenHoldSeconds
+
+  AbandonBrakeAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmName: !Sub ${AWS::StackName}-abandon-brake
+      AlarmDescription: Launches keep failing, and are no longer abandoned. See Usher's runbook.
+      AlarmActions: [!Ref AlarmTopic]
+      ComparisonOperator: GreaterThanOrEqualToThreshold
+      EvaluationPeriods: 1
+      TreatMissingData: notBreaching
+      Namespace: Usher
+      MetricName: AbandonBrake
+      Dimensions:
+        - {Name: Stack, Value: !Ref AWS::StackName}
+      Statistic: Maximum
+      Period: 900
+      Threshold: 1
+
+  ReplacementNotServingAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmName: !Sub ${AWS::StackName}-replacement-not-serving
+      AlarmDescription: The last healthy instances are kept in, because no replacement serves. See Usher's runbook.
+      AlarmActions: [!Ref AlarmTopic]
+      ComparisonOperator: GreaterThanOrEqualToThreshold
+      EvaluationPeriods: 1
+      TreatMissingData: notBreaching
+      Namespace: Usher
+      MetricName: KeptForReplacementSeconds
+      Dimensions:
+        - {Name: Stack, Value: !Ref AWS::StackName}
+      Statistic: Maximum
+      Period: 300
+      Threshold: 300
+
+  HealthCheckMismatchAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmName: !Sub ${AWS::StackName}-health-check-mismatch
+      AlarmDescription: A group has the wrong health check type. See Usher's runbook.
+      AlarmActions: [!Ref AlarmTopic]
+      ComparisonOperator: GreaterThanOrEqualToThreshold
+      EvaluationPeriods: 1
+      TreatMissingData: notBreaching
+      Namespace: Usher
+      MetricName: HealthCheckMismatches
+      Dimensions:
+        - {Name: Stack, Value: !Ref AWS::StackName}
+      Statistic: Maximum
+      Period: 86400
+      Threshold: 1
+
+  RepairsGivenUpAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmName: !Sub ${AWS::StackName}-repairs-given-up
+      AlarmDescription: Something keeps undoing the repairs of an instance. See Usher's runbook.
+      AlarmActions: [!Ref AlarmTopic]
+      ComparisonOperator: GreaterThanOrEqualToThreshold
+      EvaluationPeriods: 1
+      TreatMissingData: notBreaching
+      Namespace: Usher
+      MetricName: RepairsGivenUp
+      Dimensions:
+        - {Name: Stack, Value: !Ref AWS::StackName}
+      Statistic: Maximum
+      Period: 900
+      Threshold: 1
+
+  SweepProblemsAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmName: !Sub ${AWS::StackName}-sweep-problems
+      AlarmDescription: A sweep found something that it may not or cannot repair. See Usher's runbook.
+      AlarmActions: [!Ref AlarmTopic]
+      ComparisonOperator: GreaterThanOrEqualToThreshold
+      EvaluationPeriods: 1
+      TreatMissingData: notBreaching
+      Namespace: Usher
+      MetricName: SweepProblems
+      Dimensions:
+        - {Name: Stack, Value: !Ref AWS::StackName}
+      Statistic: Maximum
+      Period: 900
+      Threshold: 1
+
+  DeadLettersAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmName: !Sub ${AWS::StackName}-dead-letters
+      AlarmDescription: An event could not be delivered or handled. See Usher's runbook.
+      AlarmActions: [!Ref AlarmTopic]
+      ComparisonOperator: GreaterThanOrEqualToThreshold
+      EvaluationPeriods: 1
+      TreatMissingData: notBreaching
+      Namespace: AWS/SQS
+      MetricName: ApproximateNumberOfMessagesVisible
+      Dimensions:
+        - {Name: QueueName, Value: !GetAtt DeadLetterQueue.QueueName}
+      Statistic: Maximum
+      Period: 900
+      Threshold: 1
+
+  ReportsLostAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmName: !Sub ${AWS::StackName}-reports-lost
+      AlarmDescription: The report function is failing. See Usher's runbook.
+      AlarmActions: [!Ref AlarmTopic]
+      ComparisonOperator: GreaterThanOrEqualToThreshold
+      EvaluationPeriods: 1
+      TreatMissingData: notBreaching
+      Namespace: AWS/Lambda
+      MetricName: Errors
+      Dimensions:
+        - {Name: FunctionName, Value: !Ref ReportFunction}
+      Statistic: Maximum
+      Period: 900
+      Threshold: 1
+
+  Dashboard:
+    Type: AWS::CloudWatch::Dashboard
+    Properties:
+      DashboardName: !Sub ${AWS::StackName}-${AWS::Region}
+      DashboardBody: !Sub |
+        {"widgets": [
+          {"type": "metric", "x": 0, "y": 0, "width": 12, "height": 6, "properties": {
+            "title": "Workflows", "region": "${AWS::Region}", "stat": "Sum", "period": 300, "metrics": [
+              ["Usher", "Workflows", "Stack", "${AWS::StackName}"],
+              ["Usher", "FailedWorkflows", "Stack", "${AWS::StackName}"],
+              ["Usher", "AbandonBrake", "Stack", "${AWS::StackName}"],
+              ["Usher", "HealthCheckMismatches", "Stack", "${AWS::StackName}"]]}},
+          {"type": "metric", "x": 12, "y": 0, "width": 12, "height": 6, "properties": {
+            "title": "Oldest wait", "region": "${AWS::Region}", "stat": "Maximum", "period": 300, "metrics": [
+              ["Usher", "WaitSeconds", "Stack", "${AWS::StackName}"],
+              ["Usher", "KeptForReplacementSeconds", "Stack", "${AWS::StackName}"]]}},
+          {"type": "metric", "x": 0, "y": 6, "width": 12, "height": 6, "properties": {
+            "title": "Oldest hold", "region": "${AWS::Region}", "stat": "Maximum", "period": 300, "metrics": [
+              ["Usher", "HoldSeconds", "Stack", "${AWS::StackName}"]]}},
+          {"type": "metric", "x": 12, "y": 6, "width": 12, "height": 6, "properties": {
+            "title": "Sweeps", "region": "${AWS::Region}", "stat": "Sum", "period": 300, "metrics": [
+              ["Usher", "Repairs", "Stack", "${AWS::StackName}"],
+              ["Usher", "RepairsGivenUp", "Stack", "${AWS::StackName}"],
+              ["Usher", "SweepProblems", "Stack", "${AWS::StackName}"]]}},
+          {"type": "metric", "x": 0, "y": 12, "width": 12, "height": 6, "properties": {
+            "title": "Dead letters", "region": "${AWS::Region}", "stat": "Maximum", "period": 300, "metrics": [
+              ["AWS/SQS", "ApproximateNumberOfMessagesVisible", "QueueName", "${AWS::StackName}-dead-letters"]]}}]}
+
   # ---- Grants that several roles share ----
 
   FunctionLogsPolicy:
@@ -1096,7 +1431,6 @@ Resources:
           - Effect: Allow
             Action:
               - ec2:DescribeInstances
-              - ec2:DescribeNetworkInterfaces
               - elasticloadbalancing:DescribeInstanceHealth
               - elasticloadbalancing:DescribeLoadBalancers
               - elasticloadbalancing:DescribeTargetHealth
@@ -1154,6 +1488,9 @@ Outputs:
   EnsureMachineArn:
     Description: Start this state machine to ensure a group, an instance or a Classic ELB.
     Value: !Ref EnsureMachine
+  AlarmTopicArn:
+    Description: Subscribe to this topic to be paged.
+    Value: !Ref AlarmTopic
   FunctionLogGroup:
     Description: Where every function logs.
     Value: !Ref FunctionLogs

@@ -21,3 +21,4 @@ expect:
   writes:
     - CompleteLifecycleAction usher-launch i-0a1a1a1a CONTINUE
   instances: {i-0a1a1a1a: InService}
+  alarms: [FailedWorkflows]

@@ -26,3 +26,4 @@ expect:
     - CompleteLifecycleAction usher-launch i-0a1a1a1a CONTINUE
     - DeregisterTargets web i-0a1a1a1a:80
     - CompleteLifecycleAction usher-terminate i-0a1a1a1a CONTINUE
+  alarms: []

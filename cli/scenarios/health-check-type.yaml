@@ -32,3 +32,4 @@ expect:
   writes:
     - CompleteLifecycleAction usher-launch i-0a1a1a1a CONTINUE
     - CompleteLifecycleAction usher-launch i-0b2b2b2b CONTINUE
+  alarms: [HealthCheckMismatches]

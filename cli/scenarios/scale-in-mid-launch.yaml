@@ -33,3 +33,4 @@ expect:
   balancers:
     tg/web: {}
     tg/extra: {}
+  alarms: []

@@ -23,3 +23,4 @@ expect:
     - {operation: deregister, subject: i-0a1a1a1a, changed: false}
   writes:
     - DeregisterTargets web i-0a1a1a1a:80
+  alarms: []

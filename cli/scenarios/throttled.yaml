@@ -20,3 +20,4 @@ expect:
   balancers:
     tg/web: {"i-0a1a1a1a:80": healthy}
   elb_calls: 55
+  alarms: []

@@ -104,6 +104,22 @@ Example:
   usher history i-0abc1234")]
     History(History),
 
+    /// Repair what lost events and dead executions have left, as the schedule does
+    #[command(after_help = "\
+Example:
+  usher sweep --dry-run")]
+    Sweep(Sweep),
+
+    /// Stop Usher writing, within a minute; hooks are still released
+    #[command(after_help = "\
+Examples:
+  usher pause
+  usher pause web")]
+    Pause(Switch),
+
+    /// Lift a pause; with no group, every pause
+    Resume(Switch),
+
     /// Check events, inputs and scenarios, offline
     #[command(after_help = "\
 Examples:
@@ -131,6 +147,14 @@ pub(crate) struct Demo {
     /// Print the scenario's YAML, to copy and edit
     #[arg(long, conflicts_with = "json")]
     pub print: bool,
+
+    /// Play the random scenario, full of faults, that this number gives
+    #[arg(long, value_name = "N", conflicts_with_all = ["scenario", "list"])]
+    pub seed: Option<u64>,
+
+    /// Play the first N seeds, and list those that break an invariant
+    #[arg(long, value_name = "N", conflicts_with_all = ["scenario", "list", "seed", "print"])]
+    pub seeds: Option<u64>,
 }
 
 #[derive(Args)]
@@ -293,6 +317,25 @@ pub(crate) struct Follow {
 pub(crate) struct History {
     /// The instance id
     pub instance: InstanceId,
+
+    #[command(flatten)]
+    pub account: Account,
+}
+
+#[derive(Args)]
+pub(crate) struct Sweep {
+    /// Report what would be repaired, and change nothing
+    #[arg(long)]
+    pub dry_run: bool,
+
+    #[command(flatten)]
+    pub account: Account,
+}
+
+#[derive(Args)]
+pub(crate) struct Switch {
+    /// An Auto Scaling group [default: everything]
+    pub group: Option<String>,
 
     #[command(flatten)]
     pub account: Account,

@@ -1,6 +1,7 @@
 //! The Lambda boundary: settings, JSON logs, and errors with stable names.
 
 use std::process::ExitCode;
+use std::sync::OnceLock;
 
 use aws_config::SdkConfig;
 use lambda_runtime::{Diagnostic, LambdaEvent, service_fn};
@@ -11,21 +12,21 @@ use crate::aws::executions::StateMachines;
 use crate::aws::{Aws, config_loader};
 use crate::input::from_value;
 use crate::intake::Intake;
+use crate::metrics::{self, Measurements};
 use crate::model::{Failure, Feature, Stack};
+use crate::run::Run;
 use crate::steps::{Context, Step};
-use crate::store::{DynamoTable, Store};
+use crate::sweep::{SWEEP_TIME, Sweep};
 use crate::workflow::invoke;
 
 /// The `main` of a function that a state machine invokes.
 pub fn serve_step(step: &'static dyn Step) -> ExitCode {
     serve(|config, stack| {
-        let allowed = |feature: &Feature| {
-            std::env::var(feature.variable()).is_ok_and(|value| value == "true")
-        };
-        let cx =
-            Context::deployed(config, stack, Feature::ALL.into_iter().filter(allowed).collect());
+        let cx = Context::deployed(config, stack.clone(), features());
         async move |event: LambdaEvent<Value>| {
-            Ok(invoke(&cx, step, from_value(&event.payload)?).await)
+            let output = invoke(&cx, step, from_value(&event.payload)?).await;
+            publish(&stack, &cx, Some(&output.run), &metrics::of_step(&output));
+            Ok(output)
         }
     })
 }
@@ -33,19 +34,76 @@ pub fn serve_step(step: &'static dyn Step) -> ExitCode {
 /// The `main` of a function that receives events.
 pub fn serve_events() -> ExitCode {
     serve(|config, stack| {
-        let store = Store::new(DynamoTable::new(config, &stack));
-        // These functions have no state machine to wait for them, so the SDK retries.
-        let (aws, config) = (Aws::new(config.clone()), config.clone());
-        let machines = std::sync::OnceLock::new();
+        let starter = Starter::new(config, stack);
         async move |event: LambdaEvent<Value>| {
-            let launcher = machines.get_or_init(|| {
-                StateMachines::new(&config, &stack, &event.context.invoked_function_arn)
-            });
-            Intake { stack: &stack, aws: &aws, store: &store, launcher }
+            let Starter { stack, cx, .. } = &starter;
+            Intake { stack, aws: &cx.aws, store: &cx.store, launcher: starter.machines(&event) }
                 .receive(&event.payload)
                 .await
         }
     })
+}
+
+/// The `main` of the function that runs on a schedule.
+pub fn serve_sweep() -> ExitCode {
+    serve(|config, stack| {
+        let starter = Starter::new(config, stack);
+        async move |event: LambdaEvent<Value>| {
+            let Starter { stack, cx, .. } = &starter;
+            let dry_run = event.payload["dry_run"] == true;
+            let report = Sweep {
+                cx,
+                stack,
+                launcher: starter.machines(&event),
+                dry_run,
+                time_limit: Some(SWEEP_TIME),
+            }
+            .run()
+            .await?;
+            if !dry_run {
+                publish(stack, cx, None, &metrics::of_sweep(&report));
+            }
+            Ok(report)
+        }
+    })
+}
+
+/// What a function needs that starts executions.
+struct Starter {
+    stack: Stack,
+    cx: Context,
+    config: SdkConfig,
+    machines: OnceLock<StateMachines>,
+}
+
+impl Starter {
+    fn new(config: &SdkConfig, stack: Stack) -> Self {
+        // No state machine waits for these functions, so the SDK retries.
+        let cx = Context {
+            aws: Aws::new(config.clone()),
+            ..Context::deployed(config, stack.clone(), features())
+        };
+        Self { stack, cx, config: config.clone(), machines: OnceLock::new() }
+    }
+
+    /// The function learns its account only from an invocation.
+    fn machines(&self, event: &LambdaEvent<Value>) -> &StateMachines {
+        self.machines.get_or_init(|| {
+            StateMachines::new(&self.config, &self.stack, &event.context.invoked_function_arn)
+        })
+    }
+}
+
+fn features() -> Vec<Feature> {
+    let allowed =
+        |feature: &Feature| std::env::var(feature.variable()).is_ok_and(|value| value == "true");
+    Feature::ALL.into_iter().filter(allowed).collect()
+}
+
+fn publish(stack: &Stack, cx: &Context, run: Option<&Run>, measurements: &Measurements) {
+    if !measurements.is_empty() {
+        println!("{}", metrics::line(stack, cx.aws.now(), run, measurements));
+    }
 }
 
 fn serve<H, T>(set_up: impl FnOnce(&SdkConfig, Stack) -> H) -> ExitCode

@@ -9,6 +9,8 @@
 //! - [`steps`]: observe, decide, act, return.
 //! - [`workflow`]: the table of steps, their wrapper, and the two ways to run them.
 //! - [`intake`]: turns events into executions.
+//! - [`sweep`]: starts executions for what events missed.
+//! - [`metrics`]: what alarms are made from.
 //! - [`lambda`]: the entry points of the functions.
 
 pub mod aws;
@@ -17,8 +19,10 @@ pub mod diagnose;
 pub mod input;
 pub mod intake;
 pub mod lambda;
+pub mod metrics;
 pub mod model;
 pub mod run;
 pub mod steps;
 pub mod store;
+pub mod sweep;
 pub mod workflow;

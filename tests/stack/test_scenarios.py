@@ -146,6 +146,27 @@ def test_an_instance_taken_out_by_hand_is_put_back_and_a_repeat_writes_nothing(p
     )
 
 
+@pytest.mark.parametrize(
+    "scenario",
+    [
+        "ensure-health-check",
+        "ensure-replacement",
+        "ensure-volumes",
+        "volumes-at-launch",
+        "ensure-slow-balancer",
+    ],
+)
+def test_ensure_and_volumes_give_the_same_reports_and_writes_as_in_process(play, scenario):
+    assert play(scenario).simulator.writes()
+
+
+def test_a_write_whose_parameter_is_off_names_the_parameter(play):
+    ensure, _ = play("feature-disabled").stack.executions()
+
+    assert ensure.error == "FeatureDisabled"
+    assert "AllowHealthCheckFix" in ensure.report["error"]["message"]
+
+
 def test_a_malformed_input_is_named_and_writes_nothing(deploy):
     causes = [
         ({}, "instance_id"),

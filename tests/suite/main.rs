@@ -4,9 +4,13 @@ mod diagnose;
 mod diagnose_check;
 mod diagnose_explain;
 mod ensure_balancer;
+mod field;
+mod formats;
 mod generated;
+mod privileges;
 mod releases;
 mod scenarios;
+mod seeds;
 mod store;
 mod volumes;
 

@@ -3,7 +3,7 @@
 use serde_json::json;
 use usher_shared::model::Failure;
 
-use super::files;
+use super::{files, seeds};
 use crate::args::Demo;
 use crate::scenario::{self, Scenario};
 use crate::show;
@@ -12,13 +12,20 @@ pub(super) fn run(args: &Demo, json: bool) -> Result<u8, Failure> {
     if args.list {
         return list(json);
     }
+    if let Some(count) = args.seeds {
+        return seeds::run(count, json);
+    }
     if args.print {
-        show::out(String::from_utf8_lossy(&files::scenario_source(&args.scenario)?).trim_end());
+        let source = match args.seed {
+            Some(seed) => format!("{:#}", scenario::from_seed(seed)).into_bytes(),
+            None => files::scenario_source(&args.scenario)?,
+        };
+        show::out(String::from_utf8_lossy(&source).trim_end());
         return Ok(0);
     }
-    let scenario = files::scenario(&args.scenario)?;
+    let scenario = args.seed.map_or_else(|| files::scenario(&args.scenario), Scenario::seeded)?;
     let played = scenario::play(&scenario)?;
-    let problems = scenario.expect.unmet(&played);
+    let problems = scenario.unmet(&played);
     if json {
         let reports: Vec<_> = played.executions.iter().map(|execution| &execution.report).collect();
         show::json(

@@ -2,6 +2,7 @@
 
 mod account;
 mod check;
+mod controls;
 mod demo;
 mod direct;
 mod ensure;
@@ -11,6 +12,7 @@ mod files;
 mod follow;
 mod moves;
 mod records;
+mod seeds;
 mod sim;
 mod validate;
 
@@ -36,6 +38,9 @@ pub(crate) fn run(cli: Cli) -> Result<u8, Failure> {
         Command::Follow(args) => block_on(follow::run(&args, json)),
         Command::Status(account) => block_on(records::status(&account, json)),
         Command::History(args) => block_on(records::history(&args, json)),
+        Command::Sweep(args) => block_on(controls::sweep(&args, json)),
+        Command::Pause(args) => block_on(controls::switch(&args, true, json)),
+        Command::Resume(args) => block_on(controls::switch(&args, false, json)),
         Command::Validate(args) => Ok(validate::run(&args, json)),
         Command::Completions { shell } => {
             let mut script = Vec::new();

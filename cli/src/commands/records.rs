@@ -3,7 +3,7 @@
 
 use std::time::SystemTime;
 
-use usher_shared::model::{Failure, HistoryEntry, InstanceRecord};
+use usher_shared::model::{Failure, HistoryEntry, InstanceRecord, Pauses};
 use usher_shared::store::{DynamoTable, Store};
 
 use crate::args::{self, Account};
@@ -17,7 +17,8 @@ pub(super) async fn status(account: &Account, json: bool) -> Result<u8, Failure>
         .all(InstanceRecord::PARTITION)
         .await
         .map_err(|error| account.failure(&config, error))?;
-    let status = Status::new(&records, SystemTime::now().into());
+    let status = Status::new(&records, SystemTime::now().into())
+        .with(&store.load::<Pauses>(&()).await?.item);
     if json {
         show::json(&status)
     } else {

@@ -32,6 +32,8 @@ pub struct Expect {
     /// Every volume but the roots, in any order, as `i-0a1a1a1a /dev/sdf 100GiB gp3`. One that will
     /// outlive its instance ends in `kept`, and one with no instance begins with `unattached`.
     pub volumes: Option<Vec<String>>,
+    /// The counts that page someone and are above 0. Left out, they are not checked.
+    pub alarms: Option<Vec<String>>,
     /// The instances that end up held out. Left out, none may.
     pub held: Vec<String>,
     /// Text from the error of each rejected event. Left out, none may be rejected.
@@ -115,6 +117,15 @@ impl Expect {
             expected.sort();
             found.sort();
             unmet.compare("the volumes", expected, found);
+        }
+        if let Some(alarms) = &self.alarms {
+            let raised =
+                played.metrics.iter().filter(|(metric, value)| metric.pages() && **value > 0);
+            unmet.compare(
+                "the alarms",
+                alarms,
+                &raised.map(|(metric, _)| format!("{metric:?}")).collect(),
+            );
         }
         let holding = played.records.iter().filter(|(_, record)| record.hold.is_some());
         unmet.compare(

@@ -10,9 +10,9 @@ use serde_json::{Map, Value, json};
 use usher_shared::input::{self, Count, Limit, from_value, from_value_at, read_document};
 use usher_shared::model::{Failure, Feature, Workflow, text};
 use usher_shared::workflow::rows;
-use usher_sim::{AccountSpec, Action, Clock, ManualClock, Sim};
+use usher_sim::{AccountSpec, Action, Clock, Facts, ManualClock, Sim};
 
-use super::Expect;
+use super::{Expect, Played, from_seed, invariants};
 
 pub struct Scenario {
     pub title: String,
@@ -23,6 +23,8 @@ pub struct Scenario {
     /// In order of time.
     pub script: Vec<Cue>,
     pub expect: Expect,
+    /// Set for a scenario that was made from a seed, which is judged by the invariants.
+    pub seed: Option<u64>,
 }
 
 /// One entry of the script.
@@ -44,6 +46,43 @@ pub enum Deed {
     Ensure(Value),
     /// Hands this payload, or this text, to the functions that receive events.
     Event(Value),
+    /// Runs the scheduled sweep once.
+    Sweep {
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        dry_run: Option<input::Flag>,
+        /// How long it may take. With 0, it stops after one page or one repair.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        time_limit: Option<input::Duration>,
+    },
+    Pause {
+        group: Option<String>,
+    },
+    Resume {
+        group: Option<String>,
+    },
+    /// Stops the executions that are at work on an instance.
+    Abort {
+        instance: String,
+    },
+    /// From now on, no function may start an execution.
+    DenyExecutions {},
+    /// Makes every call to the table fail.
+    TableDown {
+        #[serde(rename = "for")]
+        lasts: input::Duration,
+    },
+    /// Interleaves executions, and makes them crash and the table fail, at random.
+    Turmoil {
+        seed: u64,
+        #[serde(rename = "for")]
+        lasts: input::Duration,
+        /// The chance that an invocation dies after one of its calls.
+        #[serde(default)]
+        crash: f64,
+        /// The chance that a call to the table, or its reply, is lost.
+        #[serde(default)]
+        table: f64,
+    },
     /// Makes a function crash, always or for its next few invocations.
     Crash {
         function: String,
@@ -55,7 +94,20 @@ pub enum Deed {
     },
 }
 
-const DEEDS: [&str; 5] = ["register", "deregister", "ensure", "event", "crash"];
+const DEEDS: [&str; 12] = [
+    "register",
+    "deregister",
+    "ensure",
+    "sweep",
+    "pause",
+    "resume",
+    "abort",
+    "deny_executions",
+    "table_down",
+    "turmoil",
+    "event",
+    "crash",
+];
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -69,6 +121,7 @@ struct Outline {
     script: Vec<Map<String, Value>>,
     #[serde(default)]
     expect: Expect,
+    seed: Option<u64>,
 }
 
 #[derive(Deserialize)]
@@ -79,16 +132,29 @@ struct Timing {
 
 impl Scenario {
     pub fn read(bytes: &[u8]) -> Result<Self, Failure> {
-        let Outline { title, about, account, parameters, script, expect } =
+        let Outline { title, about, mut account, parameters, script, expect, seed } =
             from_value(&read_document(bytes, Limit::Event)?)?;
+        account.facts = seed.map_or(account.facts, Facts::from_seed);
         let mut cues: Vec<Cue> = Vec::new();
         for (index, entry) in script.into_iter().enumerate() {
             let previous = cues.last().map_or(Duration::ZERO, |cue| cue.at);
             cues.push(Cue::read(&format!("script[{index}]"), entry, previous)?);
         }
-        let scenario = Self { title, about, account, parameters, script: cues, expect };
+        let scenario = Self { title, about, account, parameters, script: cues, expect, seed };
         scenario.open_account(DateTime::UNIX_EPOCH, Arc::new(ManualClock::default()))?;
         Ok(scenario)
+    }
+
+    pub fn seeded(seed: u64) -> Result<Self, Failure> {
+        Self::read(from_seed(seed).to_string().as_bytes())
+    }
+
+    /// Each way in which `played` is not as it should be.
+    pub fn unmet(&self, played: &Played) -> Vec<String> {
+        match self.seed {
+            Some(_) => [played.faults.clone(), invariants::broken(played)].concat(),
+            None => self.expect.unmet(played),
+        }
     }
 
     /// The simulated account, which plays its own part of the script as `clock` moves.

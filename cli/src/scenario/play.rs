@@ -8,12 +8,15 @@ use std::time::{Duration, UNIX_EPOCH};
 use serde_json::Value;
 use tokio::time::Instant;
 use usher_shared::input::{Limit, read_document};
-use usher_shared::model::{Failure, InstanceRecord, Time, Workflow};
+use usher_shared::model::{Failure, InstanceRecord, Span, Time, Workflow};
 use usher_shared::run::Run;
+use usher_shared::sweep::SWEEP_TIME;
 use usher_sim::{Sim, TokioClock};
 
+use super::invoker::Crashes;
 use super::played::writes;
-use super::stack::{Crashes, LocalStack, VirtualClock};
+use super::stack::{LocalStack, VirtualClock};
+use super::wiring::Turmoil;
 use super::{Cue, Deed, Happening, Played, Scenario};
 
 /// 2026-01-05 09:00 UTC. A fixed date makes every playing the same.
@@ -38,10 +41,13 @@ pub fn play(scenario: &Scenario) -> Result<Played, Failure> {
             };
             for cue in &scenario.script {
                 stage.run_until(Some(cue.at)).await;
-                stage.perform(cue);
+                stage.perform(cue).await?;
             }
             stage.run_until(None).await;
-            if let Some(cause) = stage.sim.script_errors().first() {
+            // A seeded script cannot know whether an instance is still there to be acted on.
+            if let Some(cause) =
+                stage.sim.script_errors().first().filter(|_| scenario.seed.is_none())
+            {
                 return Err(Failure::invalid(format!("script: {cause}")));
             }
             let mut played = stage.played().await?;
@@ -95,7 +101,8 @@ impl Stage {
         self.stack.deliver(payload);
     }
 
-    fn perform(&mut self, cue: &Cue) {
+    async fn perform(&mut self, cue: &Cue) -> Result<(), Failure> {
+        let after = |span: Span| Instant::now() + Duration::from(span);
         cue.say.iter().for_each(|text| self.stack.tell(Happening::Narration(text.clone())));
         match &cue.usher {
             Some(Deed::Event(Value::String(text))) => {
@@ -112,17 +119,41 @@ impl Stage {
                 };
                 self.stack.state().crashes.insert(function.trim().to_lowercase(), crashes);
             }
+            Some(Deed::Sweep { dry_run, time_limit }) => self.stack.sweep(
+                dry_run.is_some_and(|flag| flag.0),
+                time_limit.map_or(SWEEP_TIME, |limit| limit.0),
+            ),
+            Some(Deed::Pause { group }) => {
+                self.stack.switch(|pauses, now| pauses.pause(group.as_deref(), now)).await?
+            }
+            Some(Deed::Resume { group }) => {
+                self.stack.switch(|pauses, _| pauses.resume(group.as_deref())).await?
+            }
+            Some(Deed::DenyExecutions {}) => self.stack.state().starts_denied = true,
+            Some(Deed::Abort { instance }) => self.stack.abort(instance),
+            Some(Deed::TableDown { lasts }) => {
+                self.stack.wiring().wires().table_down_until = Some(after(lasts.0))
+            }
+            &Some(Deed::Turmoil { seed, lasts, crash, table }) => {
+                self.stack.wiring().wires().turmoil = Some(Turmoil {
+                    random: fastrand::Rng::with_seed(seed),
+                    until: after(lasts.0),
+                    crash,
+                    table,
+                });
+            }
             deed => deed
                 .iter()
                 .filter_map(request)
                 .for_each(|(workflow, input)| self.stack.start_by_hand(workflow, input)),
         }
+        Ok(())
     }
 
     async fn played(&mut self) -> Result<Played, Failure> {
         let store = self.stack.copy_of_table();
         let records = store.all(InstanceRecord::PARTITION).await?;
-        let state = self.stack.state();
+        let (state, wires) = (self.stack.state(), self.stack.wiring().wires());
         let finished: Option<Vec<_>> = state.executions.iter().cloned().collect();
         let mut timeline = state.timeline.clone();
         if finished.is_none() {
@@ -134,6 +165,12 @@ impl Stage {
             executions: finished.unwrap_or_default(),
             timeline,
             calls: self.sim.calls(),
+            callers: wires.callers.clone(),
+            other_calls: wires.other_calls.clone(),
+            stored: wires.stored.clone(),
+            states: state.states.clone(),
+            removals: self.sim.removals(),
+            metrics: state.metrics.clone(),
             account: self.sim.snapshot(),
             store,
             records,
@@ -142,15 +179,28 @@ impl Stage {
         })
     }
 
-    /// Every event again, as if never seen, and then the last request about each subject.
+    /// Every event again, as if never seen; a sweep, if the script has one; and then the last request about each subject.
     async fn again(&mut self, scenario: &Scenario) {
         let (calls, executions) = (self.sim.calls().len(), self.stack.state().executions.len());
-        self.stack.state().names.clear();
+        self.stack.state().replaying = true;
+        // A sweep gives no volumes to a member that already serves, as its launch event would.
+        if scenario.seed.is_some() && !scenario.parameters.is_empty() {
+            self.events.clear();
+        }
         std::mem::take(&mut self.events)
             .into_iter()
             .for_each(|payload| self.stack.deliver(payload));
         self.run_until(None).await;
-        let requests = scenario.script.iter().filter_map(|cue| request(cue.usher.as_ref()?));
+        if scenario.script.iter().any(|cue| matches!(cue.usher, Some(Deed::Sweep { .. }))) {
+            self.stack.sweep(false, SWEEP_TIME);
+            self.run_until(None).await;
+        }
+        // A seeded request may have been refused for a reason that has since passed.
+        let requests = scenario
+            .script
+            .iter()
+            .filter(|_| scenario.seed.is_none())
+            .filter_map(|cue| request(cue.usher.as_ref()?));
         let last: BTreeMap<String, _> = requests
             .map(|(workflow, input)| {
                 (Run::new(workflow, "", input, Time(0)).subject().to_owned(), (workflow, input))
@@ -186,6 +236,6 @@ fn request(deed: &Deed) -> Option<(Workflow, &Value)> {
         Deed::Register(input) => Some((Workflow::Register, input)),
         Deed::Deregister(input) => Some((Workflow::Deregister, input)),
         Deed::Ensure(input) => Some((Workflow::Ensure, input)),
-        Deed::Event(_) | Deed::Crash { .. } => None,
+        _ => None,
     }
 }

@@ -1,16 +1,31 @@
 //! What happened when a scenario was played.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use usher_shared::model::{Failure, InstanceRecord, NoteKind, Report, Time};
+use usher_shared::metrics::Metric;
+use usher_shared::model::{Failure, InstanceRecord, NoteKind, Report, Time, Trigger};
+use usher_shared::run::Run;
 use usher_shared::store::Store;
-use usher_sim::{Call, Service, Snapshot};
+use usher_shared::sweep::SweepReport;
+use usher_sim::{Call, Removal, Service, Snapshot};
 
 pub struct Played {
     /// In the order that they started.
     pub executions: Vec<Execution>,
     pub timeline: Vec<Moment>,
     pub calls: Vec<Call>,
+    /// The execution behind each call.
+    pub callers: Vec<Option<usize>>,
+    /// Each function's calls to the table and to Step Functions, as IAM names them.
+    pub other_calls: BTreeSet<(String, String)>,
+    /// The longest body that was written for each kind of item.
+    pub stored: BTreeMap<String, String>,
+    /// The first state that each workflow's stages returned.
+    pub states: BTreeMap<String, Run>,
+    pub removals: Vec<Removal>,
+    /// The highest value that each metric had.
+    pub metrics: BTreeMap<Metric, u64>,
     pub account: Snapshot,
     /// The table as it stood.
     pub store: Store,
@@ -25,6 +40,7 @@ pub struct Played {
 pub struct Execution {
     pub started: Duration,
     pub ended: Duration,
+    pub trigger: Trigger,
     pub report: Report,
     /// How many times a function was invoked.
     pub invocations: usize,
@@ -49,6 +65,7 @@ pub enum Happening {
     Rejected(Failure),
     Started(String),
     Note(NoteKind, String),
+    Swept(SweepReport),
     /// An index into the executions.
     Ended(usize),
 }
@@ -56,6 +73,14 @@ pub enum Happening {
 impl Played {
     pub fn writes(&self) -> Vec<String> {
         writes(&self.calls)
+    }
+
+    pub fn calls_of(&self, execution: usize) -> impl Iterator<Item = &Call> {
+        self.calls
+            .iter()
+            .zip(&self.callers)
+            .filter(move |(_, by)| **by == Some(execution))
+            .map(|(call, _)| call)
     }
 
     pub fn elb_calls(&self) -> usize {

@@ -11,15 +11,19 @@ use serde_json::Value;
 use tokio::sync::Notify;
 use tokio::time::Instant;
 use usher_shared::aws::executions::Launcher;
-use usher_shared::aws::{Aws, AwsError, offline_config};
+use usher_shared::aws::{Aws, AwsError, ErrorKind, offline_config};
 use usher_shared::intake::{Handled, Intake};
-use usher_shared::model::{Code, Feature, Stack, Time, Trigger, Workflow};
-use usher_shared::run::Run;
+use usher_shared::metrics::{self, Measurements, Metric};
+use usher_shared::model::{Code, Feature, NoteKind, Pauses, Span, Stack, Time, Trigger, Workflow};
+use usher_shared::run::{Ending, Run};
 use usher_shared::steps::Context;
 use usher_shared::store::{MemoryTable, Store};
-use usher_shared::workflow::{Function, Host, StepInput, StepOutput, invoke, run_locally};
+use usher_shared::sweep::Sweep;
+use usher_shared::workflow::run_locally;
 use usher_sim::Sim;
 
+use super::invoker::{Crashes, Invoker, Tally};
+use super::wiring::Wiring;
 use super::{Execution, Happening, Moment};
 
 /// Lambda tries a failed asynchronous invocation again after one minute, and after two more.
@@ -33,6 +37,7 @@ struct Shared {
     clock: VirtualClock,
     table: MemoryTable,
     features: Vec<Feature>,
+    wiring: Wiring,
     state: Mutex<State>,
     idle: Notify,
 }
@@ -40,19 +45,20 @@ struct Shared {
 #[derive(Default)]
 pub(super) struct State {
     contexts: BTreeMap<&'static str, Context>,
-    pub names: BTreeSet<(Workflow, String)>,
+    /// Events get new execution names, as if they had never been seen.
+    pub replaying: bool,
+    pub starts_denied: bool,
+    names: BTreeSet<(Workflow, String)>,
     pub crashes: BTreeMap<String, Crashes>,
     /// `None` while running.
     pub executions: Vec<Option<Execution>>,
     pub timeline: Vec<Moment>,
+    /// The highest value that each metric has had.
+    pub metrics: BTreeMap<Metric, u64>,
+    pub states: BTreeMap<String, Run>,
+    stops: BTreeMap<String, Arc<Notify>>,
     notes_copied: usize,
     busy: usize,
-}
-
-#[derive(Clone, Copy)]
-pub(super) struct Crashes {
-    pub left: u32,
-    pub after_working: bool,
 }
 
 /// Tokio's clock, which stands still in a paused runtime until every task sleeps.
@@ -75,6 +81,7 @@ impl LocalStack {
             clock,
             table: MemoryTable::default(),
             features,
+            wiring: Wiring::default(),
             state: Mutex::default(),
             idle: Notify::new(),
         }))
@@ -86,6 +93,10 @@ impl LocalStack {
 
     pub(super) fn copy_of_table(&self) -> Store {
         Store::new(self.0.table.copy())
+    }
+
+    pub(super) fn wiring(&self) -> &Wiring {
+        &self.0.wiring
     }
 
     pub(super) fn is_busy(&self) -> bool {
@@ -114,16 +125,16 @@ impl LocalStack {
     }
 
     /// Each function signs with its own name, so that the account can tell who called.
-    fn context(&self, function: &'static str) -> Context {
-        let Shared { sim, clock, table, features, .. } = &*self.0;
+    pub(super) fn context(&self, function: &'static str) -> Context {
+        let Shared { sim, clock, table, features, wiring, .. } = &*self.0;
         let new = || Context {
             aws: Aws::without_retries(&offline_config(
                 &sim.region(),
                 function,
-                sim.http_client(),
+                wiring.http(sim.http_client()),
                 *clock,
             )),
-            store: Store::new(table.clone()),
+            store: Store::new(wiring.table(table.clone(), function)),
             stack: Some(Stack::default()),
             features: features.clone(),
         };
@@ -144,16 +155,14 @@ impl LocalStack {
     pub(super) fn deliver(&self, payload: Value) {
         let stack = self.clone();
         self.spawn(async move {
-            let cx = stack.context(if payload["source"] == "aws.ec2" {
-                "on-state-change"
-            } else {
-                "on-lifecycle"
-            });
+            let function =
+                if payload["source"] == "aws.ec2" { "on-state-change" } else { "on-lifecycle" };
+            let cx = stack.context(function);
             let intake = Intake {
                 stack: &Stack::default(),
                 aws: &cx.aws,
                 store: &cx.store,
-                launcher: &stack,
+                launcher: &Starter { stack: &stack, function },
             };
             let mut answer = intake.receive(&payload).await;
             for delay in EVENT_RETRIES {
@@ -189,93 +198,130 @@ impl LocalStack {
             sim.account_id(),
             Stack::default()
         );
-        let run = Run::new(workflow, &arn, input, Time(0));
+        let mut run = Run::new(workflow, &arn, input, Time(0));
         let trigger = run.request.as_ref().map_or(Trigger::Manual, |request| request.trigger);
         let about = run.ending.is_none().then(|| format!(" for {} ({trigger})", run.subject()));
         self.catch_up();
         self.tell(Happening::Started(format!("starts {workflow}{}", about.unwrap_or_default())));
-        let index = {
-            let executions = &mut self.state().executions;
-            executions.push(None);
-            executions.len() - 1
+        let (index, stop) = {
+            let mut state = self.state();
+            state.executions.push(None);
+            (
+                state.executions.len() - 1,
+                state.stops.entry(run.subject().into()).or_default().clone(),
+            )
         };
-        let (stack, execution, input) = (self.clone(), arn.clone(), input.clone());
+        let (stack, input) = (self.clone(), input.clone());
         self.spawn(async move {
             let started = stack.0.clock.start.elapsed();
-            let host = Invoker { stack: &stack, tally: Mutex::default() };
-            let report = run_locally(&host, workflow, &execution, &input).await;
-            let Tally { invocations, largest_state, .. } =
-                host.tally.into_inner().unwrap_or_else(PoisonError::into_inner);
+            let host = Invoker::new(&stack, index);
+            let report = tokio::select! {
+                biased;
+                () = stop.notified() => None,
+                report = run_locally(&host, workflow, &run.execution, &input) => Some(report),
+            };
+            let Tally { invocations, largest_state, latest } = host.tally().clone();
+            let report = report.unwrap_or_else(|| {
+                run = latest.unwrap_or(run);
+                run.ending = Some(Ending::Failed(
+                    Code::Interrupted.because("the execution was stopped", "Run a sweep."),
+                ));
+                run.report()
+            });
             let ended = stack.0.clock.start.elapsed();
             stack.state().executions[index] =
-                Some(Execution { started, ended, report, invocations, largest_state });
+                Some(Execution { started, ended, trigger, report, invocations, largest_state });
             stack.tell(Happening::Ended(index));
         });
         arn
     }
 
-    /// Whether this invocation is to crash, and if so whether after doing its work.
-    fn crash(&self, function: Function) -> Option<bool> {
-        let mut state = self.state();
-        let crashes = state.crashes.get_mut(function.name()).filter(|crashes| crashes.left > 0)?;
-        crashes.left -= 1;
-        Some(crashes.after_working)
+    /// Stops the running executions that are about `subject`, as a person might in the console.
+    pub(super) fn abort(&self, subject: &str) {
+        self.state().stops.get(subject).inspect(|stop| stop.notify_waiters());
+    }
+
+    pub(super) fn sweep(&self, dry_run: bool, time_limit: Span) {
+        let stack = self.clone();
+        self.spawn(async move {
+            let (cx, launcher) =
+                (&stack.context("sweep"), &Starter { stack: &stack, function: "sweep" });
+            match (Sweep {
+                cx,
+                stack: &Stack::default(),
+                launcher,
+                dry_run,
+                time_limit: Some(time_limit),
+            })
+            .run()
+            .await
+            {
+                Ok(report) => {
+                    if !dry_run {
+                        stack.measure(&metrics::of_sweep(&report));
+                    }
+                    stack.tell(Happening::Swept(report));
+                }
+                Err(failure) => stack.tell(Happening::Note(
+                    NoteKind::Warning,
+                    format!("the sweep failed: {failure}"),
+                )),
+            }
+        });
+    }
+
+    /// Changes the off switch as the command line would, past any outage of the table.
+    pub(super) async fn switch(
+        &self,
+        flip: impl Fn(&mut Pauses, Time) + Send + Sync,
+    ) -> Result<(), AwsError> {
+        let now = self.0.clock.now().into();
+        Store::new(self.0.table.clone())
+            .update(&(), now, |pauses: &mut Pauses| flip(pauses, now))
+            .await
+    }
+
+    pub(super) fn measure(&self, measurements: &Measurements) {
+        for (metric, value) in measurements {
+            let mut state = self.state();
+            let highest = state.metrics.entry(*metric).or_default();
+            *highest = (*highest).max(*value);
+        }
     }
 }
 
+/// Step Functions, as one function sees it.
+struct Starter<'a> {
+    stack: &'a LocalStack,
+    function: &'static str,
+}
+
 #[async_trait]
-impl Launcher for LocalStack {
+impl Launcher for Starter<'_> {
     async fn start(
         &self,
         workflow: Workflow,
         name: &str,
         input: &Value,
     ) -> Result<Option<String>, AwsError> {
-        let new = self.state().names.insert((workflow, name.into()));
-        Ok(new.then(|| self.execute(workflow, name, input)))
-    }
-}
-
-/// Lambda, for one execution.
-struct Invoker<'a> {
-    stack: &'a LocalStack,
-    tally: Mutex<Tally>,
-}
-
-#[derive(Default)]
-struct Tally {
-    invocations: usize,
-    largest_state: usize,
-    notes: usize,
-}
-
-#[async_trait]
-impl Host for Invoker<'_> {
-    async fn invoke(&self, function: Function, input: StepInput) -> Result<StepOutput, String> {
-        let tally = || self.tally.lock().unwrap_or_else(PoisonError::into_inner);
-        let (stack, size) = (self.stack, input.carried.run.to_string().len());
-        let largest = tally().largest_state.max(size);
-        tally().largest_state = largest;
-        tally().invocations += 1;
-        stack.catch_up();
-        let crash = stack.crash(function);
-        if crash != Some(false) {
-            let output = invoke(&stack.context(function.name()), function.step(), input).await;
-            if crash.is_none() {
-                let seen = std::mem::replace(&mut tally().notes, output.run.ledger.noted);
-                output
-                    .run
-                    .ledger
-                    .notes_after(seen)
-                    .iter()
-                    .for_each(|note| stack.tell(Happening::Note(note.kind, note.text.clone())));
-                return Ok(output);
-            }
+        self.stack
+            .wiring()
+            .wires()
+            .other_calls
+            .insert((self.function.into(), "states:StartExecution".into()));
+        if self.stack.state().starts_denied {
+            let (code, message) =
+                ("AccessDeniedException".into(), "the role has no such permission".into());
+            return Err(AwsError {
+                action: "states:StartExecution",
+                kind: ErrorKind::Denied,
+                code,
+                message,
+            });
         }
-        stack.tell(Happening::Account {
-            source: "Lambda".into(),
-            text: format!("{} crashes", function.name()),
-        });
-        Err("Runtime.ExitError".into())
+        let name =
+            &if self.stack.state().replaying { format!("{name}-again") } else { name.into() };
+        let new = self.stack.state().names.insert((workflow, name.into()));
+        Ok(new.then(|| self.stack.execute(workflow, name, input)))
     }
 }

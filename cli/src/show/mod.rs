@@ -1,5 +1,6 @@
 //! Everything that a person or a program reads. Text from outside passes through `inert`.
 
+pub mod controls;
 mod explanation;
 mod findings;
 mod progress;

@@ -4,17 +4,17 @@ use console::style;
 use serde::Serialize;
 use usher_shared::model::text::{inert, joined};
 use usher_shared::model::{
-    Activity, HistoryEntry, InstanceId, InstanceRecord, Note, Report, Span, Time, Trigger, Workflow,
+    Activity, HistoryEntry, InstanceId, InstanceRecord, Note, Pauses, Report, Span, Time, Trigger,
+    Workflow,
 };
 
+use super::controls::Paused;
 use super::{columns, report};
-
-/// A waiting execution touches its record about once a minute.
-const SILENCE: Span = Span::minutes(5);
 
 #[derive(Serialize)]
 pub struct Status {
     version: u32,
+    paused: Vec<Paused>,
     waiting: Vec<Waiting>,
     held: Vec<Held>,
 }
@@ -51,7 +51,7 @@ impl Status {
         for (instance, record) in records {
             // A stopped execution never removes its entry, and is no news once a later one has come.
             let replaced = |activity: &Activity| {
-                now - activity.seen > SILENCE
+                now - activity.seen > Activity::SILENCE
                     && record.intent.as_ref().is_some_and(|intent| intent.at > activity.seen)
             };
             let runs = record.runs.iter().filter(|(_, activity)| !replaced(activity));
@@ -63,7 +63,7 @@ impl Status {
                 seconds: (now - activity.since).0,
                 waiting_for: activity.waiting_for.clone(),
                 deadline: activity.deadline.map(|deadline| deadline.to_string()),
-                silent: now - activity.seen > SILENCE,
+                silent: !activity.is_alive(now),
                 execution: execution.clone(),
             }));
             held.extend(record.hold.iter().map(|hold| {
@@ -83,7 +83,11 @@ impl Status {
         }
         waiting.sort_by(|a, b| a.since.cmp(&b.since));
         held.sort_by(|a, b| a.since.cmp(&b.since));
-        Self { version: Report::VERSION, waiting, held }
+        Self { version: Report::VERSION, paused: Vec::new(), waiting, held }
+    }
+
+    pub fn with(self, pauses: &Pauses) -> Self {
+        Self { paused: Paused::of(pauses), ..self }
     }
 
     pub fn render(&self) -> String {
@@ -95,7 +99,7 @@ impl Status {
             inert(&group.as_ref().map_or(instance.into(), |group| format!("{instance} in {group}")))
         };
         let age = |since: &str, seconds| format!("since {since} ({})", Span(seconds));
-        let mut lines = Vec::new();
+        let mut lines: Vec<String> = self.paused.iter().map(Paused::line).collect();
         for it in &self.waiting {
             lines.push(format!(
                 "{}  {}: {} {}",
@@ -110,7 +114,8 @@ impl Status {
             );
             if it.silent {
                 lines.push(format!(
-                    "         no sign of life for over {SILENCE}; it was probably stopped"
+                    "         no sign of life for over {}; it was probably stopped",
+                    Activity::SILENCE
                 ));
             }
             lines.push(format!("         {}", style(inert(&it.execution)).dim()));

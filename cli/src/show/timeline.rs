@@ -75,6 +75,22 @@ fn line(played: &Played, moment: &Moment) -> String {
         Happening::Note(NoteKind::Saw, text) => usher(said(&format!("sees that {text}"), plain)),
         Happening::Note(NoteKind::Did, text) => usher(said(text, plain.cyan())),
         Happening::Note(NoteKind::Warning, text) => usher(said(text, plain.yellow())),
+        Happening::Swept(report) => {
+            let actions = report
+                .actions
+                .iter()
+                .map(|it| said(&format!("sweeps: {}", it.reason), Style::new()));
+            let problems = report
+                .problems
+                .iter()
+                .map(|it| said(&format!("sweeps: {}", it.message), Style::new().yellow()));
+            let lines: Vec<String> = actions.chain(problems).map(usher).collect();
+            if lines.is_empty() {
+                usher("sweeps, and finds nothing to repair".into())
+            } else {
+                lines.join("\n")
+            }
+        }
         Happening::Ended(index) => {
             let report = &played.executions[*index].report;
             let mut text = format!(

@@ -3,7 +3,7 @@
 use elb_usher::scenario::{Played, Scenario, built_in, play};
 use elb_usher::show::records::{History, Status};
 use insta::assert_snapshot;
-use usher_shared::model::{Activity, HistoryEntry, InstanceRecord, Span, Time, Workflow};
+use usher_shared::model::{Activity, HistoryEntry, InstanceRecord, Pauses, Span, Time, Workflow};
 
 fn played(name: &str) -> Played {
     play(&Scenario::read(built_in(name).expect("built in")).expect("valid")).expect("playable")
@@ -52,7 +52,9 @@ fn status_lists_waits_and_holds_and_keeps_names_inert() {
         "i-0d4d4d4d".into(),
         InstanceRecord { group: Some("web\u{1b}[2J".into()), runs, ..Default::default() },
     ));
-    assert_snapshot!(Status::new(&records, now + Span::minutes(6)).render());
+    let mut pauses = Pauses::default();
+    pauses.pause(Some("api"), now);
+    assert_snapshot!(Status::new(&records, now + Span::minutes(6)).with(&pauses).render());
     assert_eq!(Status::new(&[], now).render(), "No instance is waiting or held.");
 }
 

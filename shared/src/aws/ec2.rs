@@ -2,8 +2,8 @@
 
 use aws_sdk_ec2::types::{self, Filter};
 
-use super::{Aws, AwsError, Calling, owned, text, time};
-use crate::model::{Build, Instance, InstanceId, InstanceState};
+use super::{Aws, AwsError, Calling, Page, owned, text, time};
+use crate::model::{Build, Instance, InstanceId, InstanceState, Stack, tags};
 
 const DESCRIBE: &str = "ec2:DescribeInstances";
 
@@ -23,6 +23,22 @@ impl Aws {
             found.extend(self.instances_matching(filter("instance-id", ids)).await?);
         }
         Ok(found)
+    }
+
+    /// One page of the running instances that are tagged for `stack`.
+    pub async fn managed_instances(
+        &self,
+        stack: &Stack,
+        token: Option<String>,
+    ) -> Result<Page<Instance>, AwsError> {
+        let call =
+            (self.ec2().describe_instances().filters(filter("tag-key", &[tags::MANAGED_BY])))
+                .filters(filter("instance-state-name", &["running"]))
+                .max_results(200);
+        let answer = call.set_next_token(token).send().await.calling(DESCRIBE)?;
+        let ours = instances(answer.reservations())
+            .filter(|instance| tags::manager(&instance.tags) == Some(stack.as_str()));
+        Ok(Page { items: ours.collect(), next: owned(answer.next_token()) })
     }
 
     async fn instances_matching(&self, filter: Filter) -> Result<Vec<Instance>, AwsError> {

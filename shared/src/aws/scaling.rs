@@ -2,10 +2,10 @@
 
 use aws_sdk_autoscaling::types;
 
-use super::{Aws, AwsError, Calling, owned, text, unsigned};
+use super::{Aws, AwsError, Calling, Page, owned, text, unsigned};
 use crate::model::{
     BalancerId, Group, HealthChecks, Hook, HookAction, HookResult, InstanceId, Lifecycle, Member,
-    Span, Transition,
+    Span, Stack, Transition, tags,
 };
 
 /// Auto Scaling has no code of its own for a group, hook or action that is gone.
@@ -28,17 +28,42 @@ impl Aws {
             .send()
             .await;
         let answer = answer.calling("autoscaling:DescribeAutoScalingGroups")?;
-        let member = |found: &types::Instance| Member {
-            instance: text(found.instance_id()),
-            group: name.into(),
-            lifecycle: Lifecycle(text(found.lifecycle_state().map(|state| state.as_str()))),
-        };
         Ok(answer
             .auto_scaling_groups()
             .iter()
-            .flat_map(|group| group.instances())
-            .map(member)
+            .flat_map(|group| members_of(name, group.instances()))
             .collect())
+    }
+
+    pub async fn warm_pool(&self, name: &str) -> Result<Vec<Member>, AwsError> {
+        let call = self.scaling().describe_warm_pool().auto_scaling_group_name(name);
+        let found = call.into_paginator().items().send().try_collect().await;
+        Ok(members_of(name, &found.calling("autoscaling:DescribeWarmPool")?))
+    }
+
+    /// One page of the groups that have opted into `stack`, with their members.
+    pub async fn managed_groups(
+        &self,
+        stack: &Stack,
+        token: Option<String>,
+    ) -> Result<Page<(Group, Vec<Member>)>, AwsError> {
+        // By key, since a filter on the value would miss one with a stray space.
+        let tagged = types::Filter::builder().name("tag-key").values(tags::MANAGED_BY).build();
+        let call = self.scaling().describe_auto_scaling_groups().filters(tagged).max_records(10);
+        let answer = call
+            .set_next_token(token)
+            .send()
+            .await
+            .calling("autoscaling:DescribeAutoScalingGroups")?;
+        let with_members = |found: &types::AutoScalingGroup| {
+            let group = group(found);
+            let members = members_of(&group.name, found.instances());
+            (tags::manager(&group.tags) == Some(stack.as_str())).then_some((group, members))
+        };
+        Ok(Page {
+            items: answer.auto_scaling_groups().iter().filter_map(with_members).collect(),
+            next: owned(answer.next_token()),
+        })
     }
 
     /// Sends only the fields given, so that nothing else about the group can change.
@@ -141,6 +166,15 @@ impl Aws {
     }
 }
 
+fn members_of(group: &str, instances: &[types::Instance]) -> Vec<Member> {
+    let member = |found: &types::Instance| Member {
+        instance: text(found.instance_id()),
+        group: group.into(),
+        lifecycle: Lifecycle(text(found.lifecycle_state().map(|state| state.as_str()))),
+    };
+    instances.iter().map(member).collect()
+}
+
 fn group(found: &types::AutoScalingGroup) -> Group {
     // The older fields and the traffic sources may not mirror each other, so take their union.
     let classic = found.load_balancer_names().iter().cloned().map(BalancerId::Classic);
@@ -167,6 +201,7 @@ fn group(found: &types::AutoScalingGroup) -> Group {
         grace_period: Span(unsigned(found.health_check_grace_period())),
         // AWS gives a status only while it deletes the group.
         deleting: found.status().is_some_and(|status| status.to_lowercase().contains("delet")),
+        has_warm_pool: found.warm_pool_configuration().is_some(),
         suspended: found
             .suspended_processes()
             .iter()

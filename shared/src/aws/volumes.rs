@@ -77,6 +77,11 @@ impl Aws {
         call.device(device).send().await.calling("ec2:AttachVolume").map(drop)
     }
 
+    pub async fn delete_volume(&self, volume: &str) -> Result<(), AwsError> {
+        let answer = self.ec2().delete_volume().volume_id(volume).send().await;
+        answer.finding("ec2:DeleteVolume", &["InvalidVolume.NotFound"]).map(drop)
+    }
+
     pub async fn set_delete_on_termination(
         &self,
         volume: &str,

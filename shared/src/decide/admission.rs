@@ -205,6 +205,11 @@ impl Situation<'_> {
     fn deregister_on_event(&self) -> Admission {
         match self.state() {
             _ if self.is_dead() || self.request.trigger == Trigger::Spot => Proceed(Aim::Leaving),
+            Some(InstanceState::Running)
+                if self.request.trigger == Trigger::Sweep && self.record.hold.is_some() =>
+            {
+                Proceed(Aim::Out)
+            }
             Some(state) if !state.is_stopped() => {
                 self.once_certain(format!("{} is {state}", self.request.instance))
             }
@@ -222,13 +227,7 @@ impl Situation<'_> {
             return Some(format!("{id} is {lifecycle}"));
         }
         // The record can be ahead of a stale read.
-        let intent = self.record.intent.as_ref().filter(|intent| intent.aim == Aim::Leaving)?;
-        if intent.trigger != Trigger::Spot {
-            return Some(format!("{id} is being terminated"));
-        }
-        let restarted = self.instance.is_some_and(|instance| instance.launched > intent.at);
-        (!restarted && self.clock - intent.at < SPOT_NOTICE)
-            .then(|| format!("{id} has had a Spot interruption warning"))
+        leaving_by_record(self.record, self.instance, self.clock).map(|why| format!("{id} {why}"))
     }
 
     /// Why automation must leave the instance out of every balancer.
@@ -263,6 +262,20 @@ impl Situation<'_> {
     fn is_dead(&self) -> bool {
         self.state().is_none_or(InstanceState::is_dead)
     }
+}
+
+/// Completes "i-0abc1234 ...", if the record says that the instance is going away.
+pub(crate) fn leaving_by_record(
+    record: &InstanceRecord,
+    instance: Option<&Instance>,
+    clock: Time,
+) -> Option<&'static str> {
+    let intent = record.intent.as_ref().filter(|intent| intent.aim == Aim::Leaving)?;
+    if intent.trigger != Trigger::Spot {
+        return Some("is being terminated");
+    }
+    let restarted = instance.is_some_and(|instance| instance.launched > intent.at);
+    (!restarted && clock - intent.at < SPOT_NOTICE).then_some("has had a Spot interruption warning")
 }
 
 /// Whether the tags of `owner` let `stack` act on it. `must_write` is for a caller who would take

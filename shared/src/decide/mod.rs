@@ -10,6 +10,7 @@ pub(crate) mod health_check;
 pub(crate) mod joining;
 pub(crate) mod leaving;
 pub(crate) mod precedence;
+pub(crate) mod repair;
 pub(crate) mod replacement;
 pub(crate) mod schedule;
 pub(crate) mod seating;

@@ -178,7 +178,9 @@ pub(crate) fn not_listed(
     let listed =
         |member: &str| member.eq_ignore_ascii_case("any") || member == id || Some(member) == group;
     let who = group.unwrap_or(id);
-    (!tags::list(tags, MEMBERS).any(listed)).then(|| {
+    // A name with a space in it can only be the whole value.
+    let whole = tags.get(MEMBERS).map(|value| value.trim());
+    (!tags::list(tags, MEMBERS).chain(whole).any(listed)).then(|| {
         Code::NotManaged.because(
             format!("{name} does not list {who} in its {MEMBERS} tag"),
             format!("Add {who} to the {MEMBERS} tag on {name}."),

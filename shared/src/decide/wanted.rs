@@ -3,6 +3,11 @@
 use crate::model::{BalancerName, BalancerRef, InstanceRecord, Place, Request, Trigger, Workflow};
 use crate::run::{Plan, Source, Wanted};
 
+/// Whether a sweep is taking out a running instance, which it does only to honour a hold.
+pub(crate) fn finishes_hold(workflow: Workflow, request: &Request, plan: &Plan) -> bool {
+    workflow == Workflow::Deregister && request.trigger == Trigger::Sweep && !plan.instance.down
+}
+
 pub(crate) fn wanted(
     workflow: Workflow,
     request: &Request,
@@ -44,6 +49,9 @@ pub(crate) fn wanted(
             &request.balancers,
             if request.is_manual() { Source::Named } else { Source::Tagged },
         );
+    }
+    if finishes_hold(workflow, request, plan) {
+        return record.held_places().iter().map(recorded).collect();
     }
     if joins && request.is_manual() && !record.taken_from.is_empty() {
         return record.taken_from.iter().map(recorded).collect();

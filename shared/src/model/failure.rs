@@ -27,6 +27,7 @@ pub enum Code {
     BalancerNotInUse,
     ListenerConflict,
     NotManaged,
+    Paused,
     ManagedByStack,
     BelowMinHealthy,
     StandbyRefused,
@@ -72,6 +73,7 @@ impl Code {
             | Self::BalancerNotInUse
             | Self::ListenerConflict
             | Self::NotManaged
+            | Self::Paused
             | Self::ManagedByStack
             | Self::BelowMinHealthy
             | Self::StandbyRefused
@@ -125,6 +127,7 @@ impl Failure {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub enum WarningCode {
+    AbandonBrake,
     AddressReused,
     BalancerGone,
     BalancerNotInUse,
@@ -138,6 +141,7 @@ pub enum WarningCode {
     MisspeltTag,
     NoEffect,
     NotRecorded,
+    ReplacementNotServing,
     ShortTimeout,
     Unconfirmed,
 }

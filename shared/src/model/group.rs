@@ -20,6 +20,7 @@ pub struct Group {
     pub health_checks: HealthChecks,
     pub grace_period: Span,
     pub deleting: bool,
+    pub has_warm_pool: bool,
     pub suspended: BTreeSet<String>,
     pub tags: Tags,
 }

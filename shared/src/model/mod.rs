@@ -3,6 +3,7 @@
 mod balancer;
 mod balancer_ref;
 mod classic_spec;
+mod controls;
 mod device;
 mod ensure;
 mod failure;
@@ -27,6 +28,7 @@ mod volume_spec;
 pub use balancer::*;
 pub use balancer_ref::*;
 pub use classic_spec::*;
+pub use controls::*;
 pub use device::*;
 pub use ensure::*;
 pub use failure::*;

@@ -1,10 +1,10 @@
 //! What Usher remembers between executions.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Change, Place, Report, Time, Trigger, Workflow};
+use super::{Change, Place, Report, Span, Time, Trigger, Workflow};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -22,6 +22,8 @@ pub struct InstanceRecord {
     pub taken_from: Vec<Place>,
     /// When any execution last set out to write for it.
     pub last_write: Option<Time>,
+    /// When sweeps have lately had to repair it.
+    pub repairs: BTreeSet<Time>,
     /// The executions at work on it.
     pub runs: BTreeMap<String, Activity>,
 }
@@ -33,6 +35,18 @@ impl InstanceRecord {
 
     pub fn is_held_from(&self, place: &Place) -> bool {
         self.hold.as_ref().is_some_and(|hold| hold.covers(place))
+    }
+
+    /// The places that it is known to belong on and is held out of.
+    pub fn held_places(&self) -> Vec<Place> {
+        let known: BTreeSet<&Place> =
+            self.taken_from.iter().chain(self.memberships.iter().map(|it| &it.place)).collect();
+        known.into_iter().filter(|place| self.is_held_from(place)).cloned().collect()
+    }
+
+    /// Whether a live execution is at work on it.
+    pub fn is_attended(&self, now: Time) -> bool {
+        self.runs.values().any(|run| run.is_alive(now))
     }
 
     /// Whether it holds anything that must last as long as the instance does.
@@ -102,6 +116,15 @@ pub struct Activity {
     pub deadline: Option<Time>,
     /// Written before each call, so that a step that crashes does not forget what it did.
     pub attempts: Vec<Attempt>,
+}
+
+impl Activity {
+    /// A waiting execution touches its record at least every two minutes.
+    pub const SILENCE: Span = Span::minutes(3);
+
+    pub fn is_alive(&self, now: Time) -> bool {
+        now - self.seen <= Self::SILENCE
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{Patience, Seat, VolumePlan, Writes};
 use crate::model::{
-    Aim, BalancerId, BalancerRef, Difference, Failure, FrontId, Hold, Place, Settings, Span, Time,
+    Aim, BalancerId, BalancerRef, Difference, Failure, FrontId, Hold, Instance, Place, Settings,
+    Span, Time,
 };
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -45,6 +46,8 @@ pub struct Plan {
     /// The launch is to be abandoned, once these are empty again.
     pub withdrawals: Vec<Seat>,
     pub abandoning: bool,
+    /// Since when a terminating instance has been kept in until its replacement serves.
+    pub kept_since: Option<Time>,
     /// Why the instance is not to be registered, though the launch goes on.
     pub idle: Option<String>,
     /// Updates of the group's health checks.
@@ -80,6 +83,19 @@ pub struct InstancePlan {
     /// It will never run again.
     pub finished: bool,
     pub read_at: Time,
+}
+
+impl InstancePlan {
+    pub fn of(instance: Option<&Instance>, read_at: Time) -> Self {
+        Self {
+            zone: instance.map(|instance| instance.zone.clone()).unwrap_or_default(),
+            vpc: instance.and_then(|instance| instance.vpc.clone()),
+            address: instance.and_then(|instance| instance.address.clone()),
+            down: instance.is_none_or(|instance| instance.state.is_down()),
+            finished: false,
+            read_at,
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -13,7 +13,9 @@ impl Run {
     pub fn report(&self) -> Report {
         let changed = !self.ledger.changes.is_empty();
         let error = self.failure();
-        let reason = self.reason_to_skip().filter(|_| error.is_none() && !changed);
+        // A run that was stopped half way has not succeeded, whatever it changed before.
+        let stopped = matches!(self.ending, Some(Ending::Skipped(_)));
+        let reason = self.reason_to_skip().filter(|_| error.is_none() && (stopped || !changed));
         let mut warnings = self.ledger.warnings.clone();
         if !self.ledger.unanswered.is_empty() {
             let writes = joined(self.ledger.unanswered.iter().map(|change| change.describe(false)));

@@ -3,7 +3,7 @@
 use async_trait::async_trait;
 
 use super::seats::{self, BAD_TARGET, Visit, Visitor};
-use super::{Context, Flow, Step, Trouble, journal, standby, undo};
+use super::{Context, Flow, Step, Trouble, brakes, journal, standby, undo};
 use crate::decide::{Move, leaving};
 use crate::model::{Change, Request, Span, Standing, TargetHealth, Time, WarningCode, Writer};
 use crate::run::{Run, Seat, Verdict};
@@ -98,6 +98,16 @@ impl Visitor for Deregister {
             Move::Fail(failure) => Visit::Over(Verdict::Failed(failure)),
             Move::WaitUntil(_) if run.is_dry() => Visit::Over(Verdict::Succeeded),
             Move::WaitUntil(until) => Visit::Again(until),
+            Move::Write
+                if seat.progress.writes.count == 0
+                    && seat.barred.is_none()
+                    && ports.iter().any(|port| port.standing == Standing::Healthy) =>
+            {
+                match brakes::keep_last_healthy(cx, run, request, seat).await? {
+                    Some(until) => Visit::Again(until),
+                    None => deregister(cx, run, request, seat, &registered).await?,
+                }
+            }
             Move::Write => deregister(cx, run, request, seat, &registered).await?,
         })
     }
@@ -131,6 +141,7 @@ async fn deregister(
     }
     let changes: Vec<Change> =
         ports.iter().map(|port| Change::Deregistered(seat.target(*port))).collect();
+    run.plan.kept_since = None;
     if run.is_dry() {
         journal::rehearse(run, &changes);
         return Ok(Visit::Over(Verdict::Succeeded));

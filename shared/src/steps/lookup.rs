@@ -5,13 +5,13 @@ use crate::model::{BalancerFacts, BalancerName, Code, Span};
 
 /// Which of the facts that cost a call of their own are needed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Needs {
+pub(crate) struct Needs {
     pub front: bool,
     pub draining: bool,
 }
 
 /// `None` when no balancer has this name.
-pub(super) async fn facts(
+pub(crate) async fn facts(
     cx: &Context,
     name: &BalancerName,
     needs: Needs,

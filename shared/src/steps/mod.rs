@@ -1,11 +1,13 @@
 //! The work of each function. A step observes, decides, acts and returns; it never sleeps.
 
 mod attach_volumes;
+pub(crate) mod brakes;
+mod census;
 mod deregister;
 mod enable_zone;
 mod ensure_balancer;
 mod journal;
-mod lookup;
+pub(crate) mod lookup;
 mod register;
 mod release_hook;
 mod report;

@@ -3,7 +3,7 @@
 use async_trait::async_trait;
 
 use super::seats::{self, BAD_TARGET, Visit, Visitor};
-use super::{Context, Flow, Step, Trouble, journal, standby, undo};
+use super::{Context, Flow, Step, Trouble, brakes, journal, standby, undo};
 use crate::decide::admission::{not_found, not_running};
 use crate::decide::schedule::{self, READ_LAG};
 use crate::decide::{Move, bookkeeping, deadline, joining};
@@ -32,7 +32,9 @@ impl Step for Register {
             return Ok(wait);
         }
         match seats::work(self, cx, run, &request).await? {
-            Flow::Done if should_abandon(run) => prepare_to_abandon(cx, run, &request).await,
+            Flow::Done if should_abandon(run) && brakes::may_abandon(cx, run).await? => {
+                prepare_to_abandon(cx, run, &request).await
+            }
             flow => Ok(flow),
         }
     }
@@ -78,6 +80,7 @@ fn should_abandon(run: &Run) -> bool {
     run.workflow == Workflow::Launch
         && run.stage == Stage::Register
         && run.open_hook().is_some()
+        && !run.is_dry()
         && run.plan.settings.on_unhealthy == HookResult::Abandon
         && run.seats().iter().any(unhealthy)
 }

@@ -2,7 +2,7 @@
 
 use async_trait::async_trait;
 
-use super::{Context, Flow, Step, Trouble, journal};
+use super::{Context, Flow, Step, Trouble, brakes, journal};
 use crate::decide::{bookkeeping, volumes};
 use crate::model::{HistoryEntry, InstanceRecord, Trigger};
 use crate::run::{HoldState, Run};
@@ -33,6 +33,7 @@ impl Step for Report {
             };
             cx.store.update(&id, clock, close).await?;
         }
+        brakes::release_abandons(cx, run).await?;
         let entry = HistoryEntry {
             started: run.started,
             ended: run.now,

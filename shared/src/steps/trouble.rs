@@ -23,6 +23,15 @@ impl From<Failure> for Trouble {
     }
 }
 
+impl From<Trouble> for Failure {
+    fn from(trouble: Trouble) -> Self {
+        match trouble {
+            Trouble::Aws(error) => error.into(),
+            Trouble::Failure(failure) => failure,
+        }
+    }
+}
+
 impl Trouble {
     /// When to try again, and what for; or the failure, if trying again is no use.
     ///
@@ -35,8 +44,7 @@ impl Trouble {
     ) -> Result<(Time, String), Failure> {
         let error = match self {
             Self::Aws(error) if error.is_transient() => error,
-            Self::Aws(error) => return Err(error.into()),
-            Self::Failure(failure) => return Err(failure),
+            lasting => return Err(lasting.into()),
         };
         patience.failures += 1;
         patience.unavailable_since = (error.kind == ErrorKind::Unavailable)
@@ -45,7 +53,10 @@ impl Trouble {
         if run.is_overdue() || outage >= longest_outage(run) {
             return Err(error.into());
         }
-        let why = format!("AWS to take {} ({})", error.action, error.code);
+        let why = match error == crate::store::contended() {
+            true => "its turn after another request".into(),
+            false => format!("AWS to take {} ({})", error.action, error.code),
+        };
         Ok((run.now + schedule::backoff(*patience, run.salt()), why))
     }
 }

@@ -5,8 +5,8 @@ use serde::de::DeserializeOwned;
 
 use super::Key;
 use crate::model::{
-    BalancerId, Front, HistoryEntry, InstanceId, InstanceRecord, Journal, Reservations, Span, Time,
-    VolumeRecord, ZoneRecord,
+    Abandons, BalancerId, Front, HistoryEntry, InstanceId, InstanceRecord, Journal, Pauses,
+    Reservations, Span, SweepCursor, Time, VolumeRecord, ZoneRecord,
 };
 
 pub trait Item: Serialize + DeserializeOwned + Send + Sync {
@@ -82,6 +82,44 @@ impl Item for VolumeRecord {
     /// Until it is handed over, this is the only proof that the volume is Usher's to clean up.
     fn lifetime(&self) -> Option<Span> {
         (self.handed_over || self.gone).then_some(Span::days(30))
+    }
+}
+
+impl Item for Pauses {
+    type Id = ();
+
+    fn key((): &()) -> Key {
+        Key::new("pause", "all")
+    }
+
+    fn lifetime(&self) -> Option<Span> {
+        None
+    }
+}
+
+impl Item for Abandons {
+    /// The group.
+    type Id = str;
+
+    fn key(group: &str) -> Key {
+        Key::new("abandons", group)
+    }
+
+    /// The brake stays on until a launch succeeds, however long that takes.
+    fn lifetime(&self) -> Option<Span> {
+        self.executions.is_empty().then_some(Span::days(1))
+    }
+}
+
+impl Item for SweepCursor {
+    type Id = ();
+
+    fn key((): &()) -> Key {
+        Key::new("sweep", "cursor")
+    }
+
+    fn lifetime(&self) -> Option<Span> {
+        Some(Span::days(1))
     }
 }
 

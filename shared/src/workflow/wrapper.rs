@@ -156,19 +156,29 @@ fn fail(run: &mut Run, failure: Failure) {
 
 async fn attempt(cx: &Context, step: &dyn Step, run: &mut Run) -> Result<Flow, Failure> {
     heartbeat::if_due(cx, run).await;
-    let result = tokio::time::timeout(STEP_TIME, step.run(cx, run))
-        .await
-        .unwrap_or_else(|_| Err(too_slow()));
+    let unless_paused = async {
+        match steps::brakes::pause(cx, run).await? {
+            Some(stop) => Ok(stop),
+            None => step.run(cx, run).await,
+        }
+    };
+    let result =
+        tokio::time::timeout(STEP_TIME, unless_paused).await.unwrap_or_else(|_| Err(too_slow()));
     run.tick(cx.aws.now());
     match result {
         // The step gets one look at or after the deadline, so that it can fail in its own words.
         Ok(Flow::Wait { why, .. }) if run.is_overdue() && run.overdue => Err(Code::TimedOut
             .because(
                 format!("gave up after {} waiting for {why}", run.now - run.stage_began),
-                format!(
-                    "Run `usher explain {}`, or run this again with a longer timeout.",
-                    run.subject()
-                ),
+                match run.request {
+                    Some(_) => format!(
+                        "Run `usher explain {}`, or run this again with a longer timeout.",
+                        run.subject()
+                    ),
+                    None => {
+                        "Run this again with a longer timeout; it goes on from what exists.".into()
+                    }
+                },
             )),
         Ok(flow) => {
             run.overdue = run.is_overdue() && matches!(flow, Flow::Wait { .. });

@@ -25,7 +25,21 @@ class Delivery:
         return {"HookTopicArn": self._topic, "HookQueueArn": self._queue}
 
     def deliver(self, event: Any) -> None:
-        for function in self.receivers(event):
+        self._invoke(self.receivers(event), event)
+
+    def tick(self, event: Any) -> None:
+        """Fire each rule that has a schedule, once."""
+        events = self._emulator.client("events")
+        functions = [
+            target["Arn"].rpartition(":")[2]
+            for rule in self._emulator.listing("events", "list_rules", "Rules")
+            if rule["State"] == "ENABLED" and rule.get("ScheduleExpression")
+            for target in events.list_targets_by_rule(Rule=rule["Name"])["Targets"]
+        ]
+        self._invoke(functions, event)
+
+    def _invoke(self, functions: list[str], event: Any) -> None:
+        for function in functions:
             reply = self._emulator.client("lambda").invoke(
                 FunctionName=function, Payload=json.dumps(event)
             )

@@ -14,10 +14,12 @@ HEARTBEAT = "RecordLifecycleActionHeartbeat"
 
 
 class Simulator:
-    def __init__(self, endpoint: str, script: list[dict[str, Any]]) -> None:
+    def __init__(self, endpoint: str, script: list[dict[str, Any]], parameters: list[str]) -> None:
         self.endpoint = endpoint
         # The entries of the scenario's script that the simulator cannot play itself.
         self.script = script
+        # The stack parameters that the scenario sets to true.
+        self.parameters = dict.fromkeys(parameters, "true")
         self._opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
     def state(self) -> Any:
@@ -64,4 +66,4 @@ def start(usher: Path, scenario: str) -> Iterator[Simulator]:
         greeting = json.loads(process.stdout.readline() or "{}")
         if "endpoint" not in greeting:
             raise RuntimeError(f"usher sim {scenario} did not start: {greeting}")
-        yield Simulator(greeting["endpoint"], greeting["script"])
+        yield Simulator(greeting["endpoint"], greeting["script"], greeting["parameters"])

@@ -90,6 +90,8 @@ class World:
         (action,) = entry.keys() - {"at", "say"}
         if action == "crash":
             self.stack.crash(entry[action]["function"])
+        elif action == "sweep":
+            self._delivery.tick(entry[action])
         else:
             self.stack.start(action, entry[action])
         return True
@@ -107,5 +109,5 @@ def start(usher: Path, zips: Path, scenario: str, log: Path) -> Iterator[World]:
     with simulator.start(usher, scenario) as account, emulator.start(log, account.endpoint) as aws:
         delivery = Delivery(aws)
         stack = Stack(aws)
-        stack.deploy(zips, **delivery.stack_parameters())
+        stack.deploy(zips, **delivery.stack_parameters(), **account.parameters)
         yield World(account, stack, delivery)

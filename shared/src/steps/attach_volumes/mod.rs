@@ -5,7 +5,7 @@ mod job;
 use async_trait::async_trait;
 
 use self::job::Work;
-use super::{Context, Flow, Step, Trouble, journal, undo};
+use super::{Context, Flow, Step, Trouble, brakes, journal, undo};
 use crate::decide::admission::not_found;
 use crate::decide::schedule::{self, READ_LAG};
 use crate::decide::{volume_checks, volumes};
@@ -37,7 +37,9 @@ impl Step for AttachVolumes {
         let hold = |record: &mut InstanceRecord| volumes::hold(record, view, clock);
         let held = cx.store.update(&id, clock, hold).await.is_ok();
         run.plan.volumes.hold = if held { HoldState::Recorded } else { HoldState::Owed };
-        if !volumes::should_abandon(run, &failure) {
+        if !volumes::should_abandon(run, &failure)
+            || !brakes::may_abandon(cx, run).await.unwrap_or(false)
+        {
             return Err(failure.into());
         }
         run.plan.faults.push(failure);

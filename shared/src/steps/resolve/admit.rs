@@ -68,12 +68,8 @@ pub(super) async fn admit(
         },
         group: group.as_ref().map(|group| group_plan(group, run.plan.group.as_ref())),
         instance: InstancePlan {
-            zone: instance.as_ref().map(|instance| instance.zone.clone()).unwrap_or_default(),
-            vpc: instance.as_ref().and_then(|instance| instance.vpc.clone()),
-            address: instance.as_ref().and_then(|instance| instance.address.clone()),
-            down: instance.as_ref().is_none_or(|instance| instance.state.is_down()),
             finished: !run.workflow.joins() && situation.is_finished(),
-            read_at: run.now,
+            ..InstancePlan::of(instance.as_ref(), run.now)
         },
         seen_generation: record.generation,
         seen_hold: record.hold.clone(),

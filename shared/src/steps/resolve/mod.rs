@@ -13,8 +13,9 @@ use async_trait::async_trait;
 use super::{Context, Flow, Step, Trouble};
 use crate::decide::bookkeeping;
 use crate::decide::schedule::READ_LAG;
+use crate::decide::wanted::finishes_hold;
 use crate::model::tags::BALANCERS;
-use crate::model::{Aim, Code, InstanceRecord, Request};
+use crate::model::{Aim, Code, InstanceRecord, Request, WarningCode};
 use crate::run::{Plan, Run, Seat};
 
 pub struct Resolve;
@@ -39,9 +40,20 @@ impl Step for Resolve {
 
         let nowhere = run.plan.seats.is_empty() && run.plan.missing.is_empty();
         if nowhere && run.workflow.joins() {
+            // A worker whose volume failed is held too, and nothing else could lift that.
+            if request.is_manual() && run.plan.seen_hold.is_some() && !run.is_dry() {
+                let lift = |record: &mut InstanceRecord| drop(record.hold.take());
+                cx.store.update(&request.instance, cx.aws.now(), lift).await?;
+                run.warn(WarningCode::NoEffect.because(format!(
+                    "the hold on {} is lifted, though it has nowhere to join",
+                    request.instance
+                )));
+            }
             return nowhere_to_join(run, &request);
         }
-        if !request.is_manual() {
+        // A sweep that finishes a removal by hand owes the same care as that removal did.
+        let by_hand = request.is_manual() || finishes_hold(run.workflow, &request, &run.plan);
+        if !by_hand {
             return claim(cx, run, &request).await;
         }
         if let Some(wait) = by_hand::settle(run) {

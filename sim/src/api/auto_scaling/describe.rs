@@ -22,7 +22,12 @@ pub(crate) fn groups(account: &Account, params: &Params, view: View) -> Result<X
         let members = members(account, it, view).take_while(|_| with_members);
         let members = members.filter(|(_, state)| !state.is_warm());
         let members = members.map(|(instance, state)| member(account, instance, state));
-        group(account, it, view).members("Instances", members)
+        let reply = group(account, it, view).members("Instances", members);
+        // The simulator has no pool settings: a group has a warm pool while one holds instances.
+        match self::members(account, it, view).any(|(_, state)| state.is_warm()) {
+            true => reply.node("WarmPoolConfiguration", Xml::new().text("MinSize", 0)),
+            false => reply,
+        }
     });
     let reply = Xml::new().members("AutoScalingGroups", groups);
     Ok(reply.optional("NextToken", next))

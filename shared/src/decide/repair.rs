@@ -1,0 +1,72 @@
+//! What a sweep makes of an instance's record.
+
+use std::collections::BTreeSet;
+
+use super::admission::leaving_by_record;
+use crate::model::{
+    Activity, Aim, Instance, InstanceRecord, InstanceState, Lifecycle, Span, Stack, Time,
+    Transition, Volume, VolumeRecord, VolumeState, tags,
+};
+
+/// More repairs than this within [`REPAIR_WINDOW`] would be a fight with another tool.
+pub(crate) const MOST_REPAIRS: usize = 3;
+const REPAIR_WINDOW: Span = Span::hours(6);
+
+pub(crate) fn recent(repairs: &BTreeSet<Time>, now: Time) -> BTreeSet<Time> {
+    repairs.iter().copied().filter(|at| now - *at < REPAIR_WINDOW).collect()
+}
+
+/// An execution that is only throttled may come back, and needs its attempts if it does.
+pub(crate) fn is_long_dead(run: &Activity, now: Time) -> bool {
+    now - run.seen > Span::hours(1)
+}
+
+pub(crate) fn may_be_brought_in(record: &InstanceRecord, instance: &Instance, now: Time) -> bool {
+    let held_everywhere = record.hold.as_ref().is_some_and(|hold| hold.places.is_none());
+    !held_everywhere
+        && !record.is_attended(now)
+        && leaving_by_record(record, Some(instance), now).is_none()
+}
+
+/// The transition and the destination that the lost event would have given.
+pub(crate) fn lifecycle_action(
+    lifecycle: &Lifecycle,
+    record: &InstanceRecord,
+) -> (Transition, Option<&'static str>) {
+    match lifecycle.0.as_str() {
+        "Pending:Wait" => (Transition::Launch, None),
+        // A new instance and a returning one wait in the same state. Only the second has served.
+        "Warmed:Pending:Wait" if matches!(record.aim(), Some(Aim::In | Aim::Out)) => {
+            (Transition::Terminate, Some("WarmPool"))
+        }
+        "Warmed:Pending:Wait" => (Transition::Launch, Some("WarmPool")),
+        "ReplacingRootVolume:Wait" => (Transition::Terminate, Some("AutoScalingGroup")),
+        _ => (Transition::Terminate, None),
+    }
+}
+
+pub(crate) fn may_have_leaked(record: &VolumeRecord) -> bool {
+    !record.handed_over && !record.gone && !record.keep
+}
+
+/// By then the volume, and its instance, would show if they existed.
+pub(crate) fn has_settled(record: &VolumeRecord, now: Time) -> bool {
+    now - record.since > Span::hours(1)
+}
+
+/// EC2 forgets a terminated instance after about an hour, and may not yet show a new one.
+pub(crate) fn is_terminated(instance: Option<&Instance>, record: &VolumeRecord, now: Time) -> bool {
+    instance
+        .map_or(has_settled(record, now), |instance| instance.state == InstanceState::Terminated)
+}
+
+/// Tags alone prove nothing, since anyone can set them. They must match what the table recorded.
+pub(crate) fn is_recorded(volume: &Volume, record: &VolumeRecord, stack: &Stack) -> bool {
+    volume.tags.get(Volume::TOKEN_TAG) == Some(&record.client_token)
+        && record.volume.as_ref().is_none_or(|id| *id == volume.id)
+        && tags::grants_writes(&volume.tags, stack)
+}
+
+pub(crate) fn is_unused(volume: &Volume) -> bool {
+    volume.state == VolumeState::Available && volume.attachments.is_empty()
+}

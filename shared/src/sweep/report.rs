@@ -1,0 +1,80 @@
+//! What a sweep did, and what it found and could not mend.
+
+use serde::Serialize;
+
+use crate::model::{Class, Report, Span};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct SweepReport {
+    pub version: u32,
+    pub dry_run: bool,
+    /// Whether it reached the end. If not, the next scheduled sweep goes on from there.
+    pub complete: bool,
+    pub actions: Vec<Action>,
+    pub problems: Vec<Problem>,
+    /// In seconds.
+    pub oldest_wait: Span,
+    pub oldest_hold: Span,
+    #[serde(skip)]
+    pub(super) interrupted: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Action {
+    /// The workflow that was started, or `delete_volume`.
+    pub operation: String,
+    pub subject: String,
+    pub reason: String,
+    pub execution: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Problem {
+    pub kind: ProblemKind,
+    pub subject: String,
+    pub message: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ProblemKind {
+    /// Repairs keep being undone, or keep failing, so Usher has stopped making them.
+    GaveUp,
+    /// An instance is missing from a balancer that does not exist or that Usher may not write to.
+    CannotRepair,
+    Failed,
+    /// AWS was throttling or failing calls.
+    Postponed,
+}
+
+impl SweepReport {
+    pub(super) fn new(dry_run: bool) -> Self {
+        Self { version: Report::VERSION, dry_run, ..Self::default() }
+    }
+
+    pub(super) fn note(&mut self, kind: ProblemKind, subject: &str, message: String) {
+        let problem = Problem { kind, subject: subject.into(), message };
+        if !self.problems.contains(&problem) {
+            tracing::warn!(
+                instance = subject,
+                group = "",
+                execution = "",
+                "sweep: {}",
+                problem.message
+            );
+            self.problems.push(problem);
+        }
+    }
+
+    pub fn count(&self, kind: ProblemKind) -> usize {
+        self.problems.iter().filter(|problem| problem.kind == kind).count()
+    }
+
+    pub fn exit_code(&self) -> u8 {
+        match self.problems.is_empty() {
+            true => 0,
+            false if self.count(ProblemKind::Postponed) > 0 => Class::Aws as u8,
+            false => Class::Failed as u8,
+        }
+    }
+}

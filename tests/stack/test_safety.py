@@ -1,0 +1,69 @@
+"""The sweep, the off switch and the alarms of the deployed stack."""
+
+import json
+import re
+
+from template import source
+
+
+def metrics(world):
+    """The highest value of each metric that the functions published."""
+    highest = {}
+    for line in map(json.loads, world.stack.log_lines()):
+        for directive in line.get("_aws", {}).get("CloudWatchMetrics", []):
+            assert (directive["Namespace"], directive["Dimensions"]) == ("Usher", [["Stack"]])
+            assert line["Stack"] == "usher"
+            for name in (metric["Name"] for metric in directive["Metrics"]):
+                highest[name] = max(highest.get(name, 0), line[name])
+    return highest
+
+
+def test_the_scheduled_sweep_repairs_what_lost_events_left(deploy, usher):
+    world = deploy("lost-events")
+    world.play()
+
+    assert world.simulator.state()["balancers"]["tg/web"]["targets"] == dict.fromkeys(
+        ["i-0b2b2b2b:80", "i-0c3c3c3c:80", "i-0fffffff:80"], "healthy"
+    )
+    published = metrics(world)
+    assert (published["Repairs"], published["HoldSeconds"]) == (3, 14 * 60)
+    assert "FailedWorkflows" not in published
+    assert world.run(usher, "sweep").stdout == "Nothing to repair.\n"
+
+
+def test_a_pause_releases_hooks_and_a_sweep_by_hand_catches_up(deploy, usher):
+    world = deploy("never-healthy")
+
+    assert world.run(usher, "pause", "wbe").returncode == 3
+    assert "group web since" in world.run(usher, "pause", "web").stdout
+    world.play()
+    assert world.simulator.writes() == ["CompleteLifecycleAction usher-launch i-0b2b2b2b CONTINUE"]
+    assert world.run(usher, "status").stdout.startswith("paused")
+    assert world.run(usher, "sweep").stdout == "Nothing to repair.\n"
+
+    assert world.run(usher, "resume").returncode == 0
+    rehearsal = world.run(usher, "sweep", "--dry-run").stdout
+    assert rehearsal == "would start register  i-0b2b2b2b is missing from web:80\n"
+    assert len(world.stack.executions()) == 1
+    assert world.run(usher, "sweep").returncode == 0
+    world.play()
+    assert world.simulator.writes()[1:] == ["RegisterTargets web i-0b2b2b2b:80"]
+    assert metrics(world)["FailedWorkflows"] == 1
+
+
+def test_every_alarm_has_a_runbook_entry_and_a_metric_that_is_published():
+    template = source.transform(source.load())
+    alarms = source.resources(template, "AWS::CloudWatch::Alarm").values()
+    runbook = (source.ROOT / "docs" / "runbook.md").read_text()
+    code = (source.ROOT / "shared" / "src" / "metrics.rs").read_text()
+
+    names = {
+        alarm["AlarmName"]["Fn::Sub"].replace("${AWS::StackName}", "usher") for alarm in alarms
+    }
+    assert names == set(re.findall(r"^## `(.+)`$", runbook, re.M))
+    for alarm in alarms:
+        assert alarm["AlarmActions"] == [{"Ref": "AlarmTopic"}]
+        assert alarm["Namespace"] != "Usher" or f"(Metric::{alarm['MetricName']}," in code
+
+    (dashboard,) = source.resources(template, "AWS::CloudWatch::Dashboard").values()
+    assert len(json.loads(dashboard["DashboardBody"]["Fn::Sub"])["widgets"]) == 5
