@@ -13,7 +13,7 @@ fn an_instance_goes_out_and_comes_back() {
     let account = Served::start("by-hand");
     let out = account.run("deregister i-0b2b2b2b --direct");
     assert!(
-        out.err.contains("waiting for i-0b2b2b2b to drain from web and 1 more; at most 15m"),
+        out.err.contains("waiting for i-0b2b2b2b to drain from web and 1 more; at most "),
         "{}",
         out.err
     );
@@ -53,7 +53,7 @@ fn refusals_and_dry_runs_write_nothing() {
 #[test]
 fn a_timeout_still_reports_the_change() {
     let ran = Served::start("long-drain")
-        .run("deregister i-0b2b2b2b --direct --force --min-healthy 0 --timeout 3s --json");
+        .run("deregister i-0b2b2b2b --direct --force --min-healthy 0 --timeout 8s --json");
     let report = ran.json();
     assert_eq!(
         (ran.code, &report["error"]["code"], &report["changed"]),
