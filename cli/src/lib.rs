@@ -27,7 +27,12 @@ fn refuse(error: &clap::Error) -> u8 {
         error.exit();
     }
     let text = error.render().to_string();
-    let cause = text.split("\n\nUsage:").next().unwrap_or_default().trim_start_matches("error: ");
+    let cause = text
+        .split("\n\nUsage:")
+        .flat_map(|part| part.split("\n\nFor more"))
+        .next()
+        .unwrap_or_default()
+        .trim_start_matches("error: ");
     let cause: Vec<&str> = cause.split_whitespace().collect();
     show::failure(&Failure::invalid(cause.join(" ")), true)
 }

@@ -114,3 +114,30 @@ fn completions_know_the_commands() {
         assert!(run(&format!("completions {shell}")).out.contains("min-healthy"), "{shell}");
     }
 }
+
+#[test]
+fn oversized_input_is_refused_by_its_limit_under_a_memory_cap() {
+    let bomb = (1..14).fold("a0: &a0 [1]\n".to_owned(), |text, level| {
+        format!("{text}a{level}: &a{level} [{}]\n", vec![format!("*a{}", level - 1); 9].join(","))
+    });
+    let folder = tempfile::tempdir().expect("a folder");
+    let file = folder.path().join("input.yaml");
+    for (text, limit) in [
+        (bomb, "limit of 1 MiB"),
+        (format!("a: {}", "[".repeat(400_000)), "limit of 32 levels"),
+        ("a".repeat(9 << 20), "limit of 1 MiB"),
+    ] {
+        std::fs::write(&file, text).expect("a file");
+        let mut capped = std::process::Command::new("/bin/sh");
+        capped
+            .args([
+                "-c",
+                "ulimit -v 262144 && exec \"$0\" validate \"$1\"",
+                env!("CARGO_BIN_EXE_usher"),
+            ])
+            .arg(&file)
+            .env_clear();
+        let ran = Ran::of(&mut capped);
+        assert!(ran.code == Some(2) && ran.out.contains(limit), "{}", ran.transcript());
+    }
+}

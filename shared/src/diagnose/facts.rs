@@ -8,7 +8,7 @@ use crate::model::tags::Tags;
 use crate::model::{
     Balancer, BalancerRef, Block, Front, Group, Hook, Instance, InstanceRecord, LaunchSettings,
     Lifecycle, Mode, Opening, Settings, Snapshot, Span, Stack, Subnet, TagProblems, TargetHealth,
-    TargetType, TemplateRef, TemplateVersion, Time,
+    TemplateRef, TemplateVersion, Time,
 };
 use crate::run::Source;
 
@@ -137,11 +137,5 @@ pub(super) struct Firewall {
 
 /// The id under which `balancer` could hold the instance.
 pub(super) fn target_in(balancer: &Balancer, instance: &Instance) -> Option<String> {
-    // The same address in another VPC is someone else.
-    let same_vpc = balancer.vpc == instance.vpc;
-    match balancer.target_type {
-        TargetType::Instance if same_vpc || instance.vpc.is_none() => Some(instance.id.to_string()),
-        TargetType::Ip if same_vpc => instance.address.clone(),
-        _ => None,
-    }
+    balancer.target_for(&instance.id, instance.vpc.as_deref(), instance.address.as_deref())
 }

@@ -10,6 +10,9 @@ use crate::model::Failure;
 
 const DEEPEST: usize = 32;
 
+/// What a value counts for besides its text: about the least that one takes in a real document.
+const VALUE_COST: usize = 6;
+
 #[derive(Clone, Copy, Debug)]
 pub enum Limit {
     Input,
@@ -59,7 +62,11 @@ pub fn read_document(bytes: &[u8], limit: Limit) -> Result<Value, Failure> {
         serde_saphyr::with_deserializer_from_str_with_options(&text, options, |yaml| {
             reader.deserialize(yaml)
         })
-        .map_err(|error| format!("malformed YAML: {error}"))
+        .map_err(|error| match error.to_string() {
+            // The scanner reads ahead, and so can meet its own, higher limit first.
+            cause if cause.contains("recursion limit") => too_deep(),
+            cause => format!("malformed YAML: {cause}"),
+        })
     };
     match value.map_err(Failure::invalid)? {
         Value::Null => Err(Failure::invalid("the document is empty")),
@@ -74,6 +81,10 @@ pub fn check_limits(value: &Value, limit: Limit) -> Result<(), Failure> {
     }
     let reader = Bounded { depth: 0, limit, spent: &Cell::new(0) };
     reader.deserialize(value).map(drop).map_err(|error| Failure::invalid(error.to_string()))
+}
+
+fn too_deep() -> String {
+    format!("nested deeper than the limit of {DEEPEST} levels")
 }
 
 /// YAML would accept some broken JSON and give it a meaning that nobody intended.
@@ -102,7 +113,7 @@ impl Bounded<'_> {
 
     fn inside<E: Error>(self) -> Result<Self, E> {
         if self.depth >= DEEPEST {
-            return Err(E::custom(format!("nested deeper than the limit of {DEEPEST} levels")));
+            return Err(E::custom(too_deep()));
         }
         Ok(Self { depth: self.depth + 1, ..self })
     }
@@ -112,7 +123,7 @@ impl<'de> DeserializeSeed<'de> for Bounded<'_> {
     type Value = Value;
 
     fn deserialize<D: Deserializer<'de>>(self, from: D) -> Result<Value, D::Error> {
-        self.spend(2)?;
+        self.spend(VALUE_COST)?;
         from.deserialize_any(self)
     }
 }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::tags::Tags;
-use super::{BalancerId, Span, Time};
+use super::{BalancerId, InstanceId, Span, Time};
 
 /// Something that instances are registered with: a Classic ELB or a target group.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -16,6 +16,24 @@ pub struct Balancer {
     pub check: HealthCheck,
     /// The load balancer whose zones decide who gets traffic. `None` for an unused target group.
     pub front: Option<FrontId>,
+}
+
+impl Balancer {
+    /// The id under which it could hold an instance that has this VPC and address.
+    pub fn target_for(
+        &self,
+        id: &InstanceId,
+        vpc: Option<&str>,
+        address: Option<&str>,
+    ) -> Option<String> {
+        // The same address in another VPC is someone else.
+        let same_vpc = self.vpc.as_deref() == vpc;
+        match self.target_type {
+            TargetType::Instance if same_vpc || vpc.is_none() => Some(id.to_string()),
+            TargetType::Ip if same_vpc => address.map(str::to_owned),
+            _ => None,
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -1,6 +1,6 @@
 //! Searches the account for balancers that hold the instance. Only a person's request does this.
 
-use crate::model::{Balancer, BalancerId, Place, Request, TargetType};
+use crate::model::{Balancer, BalancerId, Place, Request};
 use crate::run::{InstancePlan, Patience, Run, Search, Source, Wanted};
 use crate::steps::{Context, Trouble};
 
@@ -19,7 +19,10 @@ pub(super) async fn search(cx: &Context, run: &mut Run, request: &Request) -> Re
             Search::TargetGroups { marker } => {
                 let page = cx.aws.target_groups(marker).await?;
                 let candidate = |group: Balancer| {
-                    Some((group.id.clone(), target_in(&group, &run.plan.instance, request)?))
+                    let InstancePlan { vpc, address, .. } = &run.plan.instance;
+                    let target =
+                        group.target_for(&request.instance, vpc.as_deref(), address.as_deref())?;
+                    Some((group.id, target))
                 };
                 Some(Search::Asking {
                     candidates: page.items.into_iter().filter_map(candidate).collect(),
@@ -41,19 +44,6 @@ pub(super) async fn search(cx: &Context, run: &mut Run, request: &Request) -> Re
         run.patience = Patience::default();
     }
     Ok(())
-}
-
-/// The id under which `group` could hold the instance.
-fn target_in(group: &Balancer, instance: &InstancePlan, request: &Request) -> Option<String> {
-    // The same address in another VPC is someone else.
-    let same_vpc = group.vpc == instance.vpc;
-    match group.target_type {
-        TargetType::Instance if same_vpc || instance.vpc.is_none() => {
-            Some(request.instance.to_string())
-        }
-        TargetType::Ip if same_vpc => instance.address.clone(),
-        _ => None,
-    }
 }
 
 fn found(run: &mut Run, balancer: BalancerId) {
