@@ -6,14 +6,18 @@ use std::path::Path;
 use std::{env, fs};
 
 /// From the top of the repository.
-const FOLDERS: [&str; 2] = ["cli/scenarios", "tests/scenarios"];
+const FOLDERS: [&str; 3] = ["scenario/demos", "tests/scenarios", "tests/scenarios/built-in"];
 
 fn main() -> Result<(), Box<dyn Error>> {
     let mut scenarios = Vec::new();
     for folder in FOLDERS {
         println!("cargo::rerun-if-changed=../{folder}");
         for entry in fs::read_dir(Path::new("..").join(folder))? {
-            let file = entry?.file_name().to_string_lossy().into_owned();
+            let entry = entry?;
+            if FOLDERS.iter().any(|listed| entry.path().ends_with(listed)) {
+                continue;
+            }
+            let file = entry.file_name().to_string_lossy().into_owned();
             let name = file.strip_suffix(".yaml").ok_or(format!("{folder}/{file} is not YAML"))?;
             scenarios.push((name.replace('-', "_"), format!("{folder}/{file}")));
         }

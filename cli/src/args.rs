@@ -168,9 +168,13 @@ pub(crate) struct Demo {
     #[arg(default_value = "tour")]
     pub scenario: String,
 
-    /// List the built-in scenarios
+    /// List the scenarios that show what Usher does
     #[arg(long, conflicts_with_all = ["scenario", "print"])]
     pub list: bool,
+
+    /// With --list, add the built-in regression tests, as --json always does
+    #[arg(long, requires = "list", conflicts_with_all = ["scenario", "print", "seed", "seeds", "first_seed", "without_usher"])]
+    pub all: bool,
 
     /// Print the scenario's YAML, to copy and edit
     #[arg(long, conflicts_with = "json")]

@@ -1,14 +1,16 @@
-//! The `usher` command line, and the scenarios that its demo and the tests play.
+//! The `usher` command line.
 
 mod args;
 mod commands;
-pub mod scenario;
+mod compat;
 pub mod show;
 
 use std::process::ExitCode;
 
 use clap::Parser;
 use clap::error::ErrorKind;
+#[doc(hidden)]
+pub use compat::*;
 use usher_shared::model::Failure;
 
 pub fn main() -> ExitCode {

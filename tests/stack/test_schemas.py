@@ -12,7 +12,11 @@ from template.source import ROOT
 SAMPLES = {
     "request": ["events/register.json", "events/deregister.json", "events/ansible-*.yaml"],
     "ensure": ["events/ensure-*.yaml"],
-    "scenario": ["cli/scenarios/*.yaml", "tests/stack/scenarios/*.yaml"],
+    "scenario": [
+        "scenario/demos/*.yaml",
+        "tests/scenarios/built-in/*.yaml",
+        "tests/stack/scenarios/*.yaml",
+    ],
 }
 
 

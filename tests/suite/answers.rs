@@ -7,8 +7,8 @@ use aws_smithy_runtime_api::client::http::{
     HttpConnector, HttpConnectorFuture, SharedHttpConnector, http_client_fn,
 };
 use aws_smithy_runtime_api::client::orchestrator::{HttpRequest, HttpResponse};
-use elb_usher::scenario::{Played, Scenario, play};
 use serde_json::{Value, json};
+use usher_scenario::{Played, Scenario, play};
 use usher_shared::aws::{Aws, AwsError, ErrorKind, offline_config};
 use usher_shared::model::BalancerId;
 

@@ -3,8 +3,8 @@
 
 use std::time::Duration;
 
-use elb_usher::scenario::{Happening, Played, Scenario, Usage, play};
 use serde_json::{Value, json};
+use usher_scenario::{Happening, Played, Scenario, Usage, play};
 
 const A: &str = "i-0a1a1a1a";
 const FAMILIES: [&str; 2] = ["tg/web", "elb/web"];

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use elb_usher::scenario::{Cue, Deed, Happening, Played, Scenario, built_in, play};
 use serde_json::{Value, json};
+use usher_scenario::{Cue, Deed, Happening, Played, Scenario, built_in, play};
 use usher_shared::model::{Code, Report};
 use usher_sim::{Call, Facts};
 

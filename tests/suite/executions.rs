@@ -6,8 +6,8 @@ use std::time::{Duration, SystemTime};
 
 use async_trait::async_trait;
 use aws_smithy_async::time::TimeSource;
-use elb_usher::scenario::Scenario;
 use serde_json::{Value, json};
+use usher_scenario::Scenario;
 use usher_shared::aws::{Aws, offline_config};
 use usher_shared::model::{Code, Report, Stack, Workflow};
 use usher_shared::run::Stage;

@@ -1,8 +1,8 @@
 //! Ways in which other tools have failed their users, where no built-in scenario already shows the
 //! right behaviour.
 
-use elb_usher::scenario::{Played, Scenario, built_in, play};
 use serde_json::{Value, json};
+use usher_scenario::{Played, Scenario, built_in, play};
 use usher_shared::model::text::{inert, shell_word};
 use usher_shared::model::{Outcome, WarningCode};
 

@@ -6,10 +6,10 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use aws_smithy_async::time::StaticTimeSource;
-use elb_usher::scenario::{Scenario, all_built_in, built_in, play};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
+use usher_scenario::{Scenario, all_built_in, built_in, play};
 use usher_shared::aws::{Aws, offline_config};
 use usher_shared::model::{
     Abandons, HealthPart, HistoryEntry, InstanceItem, InstanceRecord, Journal, Pauses, Reading,

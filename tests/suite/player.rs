@@ -1,6 +1,6 @@
 //! What the player itself does: AWS's limits, redrives, counting requests, and saying what is wrong.
 
-use elb_usher::scenario::{FUNCTION_TIMEOUT, Playback, Sabotage, ScenarioFile, built_in};
+use usher_scenario::{FUNCTION_TIMEOUT, Playback, Sabotage, ScenarioFile, built_in};
 use usher_shared::model::{Code, Outcome};
 use usher_shared::workflow::Next;
 

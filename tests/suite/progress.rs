@@ -1,7 +1,7 @@
 //! Work ends, and fits AWS's limits, however slow the calls and however many the balancers.
 
-use elb_usher::scenario::{Played, Scenario, play};
 use serde_json::{Value, json};
+use usher_scenario::{Played, Scenario, play};
 use usher_shared::model::Code;
 
 const ID: &str = "i-0a1a1a1a1a1a1a1a1";

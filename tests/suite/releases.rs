@@ -1,6 +1,6 @@
 //! Requests by hand where reads are stale, requests cross, or the account changes in between.
 
-use elb_usher::scenario::{Scenario, play};
+use usher_scenario::{Scenario, play};
 
 const A: &str = "i-0a1a1a1a";
 

@@ -1,7 +1,7 @@
 //! The checks can fail. Each test breaks Usher from outside, and counts the seeds that notice.
 
-use elb_usher::scenario::{Playback, Sabotage, ScenarioFile, from_seed};
 use serde_json::{Value, json};
+use usher_scenario::{Playback, Sabotage, ScenarioFile, from_seed};
 use usher_shared::model::Workflow;
 
 /// Of the first seeds, how many fail once `entry` opens their printed script.

@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 use std::sync::OnceLock;
 
-use elb_usher::scenario::{Scenario, ScenarioFile, all_built_in, built_in, play};
+use usher_scenario::{Scenario, ScenarioFile, all_built_in, built_in, play};
 use usher_sim::Facts;
 
 /// A scenario file, which is played once however many tests ask about it.

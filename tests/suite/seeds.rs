@@ -1,6 +1,6 @@
 //! A quick, fixed set of seeded scenarios. `usher demo --seeds 10000` plays many more.
 
-use elb_usher::scenario::{Scenario, ScenarioFile, from_seed, play};
+use usher_scenario::{Scenario, ScenarioFile, from_seed, play};
 
 fn assert_invariants(seeds: impl IntoIterator<Item = u64>) {
     for seed in seeds {

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use elb_usher::scenario::{Happening, Played, Scenario, play};
 use serde_json::{Value, json};
+use usher_scenario::{Happening, Played, Scenario, play};
 use usher_shared::metrics::Metric;
 use usher_shared::model::{InstanceRecord, Workflow};
 use usher_shared::sweep::{ProblemKind, SweepReport};

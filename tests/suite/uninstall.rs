@@ -1,8 +1,8 @@
 //! `usher uninstall-check`.
 
-use elb_usher::scenario::{Scenario, built_in, play};
 use elb_usher::show::departure;
 use insta::assert_snapshot;
+use usher_scenario::{Scenario, built_in, play};
 use usher_shared::diagnose::DependantKind;
 use usher_shared::model::{Activity, Code, Hold, InstanceRecord, VolumeRecord, Workflow};
 

@@ -1,8 +1,8 @@
 //! Volumes, interrupted at every point.
 
-use elb_usher::scenario::{Played, Scenario, play};
 use futures::executor::block_on;
 use serde_json::{Value, json};
+use usher_scenario::{Played, Scenario, play};
 use usher_shared::model::{Change, Code, VolumeRecord, Workflow};
 
 const ID: &str = "i-0a1a1a1a";

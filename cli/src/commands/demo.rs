@@ -4,24 +4,24 @@ use std::path::Path;
 
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::{Value, json};
+use usher_scenario::{Playback, ScenarioFile, Usage, all_built_in, from_seed, is_demo};
 use usher_shared::model::Failure;
 use usher_sim::Traffic;
 
 use super::{files, seeds};
 use crate::args::Demo;
-use crate::scenario::{self, Playback, ScenarioFile, Usage};
 use crate::show;
 
 pub(super) fn run(args: &Demo, json: bool) -> Result<u8, Failure> {
     if args.list {
-        return list(json);
+        return list(args.all, json);
     }
     if let Some(count) = args.seeds {
         return seeds::run(args.first_seed.unwrap_or(0), count, json);
     }
     if args.print {
         let source = match args.seed {
-            Some(seed) => format!("{:#}", scenario::from_seed(seed)).into_bytes(),
+            Some(seed) => format!("{:#}", from_seed(seed)).into_bytes(),
             None => files::scenario_source(&args.scenario)?,
         };
         show::out(String::from_utf8_lossy(&source).trim_end());
@@ -84,13 +84,17 @@ fn play_with_progress(scenario: &ScenarioFile) -> Result<Playback, Failure> {
     played
 }
 
-fn list(json: bool) -> Result<u8, Failure> {
-    let titled = scenario::all_built_in()
+/// A program that reads the JSON gets every name, as it always has.
+fn list(all: bool, json: bool) -> Result<u8, Failure> {
+    let titled = all_built_in()
+        .filter(|(name, _)| all || json || is_demo(name))
         .map(|(name, source)| Ok((name, ScenarioFile::read(source)?.title)));
     let titled = titled.collect::<Result<Vec<_>, Failure>>()?;
     if json {
-        let entries: Vec<_> =
-            titled.iter().map(|(name, title)| json!({"name": name, "title": title})).collect();
+        let entries: Vec<_> = titled
+            .iter()
+            .map(|(name, title)| json!({"name": name, "title": title, "demo": is_demo(name)}))
+            .collect();
         show::json(&json!({"scenarios": entries}));
     } else {
         show::out(show::columns(titled.into_iter().map(|(name, title)| vec![name.into(), title])));

@@ -5,10 +5,9 @@ use std::io::Read;
 use std::path::Path;
 
 use serde_json::Value;
+use usher_scenario::{Scenario, built_in, unknown};
 use usher_shared::input::{Limit, read_document};
 use usher_shared::model::Failure;
-
-use crate::scenario::{self, Scenario};
 
 /// Reads no more than it takes to know that the file is over the limit.
 pub(super) fn bytes(path: &Path, limit: Limit) -> Result<Vec<u8>, Failure> {
@@ -37,12 +36,12 @@ pub(super) fn within(path: &Path, failure: &Failure) -> Failure {
 /// The text of a built-in scenario, or of a file.
 pub(super) fn scenario_source(name: &str) -> Result<Vec<u8>, Failure> {
     let path = Path::new(name);
-    match scenario::built_in(name) {
+    match built_in(name) {
         Some(source) => Ok(source.into()),
         None if name == "-" || name.contains(['/', '.']) || path.exists() => {
             bytes(path, Limit::Event).map_err(|failure| within(path, &failure))
         }
-        None => Err(scenario::unknown(name)),
+        None => Err(unknown(name)),
     }
 }
 

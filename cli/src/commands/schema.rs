@@ -3,18 +3,18 @@
 use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, Schema};
 use serde_json::json;
+use usher_scenario::ScenarioFile;
 use usher_shared::input::{EnsureInput, MoveInput};
 use usher_shared::model::Report;
 
 use crate::args::Document;
-use crate::scenario::Outline;
 use crate::show;
 
 pub(super) fn run(document: Document) -> u8 {
     show::json(&match document {
         Document::Request => of_input::<MoveInput>("Usher request"),
         Document::Ensure => of_input::<EnsureInput>("Usher ensure input"),
-        Document::Scenario => of_input::<Outline>("Usher scenario"),
+        Document::Scenario => of_input::<ScenarioFile>("Usher scenario"),
         Document::Report => titled::<Report>(draft().for_serialize(), "Usher report"),
     });
     0

@@ -5,9 +5,9 @@ use std::thread;
 
 use indicatif::ProgressBar;
 use serde_json::json;
+use usher_scenario::ScenarioFile;
 use usher_shared::model::Failure;
 
-use crate::scenario::ScenarioFile;
 use crate::show;
 
 pub(super) fn run(first: u64, count: u64, json: bool) -> Result<u8, Failure> {

@@ -11,8 +11,7 @@ use usher_shared::model::{Code, Failure};
 use usher_sim::{Clock, ManualClock, Sim, TokioClock};
 
 use super::{files, interrupt};
-use crate::args;
-use crate::show;
+use crate::{args, show};
 
 pub(super) async fn run(args: &args::Sim, json: bool) -> Result<u8, Failure> {
     let scenario = files::scenario(&args.scenario)?;

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use console::style;
 use serde_json::{Value, json};
+use usher_scenario::Scenario;
 use usher_shared::input::{
     Delivery, Event, Limit, MoveInput, from_value, is_ensure, is_event, read_document, read_ensure,
     read_events, read_request,
@@ -13,7 +14,6 @@ use usher_shared::model::{Class, Failure, Request, Workflow};
 
 use super::files;
 use crate::args::Validate;
-use crate::scenario::Scenario;
 use crate::show;
 
 pub(super) fn run(args: &Validate, json: bool) -> u8 {

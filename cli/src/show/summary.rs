@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use usher_scenario::{Played, Usage};
 use usher_shared::model::Span;
 use usher_shared::model::text::{inert, joined};
 
 use super::columns;
-use crate::scenario::{Played, Usage};
 
 pub(super) fn summary(played: &Played, usage: &Usage) -> String {
     let row = |name: &str, text: String| vec![format!("  {name}"), text];

@@ -1,15 +1,15 @@
 //! A played scenario, as a story.
 
 use console::{Style, style};
+use usher_scenario::{
+    Happening, Moment, Playback, Played, ScenarioFile, Usage, WithoutUsher, time_of,
+};
 use usher_shared::model::text::{inert, joined};
 use usher_shared::model::{NoteKind, Span};
 use usher_sim::Traffic;
 
 use super::summary::summary;
 use super::{report, wrapped};
-use crate::scenario::{
-    Happening, Moment, Playback, Played, ScenarioFile, Usage, WithoutUsher, time_of,
-};
 
 /// The clock, the speaker and the gaps around them.
 const MARGIN: usize = 26;

@@ -1,5 +1,6 @@
 //! The `usher` binary, run as a person would run it.
 
+mod catalog;
 mod compatible_cloud;
 mod demo;
 mod direct;

@@ -1,8 +1,8 @@
 //! What `usher status` and `usher history` print. `tests/stack` runs them against a real table.
 
-use elb_usher::scenario::{Played, Scenario, built_in, play};
 use elb_usher::show::records::{History, Status};
 use insta::assert_snapshot;
+use usher_scenario::{Played, Scenario, built_in, play};
 use usher_shared::model::{Activity, HistoryEntry, InstanceRecord, Pauses, Span, Time, Workflow};
 
 fn played(name: &str) -> Played {

@@ -1,5 +1,0 @@
-//! The scenarios are compiled in, and Cargo cannot see that by itself.
-
-fn main() {
-    println!("cargo::rerun-if-changed=scenarios");
-}

@@ -1,0 +1,138 @@
+//! The released forms of the scenario's types, which cannot gain fields. They play through their
+//! successors, so every invariant applies. They have no room for `failed_requests`, `faults` or
+//! `repeat_events`, which only a [`ScenarioFile`] checks.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use chrono::{DateTime, Utc};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use usher_shared::input::{Count, Duration};
+use usher_shared::model::{Failure, Feature};
+use usher_sim::{AccountSpec, Clock, Sim};
+
+use crate::expect::ExpectedReport;
+use crate::file::open_account;
+use crate::{Cue, Expectations, PlatformSpec, Played, ScenarioFile};
+
+/// See [`ScenarioFile`].
+pub struct Scenario {
+    pub title: String,
+    pub about: Option<String>,
+    pub account: AccountSpec,
+    pub parameters: Vec<Feature>,
+    pub platform: PlatformSpec,
+    pub script: Vec<Cue>,
+    pub expect: Expect,
+    pub seed: Option<u64>,
+}
+
+/// See [`Expectations`].
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Expect {
+    pub reports: Option<Vec<ExpectedReport>>,
+    pub writes: Option<Vec<String>>,
+    pub balancers: BTreeMap<String, BTreeMap<String, String>>,
+    pub healthy: BTreeMap<String, Count>,
+    pub zones: BTreeMap<String, Vec<String>>,
+    pub instances: BTreeMap<String, String>,
+    pub sizes: BTreeMap<String, [u32; 3]>,
+    pub health_check_types: BTreeMap<String, String>,
+    pub volumes: Option<Vec<String>>,
+    pub alarms: Option<Vec<String>>,
+    pub held: Vec<String>,
+    pub rejected: Vec<String>,
+    pub timed_out_hooks: Option<Count>,
+    pub elb_calls: Option<Count>,
+    pub done_within: Option<Duration>,
+}
+
+/// A `$to` with copies of the named fields of `$from`, and then the rest.
+macro_rules! copied {
+    ($from:ident => $to:ident { $($field:ident)* } $($rest:tt)*) => {
+        $to { $($field: Clone::clone(&$from.$field),)* $($rest)* }
+    };
+}
+
+macro_rules! copied_expectations {
+    ($from:ident => $to:ident $($rest:tt)*) => {
+        copied!($from => $to {
+            reports writes balancers healthy zones instances sizes health_check_types volumes
+            alarms held rejected timed_out_hooks elb_calls done_within
+        } $($rest)*)
+    };
+}
+
+impl From<&Expect> for Expectations {
+    fn from(old: &Expect) -> Self {
+        copied_expectations!(old => Self ..Self::default())
+    }
+}
+
+impl From<&Scenario> for ScenarioFile {
+    fn from(old: &Scenario) -> Self {
+        let expect = (&old.expect).into();
+        copied!(old => Self { title about account parameters platform script seed } expect)
+    }
+}
+
+impl From<ScenarioFile> for Scenario {
+    fn from(new: ScenarioFile) -> Self {
+        let ScenarioFile { title, about, account, parameters, platform, script, expect, seed } =
+            new;
+        let expect = copied_expectations!(expect => Expect);
+        Self { title, about, account, parameters, platform, script, expect, seed }
+    }
+}
+
+impl Scenario {
+    pub fn read(bytes: &[u8]) -> Result<Self, Failure> {
+        ScenarioFile::read(bytes).map(Self::from)
+    }
+
+    pub fn seeded(seed: u64) -> Result<Self, Failure> {
+        ScenarioFile::seeded(seed).map(Self::from)
+    }
+
+    /// Each way in which `played` is not as it should be.
+    pub fn unmet(&self, played: &Played) -> Vec<String> {
+        match self.seed {
+            Some(_) => played.faults.clone(),
+            None => self.expect.unmet(played),
+        }
+    }
+
+    /// The simulated account, which plays its own part of the script as `clock` moves.
+    pub fn open_account(
+        &self,
+        epoch: DateTime<Utc>,
+        clock: Arc<dyn Clock>,
+    ) -> Result<Sim, Failure> {
+        open_account(&self.account, &self.script, epoch, clock)
+    }
+
+    pub fn cues_for_usher(&self) -> impl Iterator<Item = &Cue> {
+        self.script.iter().filter(|cue| cue.usher.is_some())
+    }
+}
+
+impl Expect {
+    /// Each way in which `played` differs. Every hook must be released, whatever the file says.
+    pub fn unmet(&self, played: &Played) -> Vec<String> {
+        let expect = Expectations::from(self);
+        [played.faults.clone(), expect.unmet(played), expect.unmet_by_default(played)].concat()
+    }
+}
+
+pub fn play(scenario: &Scenario) -> Result<Played, Failure> {
+    play_watched(scenario, &|_, _| {})
+}
+
+pub fn play_watched(
+    scenario: &Scenario,
+    watcher: &dyn Fn(usize, usize),
+) -> Result<Played, Failure> {
+    Ok(ScenarioFile::from(scenario).play_watched(watcher)?.played)
+}

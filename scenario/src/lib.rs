@@ -1,0 +1,39 @@
+//! Scenarios: a simulated account, a script of what happens to it, and the expected result.
+//!
+//! | Module | Job |
+//! |---|---|
+//! | `file` | Reads a scenario file |
+//! | `catalog` | The scenarios that are compiled in |
+//! | `seeded` | Generates a random scenario from a seed |
+//! | `play` | Runs the script on a virtual clock |
+//! | `stack` | Simulates Lambda, Step Functions and DynamoDB around Usher's real code |
+//! | `playback` | The record of what happened |
+//! | `expect` | Compares that record with the file's `expect` |
+//! | `invariants` | Checks the rules that hold in every scenario |
+
+// The futures of a sweep nest deeper than the compiler allows by default.
+#![recursion_limit = "256"]
+
+mod catalog;
+mod compat;
+mod expect;
+mod file;
+mod invariants;
+mod play;
+mod playback;
+mod seeded;
+mod stack;
+
+pub use catalog::{all_built_in, built_in, is_demo, unknown};
+#[doc(hidden)]
+pub use compat::*;
+pub use expect::Expectations;
+pub use file::ScenarioFile;
+pub use file::script::{Cue, Deed};
+pub use play::without_usher::WithoutUsher;
+pub use playback::usage::{Meters, Usage};
+pub use playback::{Execution, Happening, Moment, Playback, Played, time_of};
+pub use seeded::from_seed;
+pub use stack::limits::FUNCTION_TIMEOUT;
+pub use stack::platform::PlatformSpec;
+pub use stack::sabotage::Sabotage;

@@ -1,0 +1,230 @@
+//! Plays a scenario on a virtual clock.
+
+mod repeat;
+pub(crate) mod without_usher;
+
+use std::sync::Arc;
+use std::time::{Duration, UNIX_EPOCH};
+
+use serde_json::Value;
+use tokio::time::Instant;
+use usher_shared::input::{Limit, read_document};
+use usher_shared::model::{Failure, InstanceRecord, Span};
+use usher_shared::sweep::SWEEP_TIME;
+use usher_sim::{Sim, Snapshot, TokioClock};
+
+use crate::file::open_account;
+use crate::stack::LocalStack;
+use crate::stack::clock::VirtualClock;
+use crate::stack::invoker::Crashes;
+use crate::stack::wiring::Turmoil;
+use crate::{Cue, Deed, Happening, Playback, Played, Sabotage, ScenarioFile, invariants};
+
+/// 2026-01-05 09:00 UTC. A fixed date makes every playing the same.
+pub(crate) const EPOCH: Duration = Duration::from_secs(1_767_603_600);
+
+/// An account that is still changing this long after the script has ended never will settle.
+pub(crate) const LONGEST: Duration = Duration::from_secs(3 * 24 * 3600);
+
+/// Is told how many executions have ended, and how many have started.
+type Watcher<'a> = &'a dyn Fn(usize, usize);
+
+impl ScenarioFile {
+    pub fn play(&self) -> Result<Playback, Failure> {
+        play(self, &|_, _| {}, None)
+    }
+
+    pub fn play_watched(&self, watcher: Watcher<'_>) -> Result<Playback, Failure> {
+        play(self, watcher, None)
+    }
+
+    /// Plays it with one of Usher's guards broken, to see whether the checks can tell.
+    pub fn play_sabotaged(&self, sabotage: Sabotage) -> Result<Playback, Failure> {
+        play(self, &|_, _| {}, Some(sabotage))
+    }
+}
+
+fn play(
+    scenario: &ScenarioFile,
+    watcher: Watcher<'_>,
+    sabotage: Option<Sabotage>,
+) -> Result<Playback, Failure> {
+    let runtime =
+        tokio::runtime::Builder::new_current_thread().enable_time().start_paused(true).build();
+    let runtime =
+        runtime.map_err(|cause| Failure::internal(format!("no async runtime: {cause}")))?;
+    // The SDK takes the jitter of its retries from this thread's generator.
+    fastrand::seed(0);
+    runtime.block_on(async {
+        let clock = VirtualClock { epoch: UNIX_EPOCH + EPOCH, start: Instant::now() };
+        let (account, script) = (&scenario.account, &scenario.script);
+        let sim = open_account(account, script, clock.epoch.into(), Arc::new(TokioClock::start()))?;
+        let first_account = sim.snapshot();
+        let mut player = Player {
+            stack: LocalStack::new(sim.clone(), clock, scenario, sabotage),
+            watcher,
+            sim,
+            start: clock.start,
+            events: Vec::new(),
+            faults: Vec::new(),
+        };
+        for cue in script {
+            player.run_until(Some(cue.at)).await;
+            player.perform(cue).await?;
+        }
+        player.run_until(None).await;
+        // A seeded script cannot know whether an instance is still there to be acted on.
+        if let Some(cause) = player.sim.script_errors().first().filter(|_| scenario.seed.is_none())
+        {
+            return Err(Failure::invalid(format!("script: {cause}")));
+        }
+        let mut playback = player.playback(first_account).await?;
+        player.repeat(scenario).await;
+        let breaches = player.stack.state().breaches.clone();
+        playback.played.faults =
+            [breaches, player.faults, invariants::broken(scenario, &playback)].concat();
+        Ok(playback)
+    })
+}
+
+pub(crate) struct Player<'a> {
+    watcher: Watcher<'a>,
+    pub sim: Sim,
+    pub stack: LocalStack,
+    start: Instant,
+    pub events: Vec<Value>,
+    pub faults: Vec<String>,
+}
+
+impl Player<'_> {
+    /// Delivers events until `end`, or with no end until everything has come to rest.
+    pub(crate) async fn run_until(&mut self, end: Option<Duration>) {
+        let limit = end.unwrap_or(self.start.elapsed() + LONGEST);
+        // What is due at `end` itself waits, so that narration comes before what it announces.
+        while self.start.elapsed() < limit {
+            self.stack.catch_up();
+            self.show_progress();
+            // The deployed rule does not pass these on.
+            let matched = |payload: &Value| payload["detail"]["state"] != "pending";
+            for event in self.sim.take_events().into_iter().filter(|event| matched(&event.payload))
+            {
+                self.deliver(event.payload);
+            }
+            let next = self.sim.next_change();
+            if end.is_none() && next.is_none() && !self.stack.is_busy() {
+                return;
+            }
+            tokio::select! {
+                biased;
+                () = tokio::time::sleep_until(self.start + next.unwrap_or(limit).min(limit)) => {}
+                () = self.sim.changed() => {}
+                () = self.stack.became_idle() => {}
+            }
+        }
+        if end.is_none() {
+            self.faults
+                .push("the account was still changing three days after the script ended".into());
+        }
+    }
+
+    fn show_progress(&self) {
+        let state = self.stack.state();
+        if !state.replaying {
+            (self.watcher)(state.ended, state.executions.len());
+        }
+    }
+
+    fn deliver(&mut self, payload: Value) {
+        self.events.push(payload.clone());
+        self.stack.deliver(payload);
+    }
+
+    async fn perform(&mut self, cue: &Cue) -> Result<(), Failure> {
+        let after = |span: Span| Instant::now() + Duration::from(span);
+        cue.say.iter().for_each(|text| self.stack.tell(Happening::Narration(text.clone())));
+        match &cue.usher {
+            Some(Deed::Event(Value::String(text))) => {
+                match read_document(text.as_bytes(), Limit::Event) {
+                    Ok(payload) => self.deliver(payload),
+                    Err(failure) => self.stack.tell(Happening::Rejected(failure)),
+                }
+            }
+            Some(Deed::Event(payload)) => self.deliver(payload.clone()),
+            Some(Deed::Crash { function, times, after_working }) => {
+                let crashes = Crashes {
+                    left: times.map_or(u32::MAX, |times| times.0),
+                    after_working: after_working.is_some_and(|flag| flag.0),
+                };
+                self.stack.state().crashes.insert(function.trim().to_lowercase(), crashes);
+            }
+            Some(Deed::Sweep { dry_run, time_limit }) => self.stack.sweep(
+                dry_run.is_some_and(|flag| flag.0),
+                time_limit.map_or(SWEEP_TIME, |limit| limit.0),
+            ),
+            Some(Deed::Pause { group }) => {
+                self.stack.switch(|pauses, now| pauses.pause(group.as_deref(), now)).await?
+            }
+            Some(Deed::Resume { group }) => {
+                self.stack.switch(|pauses, _| pauses.resume(group.as_deref())).await?
+            }
+            Some(Deed::DenyExecutions {}) => self.stack.state().starts_denied = true,
+            Some(Deed::Abort { instance }) => self.stack.abort(instance),
+            Some(Deed::Redrive { instance }) => self.stack.redrive(instance),
+            Some(Deed::TableDown { lasts }) => {
+                self.stack.wiring().wires().table_down_until = Some(after(lasts.0))
+            }
+            &Some(Deed::Turmoil { seed, lasts, crash, table }) => {
+                self.stack.wiring().wires().turmoil = Some(Turmoil {
+                    random: fastrand::Rng::with_seed(seed),
+                    until: after(lasts.0),
+                    crash,
+                    table,
+                });
+            }
+            deed => deed
+                .iter()
+                .filter_map(Deed::request)
+                .for_each(|(workflow, input)| self.stack.start_manually(workflow, input)),
+        }
+        Ok(())
+    }
+
+    async fn playback(&mut self, first_account: Snapshot) -> Result<Playback, Failure> {
+        let store = self.stack.copy_of_table();
+        let records = store.all(InstanceRecord::PARTITION).await?;
+        let (state, wires) = (self.stack.state(), self.stack.wiring().wires());
+        let finished: Option<Vec<_>> = state.executions.iter().cloned().collect();
+        let mut timeline = state.timeline.clone();
+        if finished.is_none() {
+            self.faults.push("an execution never finished".into());
+            timeline.retain(|moment| !matches!(moment.what, Happening::Ended(_)));
+        }
+        timeline.sort_by_key(|moment| moment.at);
+        let played = Played {
+            executions: finished.unwrap_or_default(),
+            timeline,
+            calls: self.sim.calls(),
+            callers: wires.callers.clone(),
+            other_calls: wires.other_calls.clone(),
+            stored: wires.stored.clone(),
+            states: state.states.clone(),
+            meters: wires.meters.clone(),
+            removals: self.sim.removals(),
+            metrics: state.metrics.clone(),
+            account: self.sim.snapshot(),
+            store,
+            records,
+            now: (UNIX_EPOCH + EPOCH + self.start.elapsed()).into(),
+            faults: Vec::new(),
+        };
+        Ok(Playback {
+            played,
+            traffic: self.sim.traffic(),
+            lasted: self.start.elapsed(),
+            first_account,
+            changes: self.sim.changes(),
+            details: state.details.clone(),
+            alarms: state.alarms.clone(),
+        })
+    }
+}

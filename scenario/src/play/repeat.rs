@@ -1,0 +1,78 @@
+//! The repeat check: everything is asked for again, and nothing may be left to change.
+
+use std::collections::BTreeMap;
+
+use usher_shared::model::Time;
+use usher_shared::run::Run;
+use usher_shared::sweep::SWEEP_TIME;
+
+use super::Player;
+use crate::playback::{StartedBy, writes};
+use crate::{Deed, ScenarioFile};
+
+impl Player<'_> {
+    /// Every event, as if never seen; a sweep, if the script has one; and then the last request
+    /// about each subject.
+    pub(crate) async fn repeat(&mut self, scenario: &ScenarioFile) {
+        let calls = self.stack.wiring().wires().callers.len();
+        let executions = self.stack.state().executions.len();
+        let failed = self.requests_that_failed();
+        self.stack.state().replaying = true;
+        if repeats_events(scenario) {
+            std::mem::take(&mut self.events)
+                .into_iter()
+                .for_each(|event| self.stack.deliver(event));
+            self.run_until(None).await;
+        }
+        if scenario.script.iter().any(|cue| matches!(cue.usher, Some(Deed::Sweep { .. }))) {
+            self.stack.sweep(false, SWEEP_TIME);
+            self.run_until(None).await;
+        }
+        // A seed's account goes on changing after its requests.
+        let cues = scenario.script.iter().filter(|_| scenario.seed.is_none());
+        let requests = cues.filter_map(|cue| cue.usher.as_ref()?.request()).zip(failed);
+        let last: BTreeMap<String, _> = requests
+            .map(|((workflow, input), failed)| {
+                let subject = Run::new(workflow, "", input, Time(0)).subject().to_owned();
+                // Trying a failed request again may well write.
+                (subject, (!failed).then_some((workflow, input)))
+            })
+            .collect();
+        for (workflow, input) in last.into_values().flatten() {
+            self.stack.start_manually(workflow, input);
+            self.run_until(None).await;
+        }
+
+        let written = writes(&self.sim.calls_since(calls));
+        self.faults
+            .extend(written.iter().map(|write| format!("running it all again wrote {write}")));
+        for execution in &self.stack.state().executions[executions..] {
+            match execution.as_ref().map(|execution| &execution.report) {
+                None => {
+                    self.faults.push("running it all again left an execution unfinished".into())
+                }
+                Some(report) if report.changed && !report.dry_run => self.faults.push(format!(
+                    "running {} {} again reported a change",
+                    report.operation, report.subject
+                )),
+                Some(_) => {}
+            }
+        }
+    }
+
+    /// Whether each of the script's requests failed, in their order.
+    fn requests_that_failed(&self) -> Vec<bool> {
+        let state = self.stack.state();
+        let executions = state.details.iter().zip(&state.executions).enumerate();
+        executions
+            .filter(|(index, (it, _))| it.started_by == StartedBy::Person && it.first == *index)
+            .map(|(_, (_, it))| it.as_ref().is_none_or(|it| it.report.error.is_some()))
+            .collect()
+    }
+}
+
+fn repeats_events(scenario: &ScenarioFile) -> bool {
+    // A sweep gives no volumes to a member that already serves, as its launch event would.
+    let by_default = scenario.seed.is_none() || scenario.parameters.is_empty();
+    scenario.expect.repeat_events.map_or(by_default, |flag| flag.0)
+}

@@ -1,0 +1,83 @@
+//! Episodes in which instances come and go.
+
+use serde_json::json;
+
+use crate::seeded::Draft;
+use crate::seeded::account::{Kind, Role};
+
+impl Draft {
+    pub(super) fn scale_out(&mut self, at: u64, group: usize) {
+        let fails = self.one_in(5).then_some("timeout");
+        self.launch(at, group, json!({"fails": fails}));
+    }
+
+    pub(super) fn scale_in(&mut self, at: u64, group: usize) {
+        let member = self.member(group);
+        self.terminate(at, group, &member);
+    }
+
+    /// The first reads the zones for all, and the others race. Standalone instances are closest together.
+    pub(super) fn new_zones(&mut self, at: u64, group: usize) {
+        self.let_calls_take_time();
+        let standalone = (!self.one_in(4)).then(|| {
+            let spare = self.account.add_balancer(&mut self.random, group, Role::Spare);
+            spare.kind = if spare.kind == Kind::Classic { Kind::Application } else { spare.kind };
+            json!({"usher:managed-by": "usher", "usher:balancers": spare.reference(), "usher:grace": 70})
+        });
+        for zone in ["eu-west-1c", "eu-west-1d", "eu-west-1e", "eu-west-1f"] {
+            match &standalone {
+                Some(tags) => {
+                    let id = self.account.new_id();
+                    self.add(
+                        at,
+                        json!({"launch": {"id": id, "zone": zone, "boot": 15, "tags": tags}}),
+                    );
+                }
+                None => drop(self.launch(at, group, json!({"zone": zone}))),
+            }
+        }
+    }
+
+    pub(super) fn warm_pool(&mut self, at: u64, group: usize) {
+        let (name, mut id) = (self.name(group), self.member(group));
+        match self.random.bool() {
+            true => id = self.launch(at, group, json!({"into_warm_pool": true})),
+            false => self.add(
+                at,
+                json!({"scale_in": {"group": name, "instance": id, "to_warm_pool": true}}),
+            ),
+        }
+        if !self.one_in(4) {
+            self.add(at + 200, json!({"scale_out": {"group": name, "instance": id}}));
+        }
+    }
+
+    pub(super) fn broken_launches(&mut self, at: u64, group: usize) {
+        let (name, warm) = (self.name(group), self.random.bool());
+        self.ask_for_abandon(group);
+        if warm && self.random.bool() {
+            self.ask_for_volumes(group);
+        }
+        self.set_tags(at, group, json!({"usher:grace": 40}));
+        for at in (at..).step_by(if warm { 150 } else { 20 }).take(5) {
+            let id = self.launch(at, group, json!({"fails": "status", "into_warm_pool": warm}));
+            if warm {
+                self.add(at + 60, json!({"scale_out": {"group": name, "instance": id}}));
+            }
+        }
+    }
+
+    pub(super) fn death(&mut self, at: u64, group: usize) {
+        let (how, id) = (self.pick(&["terminate", "spot_interruption"]), self.anyone(group));
+        self.add(at, json!({how: {"instance": id}}));
+    }
+
+    pub(super) fn stop_and_start(&mut self, at: u64, _: usize) {
+        let id = self.account.standalone(&mut self.random);
+        self.add(at, json!({"stop": {"instance": id}}));
+        if !self.one_in(4) {
+            let later = at + 10 + self.gap();
+            self.add(later, json!({"start": {"instance": id}}));
+        }
+    }
+}
