@@ -9,8 +9,8 @@ use crate::aws::{Aws, AwsError, ErrorKind};
 use crate::input::{Delivery, Event, HookInput, read_events};
 use crate::model::tags;
 use crate::model::{
-    Aim, Code, Failure, HistoryEntry, HookAction, HookResult, Instance, InstanceId, InstanceRecord,
-    InstanceState, Outcome, Report, Stack, Transition, Trigger, Workflow,
+    Code, DesiredState, Failure, HistoryEntry, HookAction, HookResult, Instance, InstanceId,
+    InstanceRecord, InstanceState, Outcome, Report, Stack, Transition, Trigger, Workflow,
 };
 use crate::store::Store;
 
@@ -155,7 +155,13 @@ impl Intake<'_> {
                 return Ok(self.start(workflow, &name, &input).await?);
             }
             // Its terminate hook has already taken it out.
-            Err(_) if record.as_ref().is_some_and(|it| it.aim() == Some(Aim::Leaving)) => None,
+            Err(_)
+                if record
+                    .as_ref()
+                    .is_some_and(|it| it.desired_state() == Some(DesiredState::Leaving)) =>
+            {
+                None
+            }
             instance => instance?,
         };
         if let Some(reason) =

@@ -14,6 +14,7 @@
 //! - [`lambda`]: the entry points of the functions.
 
 pub mod aws;
+mod compat;
 mod decide;
 pub mod diagnose;
 pub mod input;

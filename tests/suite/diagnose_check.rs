@@ -2,7 +2,7 @@
 
 use elb_usher::show;
 use usher_shared::diagnose::Finding;
-use usher_shared::model::{Code, FrontId, ZoneRecord};
+use usher_shared::model::{Code, LoadBalancerId, ZoneRecord};
 
 use crate::diagnose::{EPOCH, World, codes, plain};
 
@@ -79,8 +79,12 @@ async fn an_evacuated_zone_is_not_promised() {
     let world = group("classic_load_balancers: [narrow]", "");
     assert!(!world.check(None).await.expect("a checkup").has_fault());
     let cx = world.diagnosis();
-    let front =
-        cx.aws.front(&FrontId::Classic("narrow".into())).await.expect("a read").expect("narrow");
+    let front = cx
+        .aws
+        .load_balancer(&LoadBalancerId::Classic("narrow".into()))
+        .await
+        .expect("a read")
+        .expect("narrow");
     let record = ZoneRecord { seen: [("eu-west-1c".into(), EPOCH)].into(), ..Default::default() };
     assert_eq!(cx.store.create(&front, record, EPOCH).await, Ok(true));
     finds("evacuated", &world, "ZoneNotEnabled", true).await;

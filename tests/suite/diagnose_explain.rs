@@ -3,7 +3,7 @@
 use elb_usher::show;
 use usher_shared::diagnose::Status;
 use usher_shared::model::{
-    Activity, BalancerId, Code, Hold, InstanceRecord, Place, Span, Workflow,
+    BalancerId, BalancerPort, Code, Hold, InstanceRecord, RunningExecution, Span, Workflow,
 };
 
 use crate::diagnose::{EPOCH, World, codes, plain};
@@ -94,8 +94,8 @@ instances: [{id: i-0a1a1a1a, group: web}]");
 
 #[tokio::test]
 async fn a_hold_names_its_execution_and_where_the_instance_was() {
-    let old = Place { balancer: BalancerId::Classic("old".into()), port: None };
-    let gone = Place { balancer: BalancerId::Classic("gone".into()), port: None };
+    let old = BalancerPort { balancer: BalancerId::Classic("old".into()), port: None };
+    let gone = BalancerPort { balancer: BalancerId::Classic("gone".into()), port: None };
     for (name, places, expected) in [
         ("held", None, "Held BalancerNotFound"),
         ("held_from_one", Some(vec![old.clone()]), "BalancerNotFound Held"),
@@ -184,7 +184,7 @@ groups:
     classic_load_balancers: [old]
     hooks: [{name: usher-launch, on: launch}, {name: deploy, on: launch, heartbeat: 1h, default_result: ABANDON}]")
         .after("scale_out: {group: web, instance: i-0a1a1a1a}", 60);
-    let run = Activity {
+    let run = RunningExecution {
         workflow: Workflow::Launch,
         generation: 1,
         since: EPOCH,

@@ -3,7 +3,7 @@
 
 use serde_json::{Value, json};
 use usher_scenario::{Played, Scenario, built_in, play};
-use usher_shared::model::text::{inert, shell_word};
+use usher_shared::model::text::{escape_control, shell_word};
 use usher_shared::model::{Outcome, WarningCode};
 
 const A: &str = "i-0a1a1a1a";
@@ -154,9 +154,9 @@ fn any_legal_group_name_works_and_stays_inert() {
                 .message
                 .contains(&format!("--auto-scaling-group-name={} ", shell_word(name)))
         );
-        assert_eq!(shlex::split(&shell_word(name)), Some(vec![inert(name)]));
+        assert_eq!(shlex::split(&shell_word(name)), Some(vec![escape_control(name)]));
     }
-    assert_eq!(inert("a\u{1b}[2J\u{202e}"), "a\\u{1b}[2J\\u{202e}");
+    assert_eq!(escape_control("a\u{1b}[2J\u{202e}"), "a\\u{1b}[2J\\u{202e}");
 }
 
 #[test]

@@ -12,8 +12,8 @@ use serde_json::{Value, json};
 use usher_scenario::{Scenario, all_built_in, built_in, play};
 use usher_shared::aws::{Aws, offline_config};
 use usher_shared::model::{
-    Abandons, HealthPart, HistoryEntry, InstanceItem, InstanceRecord, Journal, Pauses, Reading,
-    Reservations, Sightings, Stack, SweepCursor, VolumeRecord, Workflow, ZoneRecord,
+    Abandons, CachedRead, HealthPart, HistoryEntry, InstanceItem, InstanceRecord, Pauses,
+    RecentlyListed, Reservations, Stack, SweepCursor, VolumeRecord, Workflow, WriteLog, ZoneRecord,
 };
 use usher_shared::run::Run;
 use usher_shared::steps::Context;
@@ -65,10 +65,10 @@ fn every_stored_item_opens_whole() {
             "health" => assert_opens::<HealthPart>,
             "history" => assert_opens::<HistoryEntry>,
             "instance" => assert_opens::<InstanceItem>,
-            "journal" => assert_opens::<Journal>,
+            "journal" => assert_opens::<WriteLog>,
             "pause" => assert_opens::<Pauses>,
-            "reading" => assert_opens::<Reading>,
-            "sightings" => assert_opens::<Sightings>,
+            "reading" => assert_opens::<CachedRead>,
+            "sightings" => assert_opens::<RecentlyListed>,
             "reservations" => assert_opens::<Reservations>,
             "sweep" => assert_opens::<SweepCursor>,
             "volume" => assert_opens::<VolumeRecord>,

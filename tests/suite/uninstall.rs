@@ -4,7 +4,7 @@ use elb_usher::show::departure;
 use insta::assert_snapshot;
 use usher_scenario::{Scenario, built_in, play};
 use usher_shared::diagnose::DependantKind;
-use usher_shared::model::{Activity, Code, Hold, InstanceRecord, VolumeRecord, Workflow};
+use usher_shared::model::{Code, Hold, InstanceRecord, RunningExecution, VolumeRecord, Workflow};
 
 use crate::diagnose::{EPOCH, World, plain};
 
@@ -35,7 +35,7 @@ instances:
 async fn everything_that_depends_on_the_stack_is_listed_in_the_order_to_leave() {
     let world = World::new(ACCOUNT);
     let store = world.store.as_ref().expect("a table");
-    let activity = Activity {
+    let activity = RunningExecution {
         workflow: Workflow::Deregister,
         generation: 1,
         since: EPOCH,

@@ -6,7 +6,7 @@ use std::time::SystemTime;
 
 use serde_json::{Value, json};
 use tokio::net::TcpListener;
-use usher_shared::model::text::{inert, joined, shell_word};
+use usher_shared::model::text::{escape_control, joined, shell_word};
 use usher_shared::model::{Code, Failure};
 use usher_sim::{Clock, ManualClock, Sim, TokioClock};
 
@@ -53,12 +53,12 @@ pub(super) async fn run(args: &args::Sim, json: bool) -> Result<u8, Failure> {
 
 fn greeting(title: &str, endpoint: &str, sim: &Sim) -> String {
     let account = sim.snapshot();
-    let some = |names: Vec<&String>| inert(&joined(names.into_iter().take(8)));
+    let some = |names: Vec<&String>| escape_control(&joined(names.into_iter().take(8)));
     format!(
         "Serving the account of \"{}\" until Ctrl-C.\n  instances  {}\n  balancers  {}\n\n\
          In another shell:\n  export AWS_ENDPOINT_URL={endpoint} AWS_REGION={}\n  \
          export AWS_ACCESS_KEY_ID=dummy AWS_SECRET_ACCESS_KEY=dummy AWS_EC2_METADATA_DISABLED=true",
-        inert(title),
+        escape_control(title),
         some(account.instances.keys().collect()),
         some(account.balancers.keys().collect()),
         shell_word(&sim.region()),

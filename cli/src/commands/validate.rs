@@ -9,7 +9,7 @@ use usher_shared::input::{
     Delivery, Event, Limit, MoveInput, from_value, is_ensure, is_event, read_document, read_ensure,
     read_events, read_request,
 };
-use usher_shared::model::text::{inert, joined};
+use usher_shared::model::text::{escape_control, joined};
 use usher_shared::model::{Class, Failure, Request, Workflow};
 
 use super::files;
@@ -41,7 +41,10 @@ pub(super) fn run(args: &Validate, json: bool) -> u8 {
                 Ok(meaning) => (style("ok     ").green(), meaning),
                 Err(failure) => (style("invalid").red(), &failure.message),
             };
-            show::out(format!("{mark}  {}", inert(&format!("{}: {text}", path.display()))));
+            show::out(format!(
+                "{mark}  {}",
+                escape_control(&format!("{}: {text}", path.display()))
+            ));
         }
     }
     if valid { 0 } else { Class::BadInput as u8 }

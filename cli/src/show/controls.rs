@@ -3,7 +3,7 @@
 use console::style;
 use serde::Serialize;
 use usher_shared::model::Pauses;
-use usher_shared::model::text::inert;
+use usher_shared::model::text::escape_control;
 use usher_shared::sweep::SweepReport;
 
 use super::columns;
@@ -15,11 +15,15 @@ pub fn sweep(report: &SweepReport) -> String {
         (workflow, true) => format!("would start {workflow}"),
         (workflow, false) => format!("started {workflow}"),
     };
-    let actions = report.actions.iter().map(|it| vec![deed(&it.operation), inert(&it.reason)]);
+    let actions =
+        report.actions.iter().map(|it| vec![deed(&it.operation), escape_control(&it.reason)]);
     let problems = report.problems.iter().map(|it| {
         let subject =
             if it.subject.is_empty() { String::new() } else { format!("{}: ", it.subject) };
-        vec![style("problem").red().to_string(), inert(&format!("{subject}{}", it.message))]
+        vec![
+            style("problem").red().to_string(),
+            escape_control(&format!("{subject}{}", it.message)),
+        ]
     });
     let rows = columns(actions.chain(problems));
     let end = match (report.complete, report.actions.is_empty() || report.dry_run, rows.is_empty())
@@ -53,7 +57,7 @@ impl Paused {
         let what = self
             .group
             .as_ref()
-            .map_or("everything".into(), |name| format!("group {}", inert(name)));
+            .map_or("everything".into(), |name| format!("group {}", escape_control(name)));
         format!(
             "{}   {what} since {}: hooks are released, and nothing else is written",
             style("paused").red(),

@@ -2,7 +2,7 @@
 
 use console::style;
 use usher_shared::diagnose::Departure;
-use usher_shared::model::text::inert;
+use usher_shared::model::text::escape_control;
 
 use super::wrapped;
 
@@ -16,7 +16,8 @@ pub fn departure(departure: &Departure) -> String {
         lines.push(style(format!("{number}. {}", step[0].kind.remedy())).bold().to_string());
         for dependant in step {
             lines.push(item(&dependant.message));
-            let command = dependant.command.iter().map(|command| style(inert(command)).cyan());
+            let command =
+                dependant.command.iter().map(|command| style(escape_control(command)).cyan());
             lines.extend(command.map(|command| format!("{:INDENT$}{command}", "")));
         }
         lines.push(String::new());

@@ -2,7 +2,7 @@
 
 use console::style;
 use usher_shared::diagnose::{Explanation, PlaceReport, Status};
-use usher_shared::model::text::inert;
+use usher_shared::model::text::escape_control;
 use usher_shared::model::with_port;
 
 use super::findings::{finding, source};
@@ -17,8 +17,8 @@ pub fn explanation(explanation: &Explanation) -> String {
         (None, _) => String::new(),
     };
     let mut lines = vec![
-        format!("{}: {}", style(inert(instance)).bold(), tally(balancers)),
-        format!("  {}", inert(&format!("{state} in {zone}{membership}"))),
+        format!("{}: {}", style(escape_control(instance)).bold(), tally(balancers)),
+        format!("  {}", escape_control(&format!("{state} in {zone}{membership}"))),
     ];
     lines.extend(findings.iter().map(finding));
     for place in balancers {
@@ -27,7 +27,7 @@ pub fn explanation(explanation: &Explanation) -> String {
             Status::NotServing => style("not serving").red(),
             Status::Unknown => style("unknown").yellow(),
         };
-        let name = style(inert(&with_port(&place.name, place.port))).bold();
+        let name = style(escape_control(&with_port(&place.name, place.port))).bold();
         lines.push(format!("\n{name} ({}): {status}", source(place.source)));
         lines.extend(
             place

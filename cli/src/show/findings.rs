@@ -4,7 +4,7 @@ use console::style;
 use usher_shared::diagnose::{
     BalancerSummary, Checkup, Finding, GroupReport, HookSummary, Severity,
 };
-use usher_shared::model::text::{inert, joined};
+use usher_shared::model::text::{escape_control, joined};
 use usher_shared::model::{Transition, Writer, with_port};
 use usher_shared::run::Source;
 
@@ -50,9 +50,13 @@ fn group(group: &GroupReport) -> String {
     let field =
         |label: &str, text: String| format!("  {} {text}", style(format!("{label:<8}")).dim());
     let mut lines = vec![
-        format!("{}: {}", style(format!("group {}", inert(&group.name))).bold(), inert(&manager)),
+        format!(
+            "{}: {}",
+            style(format!("group {}", escape_control(&group.name))).bold(),
+            escape_control(&manager)
+        ),
         field("zones", wrapped(&joined(&group.zones), INDENT)),
-        field("checks", inert(&checks)),
+        field("checks", escape_control(&checks)),
         field("balancer", table(group.balancers.iter().map(balancer))),
         field("hook", hooks),
     ];
@@ -64,7 +68,7 @@ fn group(group: &GroupReport) -> String {
 }
 
 fn table(rows: impl Iterator<Item = Vec<String>>) -> String {
-    let table = columns(rows.map(|row| row.iter().map(|cell| inert(cell)).collect()));
+    let table = columns(rows.map(|row| row.iter().map(|cell| escape_control(cell)).collect()));
     if table.is_empty() { "none".into() } else { table.replace('\n', &format!("\n{:INDENT$}", "")) }
 }
 
@@ -118,10 +122,9 @@ pub(super) fn finding(finding: &Finding) -> String {
         wrapped(&format!("{}: {}.", finding.code, finding.message.trim_end_matches('.')), INDENT);
     let fix = wrapped(&finding.fix, INDENT + 5);
     // On one line however long, so that it can be pasted.
-    let command = finding
-        .command
-        .as_ref()
-        .map(|command| format!("\n{:INDENT$}{} {}", "", style("run:").dim(), inert(command)));
+    let command = finding.command.as_ref().map(|command| {
+        format!("\n{:INDENT$}{} {}", "", style("run:").dim(), escape_control(command))
+    });
     format!(
         "  {label} {message}\n{:INDENT$}{} {fix}{}",
         "",

@@ -1,4 +1,4 @@
-//! Everything that a person or a program reads. Text from outside passes through `inert`.
+//! Everything that a person or a program reads. Text from outside passes through `escape_control`.
 
 pub mod controls;
 mod departure;
@@ -21,7 +21,7 @@ pub(crate) use progress::Progress;
 use serde::Serialize;
 use serde_json::json;
 pub(crate) use timeline::{LONGEST_STORY, timeline, timeline_without_usher};
-use usher_shared::model::text::inert;
+use usher_shared::model::text::escape_control;
 use usher_shared::model::{Failure, Report};
 
 pub(crate) fn json(document: &impl Serialize) {
@@ -35,7 +35,7 @@ pub(crate) fn result(text: &str, document: &impl Serialize, as_json: bool) {
 }
 
 pub(crate) fn warning(text: &str) {
-    err(format!("{}: {}", style("warning").yellow().for_stderr(), inert(text)));
+    err(format!("{}: {}", style("warning").yellow().for_stderr(), escape_control(text)));
 }
 
 /// Prints a workflow's report and returns its exit code.
@@ -51,8 +51,11 @@ pub(crate) fn report(report: &Report, as_json: bool) -> u8 {
 
 /// Prints a failure that has no report and returns its exit code.
 pub(crate) fn failure(failure: &Failure, as_json: bool) -> u8 {
-    let said =
-        format!("{}. {}", inert(failure.message.trim_end_matches('.')), inert(&failure.next));
+    let said = format!(
+        "{}. {}",
+        escape_control(failure.message.trim_end_matches('.')),
+        escape_control(&failure.next)
+    );
     if as_json {
         let document = json!({"version": Report::VERSION, "outcome": "failed", "error": failure});
         result(&format!("{}: {said}", failure.code), &document, true);
@@ -62,7 +65,7 @@ pub(crate) fn failure(failure: &Failure, as_json: bool) -> u8 {
     failure.code.class() as u8
 }
 
-/// Rows of cells, aligned. Cells may be styled, and must already be inert.
+/// Rows of cells, aligned. Cells may be styled, and must already be escaped.
 pub(crate) fn columns(rows: impl IntoIterator<Item = Vec<String>>) -> String {
     let rows: Vec<Vec<String>> = rows.into_iter().collect();
     let width = |column| {
@@ -89,7 +92,7 @@ fn wrapped(text: &str, indent: usize) -> String {
         .map_or(100, |(_, width)| usize::from(width).clamp(60, 120))
         - indent;
     let mut lines: Vec<String> = Vec::new();
-    for word in inert(text).split(' ') {
+    for word in escape_control(text).split(' ') {
         match lines.last_mut() {
             Some(line) if line.chars().count() + word.chars().count() < room => {
                 *line += &format!(" {word}")

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use console::style;
 use indicatif::{ProgressBar, ProgressState, ProgressStyle};
-use usher_shared::model::text::inert;
+use usher_shared::model::text::escape_control;
 use usher_shared::model::{Span, Time};
 use usher_shared::workflow::StepOutput;
 
@@ -54,7 +54,7 @@ impl Progress {
         let run = &output.run;
         let line = |at: Time, text: &str| {
             let stamp = style(format!("{:>7}", at - run.started)).dim().for_stderr();
-            self.spinner.suspend(|| err(format!("{stamp}  {}", inert(text))));
+            self.spinner.suspend(|| err(format!("{stamp}  {}", escape_control(text))));
         };
         let mut shown = self.shown.lock().unwrap_or_else(PoisonError::into_inner);
         run.ledger.notes_after(shown.notes).iter().for_each(|note| line(note.at, &note.text));
@@ -64,7 +64,7 @@ impl Progress {
         let now = Time(run.now.0 - output.seconds);
         let left = run.deadline - now;
         (shown.now, shown.deadline) = (run.now, Some(Instant::now() + Duration::from(left)));
-        self.spinner.set_message(inert(&format!("waiting for {why}")));
+        self.spinner.set_message(escape_control(&format!("waiting for {why}")));
         // The notes already tell of each new reading, so only the goal counts as news here.
         let goal = why.split(';').next().unwrap_or_default();
         if self.spinner.is_hidden()

@@ -2,10 +2,10 @@
 
 use console::style;
 use serde::Serialize;
-use usher_shared::model::text::{inert, joined};
+use usher_shared::model::text::{escape_control, joined};
 use usher_shared::model::{
-    Activity, HistoryEntry, HoldCause, InstanceId, InstanceItem, InstanceRecord, Note, OwnedHold,
-    Pauses, Place, Report, Span, Time, Trigger, Workflow,
+    BalancerPort, HistoryEntry, HoldCause, InstanceId, InstanceItem, InstanceRecord, Note,
+    OwnedHold, Pauses, Report, RunningExecution, Span, Time, Trigger, Workflow,
 };
 
 use super::controls::Paused;
@@ -55,7 +55,7 @@ struct Cause {
     out_of: Option<Vec<String>>,
 }
 
-fn names(places: &Option<Vec<Place>>) -> Option<Vec<String>> {
+fn names(places: &Option<Vec<BalancerPort>>) -> Option<Vec<String>> {
     places.as_ref().map(|places| places.iter().map(ToString::to_string).collect())
 }
 
@@ -69,8 +69,8 @@ impl Status {
         let (mut waiting, mut held) = (Vec::new(), Vec::new());
         for (instance, record) in records {
             // A stopped execution never removes its entry, and is no news once a later one has come.
-            let replaced = |activity: &Activity| {
-                now - activity.seen > Activity::SILENCE
+            let replaced = |activity: &RunningExecution| {
+                now - activity.seen > RunningExecution::SILENCE
                     && record.intent.as_ref().is_some_and(|intent| intent.at > activity.seen)
             };
             let runs = record.runs.iter().filter(|(_, activity)| !replaced(activity));
@@ -117,7 +117,9 @@ impl Status {
 
     fn sections(&self) -> Option<String> {
         let who = |instance: &str, group: &Option<String>| {
-            inert(&group.as_ref().map_or(instance.into(), |group| format!("{instance} in {group}")))
+            escape_control(
+                &group.as_ref().map_or(instance.into(), |group| format!("{instance} in {group}")),
+            )
         };
         let age = |since: &str, seconds| format!("since {since} ({})", Span(seconds));
         let mut lines: Vec<String> = self.paused.iter().map(Paused::line).collect();
@@ -129,17 +131,19 @@ impl Status {
                 it.operation,
                 age(&it.since, it.seconds)
             ));
-            lines.extend(it.waiting_for.iter().map(|why| format!("         for {}", inert(why))));
+            lines.extend(
+                it.waiting_for.iter().map(|why| format!("         for {}", escape_control(why))),
+            );
             lines.extend(
                 it.deadline.iter().map(|deadline| format!("         gives up at {deadline}")),
             );
             if it.silent {
                 lines.push(format!(
                     "         no sign of life for over {}; it was probably stopped",
-                    Activity::SILENCE
+                    RunningExecution::SILENCE
                 ));
             }
-            lines.push(format!("         {}", style(inert(&it.execution)).dim()));
+            lines.push(format!("         {}", style(escape_control(&it.execution)).dim()));
         }
         for it in &self.held {
             let out_of = it.out_of.as_ref().map_or("every balancer".into(), joined);
@@ -150,14 +154,14 @@ impl Status {
                 age(&it.since, it.seconds)
             ));
             for Cause { cause, owner, .. } in &it.holds {
-                lines.push(format!("         for {cause}: {}", style(inert(owner)).dim()));
+                lines.push(format!("         for {cause}: {}", style(escape_control(owner)).dim()));
             }
             let to = if it.returns_to.is_empty() {
                 "lifts the hold".into()
             } else {
                 format!("returns it to {}", joined(&it.returns_to))
             };
-            lines.push(format!("         `usher register {}` {to}", inert(&it.instance)));
+            lines.push(format!("         `usher register {}` {to}", escape_control(&it.instance)));
         }
         (!lines.is_empty()).then(|| lines.join("\n"))
     }
@@ -234,7 +238,7 @@ impl Entry {
         let it = &self.report;
         let when = style(&self.started).bold();
         if let Some(reason) = it.reason.as_ref().filter(|_| it.execution.is_none()) {
-            return format!("{when}  {} ignored: {}", self.trigger, inert(reason));
+            return format!("{when}  {} ignored: {}", self.trigger, escape_control(reason));
         }
         let head = format!(
             "{when}  {} ({}): {}, after {}",
@@ -243,7 +247,9 @@ impl Entry {
             report::verdict(it),
             Span(self.seconds)
         );
-        let row = |label: &str, text: &str| vec![format!("  {}", style(label).dim()), inert(text)];
+        let row = |label: &str, text: &str| {
+            vec![format!("  {}", style(label).dim()), escape_control(text)]
+        };
         let rows =
             (self.notes.iter().map(|note| row(&format!("+{}", Span(note.at.0)), &note.text)))
                 .chain(it.reason.iter().map(|reason| row("reason", reason)))

@@ -1,16 +1,20 @@
 //! A report, for a person.
 
 use console::{StyledObject, style};
-use usher_shared::model::text::inert;
+use usher_shared::model::text::escape_control;
 use usher_shared::model::{Outcome, Report, Writer};
 
 use super::columns;
 
 pub(super) fn render(report: &Report) -> String {
-    let mut lines =
-        vec![format!("{} {}: {}", report.operation, inert(&report.subject), verdict(report))];
+    let mut lines = vec![format!(
+        "{} {}: {}",
+        report.operation,
+        escape_control(&report.subject),
+        verdict(report)
+    )];
     let mut field = |label: &str, text: &str| {
-        lines.push(format!("  {} {}", style(format!("{label:<8}")).dim(), inert(text)))
+        lines.push(format!("  {} {}", style(format!("{label:<8}")).dim(), escape_control(text)))
     };
     report.reason.iter().for_each(|reason| field("reason", reason));
     report.changes.iter().for_each(|change| field("change", &change.describe(report.dry_run)));
@@ -42,9 +46,9 @@ pub(super) fn render(report: &Report) -> String {
                 ""
             };
         vec![
-            format!("  {}", inert(&balancer.label())),
+            format!("  {}", escape_control(&balancer.label())),
             painted(balancer.outcome).to_string(),
-            inert(format!("{detail}{through}").trim_start()),
+            escape_control(format!("{detail}{through}").trim_start()),
         ]
     });
     lines.insert(1, columns(rows));

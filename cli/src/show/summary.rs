@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use usher_scenario::{Played, Usage};
 use usher_shared::model::Span;
-use usher_shared::model::text::{inert, joined};
+use usher_shared::model::text::{escape_control, joined};
 
 use super::columns;
 
@@ -16,7 +16,7 @@ pub(super) fn summary(played: &Played, usage: &Usage) -> String {
     }
     for (name, balancer) in &played.account.balancers {
         let states = counted(balancer.targets.values());
-        rows.extend((!states.is_empty()).then(|| row(&inert(name), states)));
+        rows.extend((!states.is_empty()).then(|| row(&escape_control(name), states)));
     }
     let hooks = played.executions.iter().filter(|it| it.report.hook.is_some()).count();
     let each = match hooks {

@@ -4,7 +4,7 @@ use console::{Style, style};
 use usher_scenario::{
     Happening, Moment, Playback, Played, ScenarioFile, Usage, WithoutUsher, time_of,
 };
-use usher_shared::model::text::{inert, joined};
+use usher_shared::model::text::{escape_control, joined};
 use usher_shared::model::{NoteKind, Span};
 use usher_sim::Traffic;
 
@@ -79,7 +79,7 @@ fn heading(scenario: &ScenarioFile, suffix: &str) -> Vec<String> {
         .about
         .iter()
         .map(|about| wrapped(&about.split_whitespace().collect::<Vec<_>>().join(" "), 0));
-    std::iter::once(style(inert(&scenario.title) + suffix).bold().to_string())
+    std::iter::once(style(escape_control(&scenario.title) + suffix).bold().to_string())
         .chain(about)
         .collect()
 }
@@ -133,7 +133,7 @@ fn result(scenario: &ScenarioFile, playback: &Playback) -> String {
 
 fn line(played: &Played, moment: &Moment) -> String {
     let row = |speaker: &str, look: Style, text: String| {
-        let speaker = console::truncate_str(&inert(speaker), SPEAKER, "…").into_owned();
+        let speaker = console::truncate_str(&escape_control(speaker), SPEAKER, "…").into_owned();
         format!(
             "  {}  {}  {text}",
             style(time_of(moment.at)).dim(),
@@ -179,7 +179,7 @@ fn line(played: &Played, moment: &Moment) -> String {
             let mut text = format!(
                 "{} {}: {}",
                 report.operation,
-                inert(&report.subject),
+                escape_control(&report.subject),
                 report::verdict(report)
             );
             let mut detail = |detail: String| text += &format!("\n{:MARGIN$}{detail}", "");

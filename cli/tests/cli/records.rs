@@ -3,7 +3,9 @@
 use elb_usher::show::records::{History, Status};
 use insta::assert_snapshot;
 use usher_scenario::{Played, Scenario, built_in, play};
-use usher_shared::model::{Activity, HistoryEntry, InstanceRecord, Pauses, Span, Time, Workflow};
+use usher_shared::model::{
+    HistoryEntry, InstanceRecord, Pauses, RunningExecution, Span, Time, Workflow,
+};
 
 fn played(name: &str) -> Played {
     play(&Scenario::read(built_in(name).expect("built in")).expect("valid")).expect("playable")
@@ -36,7 +38,7 @@ fn history_of_a_stranger_says_that_there_is_none() {
 #[test]
 fn status_lists_waits_and_holds_and_keeps_names_inert() {
     let Played { mut records, now, .. } = played("last-healthy");
-    let activity = Activity {
+    let activity = RunningExecution {
         workflow: Workflow::Terminate,
         generation: 1,
         since: now,
@@ -63,7 +65,7 @@ fn status_forgets_a_stopped_execution_once_a_later_request_has_come() {
     let Played { mut records, .. } = played("last-healthy");
     let request = records[0].1.intent.as_ref().expect("a request").at;
     let mut is_listed = |seen: Time, now: Time| {
-        let activity = Activity {
+        let activity = RunningExecution {
             workflow: Workflow::Register,
             generation: 0,
             since: seen,

@@ -3,7 +3,8 @@
 use super::{Aws, AwsError};
 use crate::model::tags::Tags;
 use crate::model::{
-    Balancer, BalancerId, BalancerName, Front, FrontId, Span, Standing, TargetHealth, ZoneCall,
+    Balancer, BalancerId, BalancerName, Family, HealthState, LoadBalancer, LoadBalancerId, Span,
+    TargetHealth, ZoneCall,
 };
 
 pub struct Page<T> {
@@ -17,7 +18,7 @@ impl Aws {
     pub(crate) async fn balancers_named(
         &self,
         name: &BalancerName,
-    ) -> Result<Vec<(Balancer, Option<Front>)>, AwsError> {
+    ) -> Result<Vec<(Balancer, Option<LoadBalancer>)>, AwsError> {
         let classic = match name {
             BalancerName::Either(name) | BalancerName::Exact(BalancerId::Classic(name)) => {
                 self.classic_elb(name).await?
@@ -39,10 +40,15 @@ impl Aws {
         Ok(classic.into_iter().chain(target_group.map(|found| (found, None))).collect())
     }
 
-    pub async fn front(&self, id: &FrontId) -> Result<Option<Front>, AwsError> {
+    pub async fn load_balancer(
+        &self,
+        id: &LoadBalancerId,
+    ) -> Result<Option<LoadBalancer>, AwsError> {
         match id {
-            FrontId::Classic(name) => Ok(self.classic_elb(name).await?.map(|(_, front)| front)),
-            FrontId::V2(arn) => self.load_balancer(arn).await,
+            LoadBalancerId::Classic(name) => {
+                Ok(self.classic_elb(name).await?.map(|(_, front)| front))
+            }
+            LoadBalancerId::V2(arn) => self.v2_load_balancer(arn).await,
         }
     }
 
@@ -53,10 +59,10 @@ impl Aws {
         }
     }
 
-    pub(crate) async fn front_tags(&self, id: &FrontId) -> Result<Tags, AwsError> {
+    pub(crate) async fn load_balancer_tags(&self, id: &LoadBalancerId) -> Result<Tags, AwsError> {
         match id {
-            FrontId::Classic(name) => self.classic_tags(name).await,
-            FrontId::V2(arn) => self.v2_tags(arn).await,
+            LoadBalancerId::Classic(name) => self.classic_tags(name).await,
+            LoadBalancerId::V2(arn) => self.v2_tags(arn).await,
         }
     }
 
@@ -97,7 +103,11 @@ impl Aws {
         listed: &[TargetHealth],
     ) -> Result<Vec<TargetHealth>, AwsError> {
         let found = || listed.iter().filter(|health| health.target == target);
-        if id.is_classic() && found().all(|health| health.standing == Standing::Down) {
+        let needs_own_call = match id.family() {
+            Family::Classic => found().all(|health| health.standing == HealthState::Down),
+            Family::TargetGroup => false,
+        };
+        if needs_own_call {
             return self.health_of(id, target).await;
         }
         Ok(found().filter(|health| health.is_present()).cloned().collect())
@@ -144,7 +154,7 @@ impl Aws {
         }
     }
 
-    pub async fn extend(&self, id: &FrontId, call: &ZoneCall) -> Result<(), AwsError> {
+    pub async fn extend(&self, id: &LoadBalancerId, call: &ZoneCall) -> Result<(), AwsError> {
         match call {
             ZoneCall::EnableZone(zone) => self.classic_enable_zone(id.key(), zone).await,
             ZoneCall::AttachSubnet(subnet) => self.classic_attach_subnet(id.key(), subnet).await,

@@ -6,8 +6,8 @@ use super::answer::required;
 use super::{Aws, AwsError, Calling, Page, owned, text, time, unsigned};
 use crate::model::tags::Tags;
 use crate::model::{
-    Balancer, BalancerId, Front, FrontId, HealthCheck, Span, Standing, SubnetMapping, TargetHealth,
-    TargetType, evidence,
+    Balancer, BalancerId, HealthCheck, HealthState, LoadBalancer, LoadBalancerId, Span,
+    SubnetMapping, TargetHealth, TargetType, evidence,
 };
 
 const DESCRIBE: &str = "elasticloadbalancing:DescribeLoadBalancers";
@@ -17,7 +17,7 @@ impl Aws {
     pub(super) async fn classic_elb(
         &self,
         name: &str,
-    ) -> Result<Option<(Balancer, Front)>, AwsError> {
+    ) -> Result<Option<(Balancer, LoadBalancer)>, AwsError> {
         Ok(self
             .classic_description(name)
             .await?
@@ -99,7 +99,8 @@ impl Aws {
             answer => answer?,
         };
         let verdict = answer.into_iter().find(|found| found.target == id);
-        if let Some(verdict) = verdict.clone().filter(|verdict| verdict.standing != Standing::Down)
+        if let Some(verdict) =
+            verdict.clone().filter(|verdict| verdict.standing != HealthState::Down)
         {
             return Ok(verdict);
         }
@@ -109,7 +110,7 @@ impl Aws {
             return Ok(TargetHealth::absent(id, None));
         }
         Ok(verdict.unwrap_or_else(|| TargetHealth {
-            standing: Standing::Down,
+            standing: HealthState::Down,
             evidence: "registered, though terminated".into(),
             ..TargetHealth::absent(id, None)
         }))
@@ -175,14 +176,14 @@ fn balancer(found: &LoadBalancerDescription) -> Balancer {
             healthy_threshold: unsigned(check.map(|check| check.healthy_threshold())),
             port,
         },
-        front: Some(FrontId::Classic(name)),
+        front: Some(LoadBalancerId::Classic(name)),
     }
 }
 
-fn front(found: &LoadBalancerDescription) -> Front {
+fn front(found: &LoadBalancerDescription) -> LoadBalancer {
     let mapping = |subnet: &String| SubnetMapping { subnet: subnet.clone(), ..Default::default() };
-    Front {
-        id: FrontId::Classic(text(found.load_balancer_name())),
+    LoadBalancer {
+        id: LoadBalancerId::Classic(text(found.load_balancer_name())),
         created: time(found.created_time()),
         vpc: owned(found.vpc_id()),
         internet_facing: found.scheme() != Some("internal"),
@@ -198,7 +199,7 @@ fn health(found: &InstanceState) -> Result<TargetHealth, AwsError> {
     Ok(TargetHealth {
         target: required(DESCRIBE_HEALTH, "InstanceId", owned(found.instance_id()))?,
         port: None,
-        standing: Standing::of_classic(state, description),
+        standing: HealthState::of_classic(state, description),
         evidence: evidence(state, found.reason_code().unwrap_or_default(), description),
     })
 }

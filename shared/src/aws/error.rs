@@ -63,6 +63,11 @@ impl AwsError {
         matches!(self.kind, ErrorKind::Throttled | ErrorKind::Unavailable)
     }
 
+    /// The IAM prefix of the call, such as `ec2`.
+    pub(crate) fn service(&self) -> &'static str {
+        self.action.split_once(':').map_or(self.action, |(service, _)| service)
+    }
+
     pub(crate) fn is_missing_balancer(&self) -> bool {
         self.is(&["LoadBalancerNotFound", "TargetGroupNotFound"])
     }

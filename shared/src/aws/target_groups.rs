@@ -7,8 +7,8 @@ use super::answer::required;
 use super::{Aws, AwsError, Calling, Page, owned, port, text, time, unsigned};
 use crate::model::tags::Tags;
 use crate::model::{
-    Balancer, BalancerId, Front, FrontId, HealthCheck, Span, Standing, SubnetMapping, TargetHealth,
-    TargetType, evidence,
+    Balancer, BalancerId, HealthCheck, HealthState, LoadBalancer, LoadBalancerId, Span,
+    SubnetMapping, TargetHealth, TargetType, evidence,
 };
 
 const DESCRIBE: &str = "elasticloadbalancing:DescribeTargetGroups";
@@ -38,7 +38,10 @@ impl Aws {
         })
     }
 
-    pub(super) async fn load_balancer(&self, arn: &str) -> Result<Option<Front>, AwsError> {
+    pub(super) async fn v2_load_balancer(
+        &self,
+        arn: &str,
+    ) -> Result<Option<LoadBalancer>, AwsError> {
         let answer = self.v2().describe_load_balancers().load_balancer_arns(arn).send().await;
         let answer = answer
             .finding("elasticloadbalancing:DescribeLoadBalancers", &["LoadBalancerNotFound"])?;
@@ -154,11 +157,11 @@ fn balancer(found: &types::TargetGroup) -> Result<Balancer, AwsError> {
             healthy_threshold: unsigned(found.healthy_threshold_count()),
             port: found.health_check_port().and_then(|port| port.parse().ok()),
         },
-        front: found.load_balancer_arns().first().cloned().map(FrontId::V2),
+        front: found.load_balancer_arns().first().cloned().map(LoadBalancerId::V2),
     })
 }
 
-fn front(found: &types::LoadBalancer) -> Front {
+fn front(found: &types::LoadBalancer) -> LoadBalancer {
     let internet_facing = found.scheme().is_none_or(|scheme| scheme.as_str() != "internal");
     let mapping = |zone: &types::AvailabilityZone| {
         let fixed = zone.load_balancer_addresses().first();
@@ -171,8 +174,8 @@ fn front(found: &types::LoadBalancer) -> Front {
             ipv6_address: owned(fixed.and_then(|fixed| fixed.ipv6_address())),
         }
     };
-    Front {
-        id: FrontId::V2(text(found.load_balancer_arn())),
+    LoadBalancer {
+        id: LoadBalancerId::V2(text(found.load_balancer_arn())),
         created: time(found.created_time()),
         vpc: owned(found.vpc_id()),
         internet_facing,
@@ -190,7 +193,7 @@ fn health(found: &types::TargetHealthDescription) -> Result<TargetHealth, AwsErr
     Ok(TargetHealth {
         target: required(DESCRIBE_HEALTH, "a target's Id", id)?,
         port: port(found.target().and_then(|target| target.port())),
-        standing: Standing::of_target(state, reason),
+        standing: HealthState::of_target(state, reason),
         evidence: evidence(
             state,
             reason,

@@ -3,13 +3,13 @@
 use super::schedule::READ_LAG;
 use crate::model::tags::{MANAGED_BY, MODE};
 use crate::model::{
-    Aim, Code, Failure, Group, HookAction, Instance, InstanceRecord, InstanceState, Lifecycle,
-    Member, Mode, Request, Settings, Span, Stack, Time, Trigger, Workflow,
+    Code, DesiredState, Failure, Group, HookAction, Instance, InstanceRecord, InstanceState,
+    Lifecycle, Member, Mode, Request, Settings, Span, Stack, Time, Trigger, Workflow,
 };
 
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) enum Admission {
-    Proceed(Aim),
+    Proceed(DesiredState),
     /// The launch goes on, but the instance is not to be registered.
     Idle(String),
     Wait(String),
@@ -47,7 +47,7 @@ impl Situation<'_> {
         if let Some(objection) = self.opt_in() {
             return objection;
         }
-        match (&self.request.hook, self.workflow.joins(), self.request.is_manual()) {
+        match (&self.request.hook, self.workflow.registers(), self.request.is_manual()) {
             (Some(hook), true, _) => self.launch(hook),
             (Some(hook), false, _) => self.terminate(hook),
             (None, true, true) => self.register_by_hand(),
@@ -88,7 +88,7 @@ impl Situation<'_> {
         if self.settings.managed_by.is_none() && self.group.is_none() {
             // Tags fall away from a dead instance, and a deleted group takes its own along.
             let lost_its_tags = self.is_dead() || self.request.hook.is_some();
-            if (!self.workflow.joins() && self.record.must_be_kept() && lost_its_tags)
+            if (!self.workflow.registers() && self.record.must_be_kept() && lost_its_tags)
                 || (manual && self.instance.is_none())
             {
                 return None;
@@ -127,7 +127,7 @@ impl Situation<'_> {
             return self.once_certain(format!("{id} is {lifecycle}, not launching"));
         }
         match self.state() {
-            Some(InstanceState::Running) => self.kept_out().map_or(Proceed(Aim::In), Idle),
+            Some(InstanceState::Running) => self.kept_out().map_or(Proceed(DesiredState::In), Idle),
             Some(state) if state.is_stopped() && !(hook.is_restart() && self.waited < RESTART) => {
                 Refuse(not_running(id, state))
             }
@@ -147,8 +147,8 @@ impl Situation<'_> {
                     self.request.instance, hook.group
                 ))
             }
-            _ if self.is_finished() => Proceed(Aim::Leaving),
-            _ => Proceed(Aim::Out),
+            _ if self.is_finished() => Proceed(DesiredState::Leaving),
+            _ => Proceed(DesiredState::Out),
         }
     }
 
@@ -164,7 +164,7 @@ impl Situation<'_> {
             (.., Some(state)) if !state.is_active() && !state.is_standby() => {
                 refuse(format!("{id} is {state}"))
             }
-            (Some(InstanceState::Running), ..) => Proceed(Aim::In),
+            (Some(InstanceState::Running), ..) => Proceed(DesiredState::In),
             _ => Wait(format!("{id} to be running")),
         }
     }
@@ -184,7 +184,7 @@ impl Situation<'_> {
             {
                 Skip(format!("{id} is in {}, whose lifecycle hooks decide", self.owner()))
             }
-            (Some(InstanceState::Running), _) => Proceed(Aim::In),
+            (Some(InstanceState::Running), _) => Proceed(DesiredState::In),
             (Some(InstanceState::Pending), _) => Wait(format!("{id} to be running")),
             (Some(state), _) => self.once_certain(format!("{id} is {state}")),
             (None, _) => self.once_certain(format!("{id} does not exist")),
@@ -197,7 +197,7 @@ impl Situation<'_> {
             return Refuse(not_found(id));
         }
         if self.is_dead() {
-            return Proceed(Aim::Leaving);
+            return Proceed(DesiredState::Leaving);
         }
         if let Some(reason) = self.on_its_way_out() {
             return Refuse(
@@ -217,22 +217,24 @@ impl Situation<'_> {
                     "Leave out --direct, so that the stack records a hold; or add --force.",
                 ))
             }
-            _ => Proceed(Aim::Out),
+            _ => Proceed(DesiredState::Out),
         }
     }
 
     fn deregister_on_event(&self) -> Admission {
         match self.state() {
-            _ if self.is_dead() || self.request.trigger == Trigger::Spot => Proceed(Aim::Leaving),
+            _ if self.is_dead() || self.request.trigger == Trigger::Spot => {
+                Proceed(DesiredState::Leaving)
+            }
             Some(InstanceState::Running)
                 if self.request.trigger == Trigger::Sweep && self.record.hold.is_some() =>
             {
-                Proceed(Aim::Out)
+                Proceed(DesiredState::Out)
             }
             Some(state) if !state.is_stopped() => {
                 self.once_certain(format!("{} is {state}", self.request.instance))
             }
-            _ => Proceed(Aim::Out),
+            _ => Proceed(DesiredState::Out),
         }
     }
 
@@ -289,7 +291,7 @@ pub(crate) fn leaving_by_record(
     instance: Option<&Instance>,
     clock: Time,
 ) -> Option<&'static str> {
-    let intent = record.intent.as_ref().filter(|intent| intent.aim == Aim::Leaving)?;
+    let intent = record.intent.as_ref().filter(|intent| intent.aim == DesiredState::Leaving)?;
     if intent.trigger != Trigger::Spot {
         return Some("is being terminated");
     }

@@ -3,8 +3,9 @@
 use super::deadline::LONGEST_RUN;
 use super::schedule::WRITE_LAG;
 use crate::model::{
-    Activity, Aim, Author, Change, Class, Code, HoldCause, InstanceItem, InstanceRecord, Intent,
-    Membership, OwnedHold, Place, Request, Span, Time, Trigger, Workflow, Writer, add_places,
+    BalancerPort, Change, Class, Code, DesiredState, DesiredStateChange, HoldCause, InstanceItem,
+    InstanceRecord, Membership, OwnedHold, RecentWriter, Request, RunningExecution, Span, Time,
+    Trigger, Workflow, Writer, add_ports,
 };
 use crate::run::{HoldState, Run, Seat, Verdict};
 
@@ -27,12 +28,12 @@ pub(crate) fn claim(
     record: &mut InstanceItem,
     run: &Run,
     request: &Request,
-    aim: Aim,
+    aim: DesiredState,
     clock: Time,
 ) -> u64 {
     let seats = || run.seats().iter().filter(|seat| seat.is_open());
-    let mut places: Vec<Place> = seats().map(|seat| seat.place.clone()).collect();
-    let mut intent = Intent {
+    let mut places: Vec<BalancerPort> = seats().map(|seat| seat.place.clone()).collect();
+    let mut intent = DesiredStateChange {
         aim,
         at: clock,
         workflow: run.workflow,
@@ -43,9 +44,9 @@ pub(crate) fn claim(
         Some(earlier) if earlier.aim == aim => places.extend(earlier.places),
         // Nothing brings back an instance that is being terminated, so nothing outranks that.
         Some(earlier)
-            if earlier.aim == Aim::Leaving
+            if earlier.aim == DesiredState::Leaving
                 && earlier.trigger != Trigger::Spot
-                && aim == Aim::Out =>
+                && aim == DesiredState::Out =>
         {
             places.extend(earlier.places.clone());
             intent = earlier;
@@ -57,14 +58,14 @@ pub(crate) fn claim(
             record.earlier_intents.drain(..surplus);
         }
     }
-    add_places(&mut intent.places, &places);
+    add_ports(&mut intent.places, &places);
     record.intent = Some(intent);
     record.group = run.group().map(str::to_owned);
     record.runs.retain(|_, other| clock - other.since < LONGEST_RUN);
     let generation = record.generation;
     activity(record, run, clock).generation = generation;
 
-    if aim == Aim::In {
+    if aim == DesiredState::In {
         // Once the member has left Standby, its attached balancers are Auto Scaling's again.
         let ours = |seat: &&Seat| {
             seat.writer == Writer::Usher
@@ -86,9 +87,11 @@ pub(crate) fn claim(
         }
     }
     match (request.is_manual(), aim) {
-        (true, Aim::Out) if run.workflow.joins() => keep_in_standby(record, run, request),
-        (true, Aim::Out) => hold(record, run, request),
-        (true, Aim::In) => lift_hold(record, run, request),
+        (true, DesiredState::Out) if run.workflow.registers() => {
+            keep_in_standby(record, run, request)
+        }
+        (true, DesiredState::Out) => hold(record, run, request),
+        (true, DesiredState::In) => lift_hold(record, run, request),
         _ => {}
     }
     generation
@@ -99,8 +102,8 @@ pub(crate) fn activity<'a>(
     record: &'a mut InstanceRecord,
     run: &Run,
     clock: Time,
-) -> &'a mut Activity {
-    let activity = record.runs.entry(run.execution.clone()).or_insert(Activity {
+) -> &'a mut RunningExecution {
+    let activity = record.runs.entry(run.execution.clone()).or_insert(RunningExecution {
         workflow: run.workflow,
         generation: run.plan.generation.unwrap_or(record.generation),
         since: run.started,
@@ -119,7 +122,7 @@ pub(crate) fn sign(record: &mut InstanceRecord, run: &Run, changes: &[Change], c
     let earlier = earlier.flat_map(|author| author.changes).filter(|it| !changes.contains(it));
     let changes = earlier.chain(changes.iter().cloned()).collect();
     record.last_write = Some(clock);
-    record.authors.push(Author { execution: run.execution.clone(), changes, at: clock });
+    record.authors.push(RecentWriter { execution: run.execution.clone(), changes, at: clock });
     record.authors.drain(..record.authors.len().saturating_sub(AUTHORS_KEPT));
 }
 
@@ -132,13 +135,14 @@ pub(crate) fn is_being_made(
     clock: Time,
 ) -> bool {
     let of_target = |it: &Change| matches!(it, Change::Registered(_) | Change::Deregistered(_));
-    let makes_all = |other: &Activity| {
+    let makes_all = |other: &RunningExecution| {
         let attempts =
             |change: &Change| other.attempts.iter().any(|attempt| attempt.change == *change);
         changes.iter().all(|change| of_target(change) && attempts(change))
     };
-    let just_now =
-        |author: &&Author| author.execution != run.execution && clock - author.at < SAME_MOMENT;
+    let just_now = |author: &&RecentWriter| {
+        author.execution != run.execution && clock - author.at < SAME_MOMENT
+    };
     let mut others = record.authors.iter().filter(just_now);
     others.any(|author| record.runs.get(&author.execution).is_some_and(makes_all))
 }
@@ -157,7 +161,7 @@ pub(crate) fn is_contested(record: &InstanceRecord, run: &Run, change: &Change) 
 }
 
 fn hold(record: &mut InstanceItem, run: &Run, request: &Request) {
-    add_places(&mut record.taken_from, &run.plan.found_on);
+    add_ports(&mut record.taken_from, &run.plan.found_on);
     if run.plan.instance.down && request.balancers.is_empty() {
         // Its stop has already taken it off the balancers that its next start would have joined.
         let seats = run
@@ -169,8 +173,8 @@ fn hold(record: &mut InstanceItem, run: &Run, request: &Request) {
         let known = seats.chain(record.memberships.iter().map(|membership| &membership.place));
         let new =
             known.filter(|place| !record.taken_from.iter().any(|taken| taken.overlaps(place)));
-        let places: Vec<Place> = new.cloned().collect();
-        add_places(&mut record.taken_from, &places);
+        let places: Vec<BalancerPort> = new.cloned().collect();
+        add_ports(&mut record.taken_from, &places);
     }
     let cause = match &run.plan.standby {
         Some(_) => HoldCause::Standby,
@@ -186,14 +190,14 @@ pub(crate) fn lift_hold(record: &mut InstanceItem, run: &Run, request: &Request)
 }
 
 pub(crate) fn holds_to_lift(record: &InstanceItem, run: &Run, request: &Request) -> Vec<OwnedHold> {
-    match request.is_manual() && run.workflow.joins() {
+    match request.is_manual() && run.workflow.registers() {
         true => record.holds_lifted_by(run.started, named_places(run, request)),
         false => Vec::new(),
     }
 }
 
 /// `None` for a request that is about every balancer.
-pub(crate) fn named_places(run: &Run, request: &Request) -> Option<Vec<Place>> {
+pub(crate) fn named_places(run: &Run, request: &Request) -> Option<Vec<BalancerPort>> {
     let overruled = |seat: &&Seat| seat.failure().is_some_and(|it| it.code == Code::Superseded);
     let places = run.plan.seats.iter().filter(|it| !overruled(it)).map(|seat| seat.place.clone());
     (!request.balancers.is_empty()).then(|| places.collect())
@@ -202,8 +206,9 @@ pub(crate) fn named_places(run: &Run, request: &Request) -> Option<Vec<Place>> {
 /// Keeps a member that failed its registration in Standby held, as it was or by a hold of its own.
 fn keep_in_standby(record: &mut InstanceItem, run: &Run, request: &Request) {
     record.retract(&run.execution);
-    let places: Vec<Place> = run.plan.withdrawals.iter().map(|it| it.place.clone()).collect();
-    add_places(&mut record.taken_from, &places);
+    let places: Vec<BalancerPort> =
+        run.plan.withdrawals.iter().map(|it| it.place.clone()).collect();
+    add_ports(&mut record.taken_from, &places);
     if !places.iter().all(|place| record.is_taken_out_of(place)) {
         let places = named_places(run, request);
         record.add_hold(HoldCause::FailedRegistration, &run.execution, run.started, places);
@@ -239,16 +244,17 @@ pub(crate) fn close(record: &mut InstanceItem, run: &Run, request: &Request) {
 /// Takes back what this request alone recorded.
 fn retract(record: &mut InstanceItem, run: &Run, current: bool) {
     record.retract(&run.execution);
-    if run.workflow.joins() {
+    if run.workflow.registers() {
         return;
     }
     let hold = record.hold.clone();
-    let stays = |place: &Place| {
+    let stays = |place: &BalancerPort| {
         hold.as_ref().is_some_and(|hold| hold.covers(place))
             || !run.plan.seats.iter().any(|seat| seat.place.overlaps(place))
     };
     record.taken_from.retain(stays);
-    if let Some(intent) = record.intent.as_mut().filter(|it| current && it.aim == Aim::Out) {
+    if let Some(intent) = record.intent.as_mut().filter(|it| current && it.aim == DesiredState::Out)
+    {
         intent.places.retain(stays);
         if hold.is_none() && intent.trigger == Trigger::Manual {
             record.intent = None;
@@ -267,16 +273,19 @@ fn stopped_before_its_volumes(run: &Run) -> bool {
 
 fn settle_places(record: &mut InstanceItem, run: &Run, request: &Request) {
     let plan = &run.plan;
-    let settled = |seats: &[Seat], place: &Place| {
+    let settled = |seats: &[Seat], place: &BalancerPort| {
         let done =
             |seat: &&Seat| matches!(seat.verdict, Some(Verdict::Succeeded | Verdict::Skipped(_)));
         seats.iter().filter(done).any(|seat| seat.place.overlaps(place))
     };
-    if run.workflow.joins() && request.is_manual() && !was_withdrawn(run) && !stayed_in_standby(run)
+    if run.workflow.registers()
+        && request.is_manual()
+        && !was_withdrawn(run)
+        && !stayed_in_standby(run)
     {
         record.taken_from.retain(|place| !settled(&plan.seats, place));
     }
-    let removed = if run.workflow.joins() { &plan.withdrawals } else { &plan.seats };
+    let removed = if run.workflow.registers() { &plan.withdrawals } else { &plan.seats };
     let may_return = !plan.instance.finished && !request.is_manual();
     record.memberships.retain_mut(|membership| {
         if settled(removed, &membership.place) {
@@ -286,7 +295,7 @@ fn settle_places(record: &mut InstanceItem, run: &Run, request: &Request) {
         membership.registered || !plan.instance.finished
     });
     // A sweep needs to know where a removal failed, also for a member that is older than Usher.
-    let automatic = !run.workflow.joins() && !request.is_manual();
+    let automatic = !run.workflow.registers() && !request.is_manual();
     let left_behind = |seat: &&Seat| {
         let tried = seat.barred.is_none() && !seat.progress.took_effect;
         tried
@@ -307,7 +316,7 @@ fn settle_places(record: &mut InstanceItem, run: &Run, request: &Request) {
 }
 
 fn stayed_in_standby(run: &Run) -> bool {
-    run.workflow.joins() && run.plan.standby.as_ref().is_some_and(|job| !job.done)
+    run.workflow.registers() && run.plan.standby.as_ref().is_some_and(|job| !job.done)
 }
 
 fn was_withdrawn(run: &Run) -> bool {

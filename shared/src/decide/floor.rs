@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use crate::model::{
-    Aim, BalancerId, Code, Failure, InstanceRecord, Place, Standing, TargetHealth, text,
+    BalancerId, BalancerPort, Code, DesiredState, Failure, HealthState, InstanceRecord,
+    TargetHealth, text,
 };
 
 /// How many of the instances that do not count a message names.
@@ -14,22 +15,26 @@ const NAMED: usize = 10;
 pub(crate) fn may_serve(health: &TargetHealth) -> bool {
     matches!(
         health.standing,
-        Standing::Healthy | Standing::Failing | Standing::Undecided | Standing::Unchecked
+        HealthState::Healthy
+            | HealthState::Failing
+            | HealthState::Undecided
+            | HealthState::Unchecked
     )
 }
 
 /// Why an instance that reads healthy cannot be counted on, by its record.
 pub(crate) fn discount(record: &InstanceRecord, balancer: &BalancerId) -> Option<&'static str> {
-    let place = Place { balancer: balancer.clone(), port: None };
+    let place = BalancerPort { balancer: balancer.clone(), port: None };
     let returning = record.taken_from.iter().any(|taken| taken.overlaps(&place))
-        && record.runs.values().any(|run| run.workflow.joins());
+        && record.runs.values().any(|run| run.workflow.registers());
     match &record.intent {
         _ if record.is_held_from(&place) => Some("held"),
         // The reading may be from before it was taken out.
         _ if returning => Some("still on its way back"),
-        Some(intent) if intent.aim == Aim::Leaving => Some("terminating"),
+        Some(intent) if intent.aim == DesiredState::Leaving => Some("terminating"),
         Some(intent)
-            if intent.aim == Aim::Out && intent.places.iter().any(|p| p.overlaps(&place)) =>
+            if intent.aim == DesiredState::Out
+                && intent.places.iter().any(|p| p.overlaps(&place)) =>
         {
             Some("draining")
         }

@@ -1,7 +1,7 @@
 //! Whether and how to change a group's health checks.
 
 use crate::model::{
-    BalancerId, Change, Code, Failure, Group, GroupSpec, HealthChecks, Member, Span, Standing,
+    BalancerId, Change, Code, Failure, Group, GroupSpec, HealthChecks, HealthState, Member, Span,
     TargetHealth, text,
 };
 
@@ -89,7 +89,9 @@ pub(crate) fn unhealthy(
             None => "not registered",
             Some(_) => {
                 &ports
-                    .find(|port| !matches!(port.standing, Standing::Healthy | Standing::Undecided))?
+                    .find(|port| {
+                        !matches!(port.standing, HealthState::Healthy | HealthState::Undecided)
+                    })?
                     .evidence
             }
         };

@@ -2,11 +2,11 @@
 
 use super::schedule::{self, AUTO_SCALING_LAG, READ_LAG, WRITE_LAG};
 use super::{Move, deadline};
-use crate::model::{Code, Request, Span, Standing, Writer};
+use crate::model::{Code, HealthState, Request, Span, Writer};
 use crate::run::{Run, Seat};
 
 /// Decides from the reading that `seat.progress` has just taken in.
-pub(crate) fn next(run: &Run, request: &Request, seat: &Seat, standing: Standing) -> Move {
+pub(crate) fn next(run: &Run, request: &Request, seat: &Seat, standing: HealthState) -> Move {
     let (now, progress) = (run.now, &seat.progress);
     let (id, place, evidence) = (&request.instance, &seat.place, &progress.evidence);
     let began = run.plan.settled.unwrap_or(run.stage_began);
@@ -14,13 +14,13 @@ pub(crate) fn next(run: &Run, request: &Request, seat: &Seat, standing: Standing
     let poll = now + schedule::poll(now - began, run.salt());
     let grace = deadline::grace(run, seat);
     match standing {
-        Standing::Healthy => Move::Done,
+        HealthState::Healthy => Move::Done,
         // Just after a start, the balancer may not have noticed it yet.
-        Standing::Down => Move::WaitUntil(poll),
+        HealthState::Down => Move::WaitUntil(poll),
         _ if standing.is_registered() && !request.wait => Move::Done,
-        Standing::Undecided => Move::WaitUntil(poll),
-        Standing::Failing if now < began + grace => Move::WaitUntil(poll.min(began + grace)),
-        Standing::Failing => Move::Fail(Code::InstanceUnhealthy.because(
+        HealthState::Undecided => Move::WaitUntil(poll),
+        HealthState::Failing if now < began + grace => Move::WaitUntil(poll.min(began + grace)),
+        HealthState::Failing => Move::Fail(Code::InstanceUnhealthy.because(
             format!(
                 "{id} is still failing its health checks on {place} after {}: {evidence}",
                 now - began
@@ -30,18 +30,24 @@ pub(crate) fn next(run: &Run, request: &Request, seat: &Seat, standing: Standing
             ),
         )),
         // The zone was there when it was last read, so this may be about to pass.
-        Standing::Unused if unchanged_for < READ_LAG => Move::WaitUntil(poll),
-        Standing::Unused if evidence.contains("Availability Zone") => {
+        HealthState::Unused if unchanged_for < READ_LAG => Move::WaitUntil(poll),
+        HealthState::Unused
+            if crate::model::TargetHealth {
+                evidence: evidence.clone(),
+                ..crate::model::TargetHealth::absent("", None)
+            }
+            .is_outside_enabled_zones() =>
+        {
             Move::Fail(Code::ZoneNotEnabled.because(
                 format!("{place} sends no traffic to {}: {evidence}", run.plan.instance.zone),
                 "Find out who removed the zone from the load balancer, then register again.",
             ))
         }
-        Standing::Unused | Standing::Unchecked => Move::Fail(Code::BalancerNotInUse.because(
+        HealthState::Unused | HealthState::Unchecked => Move::Fail(Code::BalancerNotInUse.because(
             format!("{place} will never check {id}: {evidence}"),
             "Give the target group a listener and health checks, or register without waiting.",
         )),
-        Standing::Absent | Standing::Draining if progress.took_effect => {
+        HealthState::Absent | HealthState::Draining if progress.took_effect => {
             if unchanged_for < WRITE_LAG {
                 return Move::WaitUntil(poll);
             }
@@ -52,7 +58,7 @@ pub(crate) fn next(run: &Run, request: &Request, seat: &Seat, standing: Standing
                 "Look in CloudTrail for who did, then register it again.",
             ))
         }
-        Standing::Absent | Standing::Draining if seat.writer == Writer::AutoScaling => {
+        HealthState::Absent | HealthState::Draining if seat.writer == Writer::AutoScaling => {
             if now - began < AUTO_SCALING_LAG + seat.draining {
                 return Move::WaitUntil(now + schedule::eager_poll(now - began, run.salt()));
             }
@@ -62,8 +68,8 @@ pub(crate) fn next(run: &Run, request: &Request, seat: &Seat, standing: Standing
             ))
         }
         // AWS may ignore or refuse a registration until the drain has ended.
-        Standing::Draining if progress.writes.count > 0 => Move::WaitUntil(poll),
-        Standing::Absent | Standing::Draining => {
+        HealthState::Draining if progress.writes.count > 0 => Move::WaitUntil(poll),
+        HealthState::Absent | HealthState::Draining => {
             let what = format!("the registration with {place}");
             schedule::until_applied(run, progress.writes, WRITE_LAG, &what)
         }

@@ -2,7 +2,7 @@
 
 use super::schedule::{self, AUTO_SCALING_LAG, WRITE_LAG};
 use super::{Move, deadline};
-use crate::model::{Aim, Code, Request, Span, Standing, TargetHealth, Time, Writer};
+use crate::model::{Code, DesiredState, HealthState, Request, Span, TargetHealth, Time, Writer};
 use crate::run::{Ending, Run, Seat, Stage, Verdict};
 
 /// The port that is furthest from gone speaks for all of them.
@@ -11,21 +11,21 @@ pub(crate) fn slowest(ports: &[TargetHealth]) -> Option<&TargetHealth> {
 }
 
 /// Decides from the reading that `seat.progress` has just taken in.
-pub(crate) fn next(run: &Run, request: &Request, seat: &Seat, standing: Standing) -> Move {
+pub(crate) fn next(run: &Run, request: &Request, seat: &Seat, standing: HealthState) -> Move {
     let (now, progress, salt) = (run.now, &seat.progress, run.salt());
     let (id, place) = (&request.instance, &seat.place);
     let poll = now + schedule::poll(now - run.stage_began, salt);
     let (hidden_drain, lag) = (hidden_drain(seat), WRITE_LAG + hidden_drain(seat));
     let end = progress.writes.last.map(|written| written + seat.draining + Span(1));
     match standing {
-        Standing::Absent => Move::Done,
-        Standing::Draining if !request.wait || run.plan.instance.down => Move::Done,
+        HealthState::Absent => Move::Done,
+        HealthState::Draining if !request.wait || run.plan.instance.down => Move::Done,
         // A Classic drain ends with its last request, at any moment.
-        Standing::Draining if place.balancer.is_classic() => {
+        HealthState::Draining if place.balancer.is_classic() => {
             Move::WaitUntil(end.filter(|end| now < *end).map_or(poll, |end| end.min(poll)))
         }
         // A target group drains for its whole delay, so there is nothing to see until then.
-        Standing::Draining => match end {
+        HealthState::Draining => match end {
             Some(end) if now < end => Move::WaitUntil(end),
             Some(end) => Move::WaitUntil(now + schedule::eager_poll(now - end, salt)),
             None => Move::WaitUntil(poll),
@@ -64,14 +64,14 @@ pub(crate) fn next(run: &Run, request: &Request, seat: &Seat, standing: Standing
 
 /// A Classic ELB goes on calling an unhealthy instance unhealthy while its requests finish.
 pub(crate) fn hidden_drain(seat: &Seat) -> Span {
-    let healthy = seat.progress.standing == Some(Standing::Healthy);
+    let healthy = seat.progress.standing == Some(HealthState::Healthy);
     if seat.place.balancer.is_classic() && !healthy { seat.draining } else { Span::ZERO }
 }
 
 /// Whether the instance will stop running whatever else registers it.
 fn is_going_away(run: &Run) -> bool {
     let abandoned = run.stage == Stage::Withdraw && run.plan.abandoning;
-    let leaving = run.plan.aim == Some(Aim::Leaving) && !run.is_manual();
+    let leaving = run.plan.aim == Some(DesiredState::Leaving) && !run.is_manual();
     (run.delays_termination() || abandoned || leaving) && !run.plan.instance.down
 }
 
@@ -87,7 +87,8 @@ pub(crate) fn is_only_waiting(run: &Run) -> bool {
 /// registered there again since.
 pub(crate) fn to_read_again(run: &Run, request: &Request) -> Vec<usize> {
     let drained = |seat: &Seat| {
-        seat.verdict == Some(Verdict::Succeeded) && seat.progress.standing == Some(Standing::Absent)
+        seat.verdict == Some(Verdict::Succeeded)
+            && seat.progress.standing == Some(HealthState::Absent)
     };
     let seats = || run.seats().iter().enumerate().filter(|(_, seat)| drained(seat));
     let last = seats().map(|(_, seat)| seat.progress.standing_since).max().unwrap_or_default();
@@ -107,13 +108,13 @@ pub(crate) fn unwatched_drains_end(run: &Run) -> Option<Time> {
         Some(Ending::Failed(failure)) => failure.code == Code::Internal,
         None => false,
     };
-    let longest = run.plan.settings.drain_timeout.unwrap_or(Span::LONGEST);
+    let longest = run.plan.settings.drain_timeout.unwrap_or(Span::MAX);
     let end = |seat: &Seat| {
         let progress = &seat.progress;
         let code = seat.failure().map(|failure| failure.code);
         let watched = matches!(code, Some(Code::TimedOut | Code::NotApplied))
             || (code.is_none() && !seat.is_open());
-        let draining = progress.standing == Some(Standing::Draining);
+        let draining = progress.standing == Some(HealthState::Draining);
         let unanswered = run.ledger.unanswered.iter().any(|it| seat.is_subject_of(it));
         // A crash may have lost the record of a write.
         let perhaps = (crashed && run.plan.generation.is_some()) || unanswered;

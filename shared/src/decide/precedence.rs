@@ -1,7 +1,8 @@
 //! Which of an execution's work a newer one has taken over.
 
 use crate::model::{
-    Aim, Code, Failure, InstanceItem, InstanceRecord, Intent, Place, Request, Workflow,
+    BalancerPort, Code, DesiredState, DesiredStateChange, Failure, InstanceItem, InstanceRecord,
+    Request, Workflow,
 };
 use crate::run::{Run, Seat};
 
@@ -18,28 +19,29 @@ pub(crate) fn takeover(record: &InstanceRecord, run: &Run) -> Option<Takeover> {
     let behind = usize::try_from(record.generation.saturating_sub(run.plan.generation?)).ok()?;
     // While Auto Scaling waits for this drain, the instance is leaving whatever else was recorded.
     // Only its next launch shows that it has come back, and that the hook must have ended.
-    let relaunched = run.plan.aim == Some(Aim::Out)
+    let relaunched = run.plan.aim == Some(DesiredState::Out)
         && record
             .intent
             .as_ref()
-            .is_some_and(|it| it.aim == Aim::In && it.workflow == Workflow::Launch);
+            .is_some_and(|it| it.aim == DesiredState::In && it.workflow == Workflow::Launch);
     if run.delays_termination() && !relaunched {
         return None;
     }
     let newest = record.intent.as_ref().filter(|_| behind > 0)?;
-    let newer: Vec<&Intent> =
+    let newer: Vec<&DesiredStateChange> =
         [newest].into_iter().chain(record.earlier_intents.iter().rev()).take(behind).collect();
     let joining = run.is_joining();
     // A person who is draining an instance must hear that it is not coming back.
-    let opposes = |intent: &Intent| {
-        (intent.aim == Aim::In) != joining || (intent.aim == Aim::Leaving && run.is_manual())
+    let opposes = |intent: &DesiredStateChange| {
+        (intent.aim == DesiredState::In) != joining
+            || (intent.aim == DesiredState::Leaving && run.is_manual())
     };
     let verdict = |seat: &Seat| {
         let held = joining && !run.is_manual() && record.is_held_from(&seat.place);
-        let about_it: Vec<&Intent> =
+        let about_it: Vec<&DesiredStateChange> =
             newer.iter().copied().filter(|intent| concerns(intent, seat)).collect();
-        let undo =
-            held || about_it.first().is_some_and(|latest| (latest.aim == Aim::In) != joining);
+        let undo = held
+            || about_it.first().is_some_and(|latest| (latest.aim == DesiredState::In) != joining);
         // What the forgotten intents were about cannot be known.
         (held || newer.len() < behind || about_it.iter().any(|intent| opposes(intent)))
             .then_some(undo)
@@ -48,7 +50,7 @@ pub(crate) fn takeover(record: &InstanceRecord, run: &Run) -> Option<Takeover> {
         run.seats().iter().enumerate().filter(|(_, seat)| seat.is_open()).collect();
     // Standby moves the member on every attached balancer, and may come after the last seat.
     let attached = || run.seats().iter().filter(|seat| seat.attached);
-    let against_standby = |intent: &&Intent| {
+    let against_standby = |intent: &&DesiredStateChange| {
         opposes(intent)
             && (attached().next().is_none() || attached().any(|seat| concerns(intent, seat)))
     };
@@ -58,7 +60,7 @@ pub(crate) fn takeover(record: &InstanceRecord, run: &Run) -> Option<Takeover> {
         Some((*index, verdict(seat).or(standby.then_some(false))?))
     };
     let seats: Vec<(usize, bool)> = open.iter().filter_map(given_up).collect();
-    let leaving = newest.aim == Aim::Leaving && opposes(newest);
+    let leaving = newest.aim == DesiredState::Leaving && opposes(newest);
     let cause = newer.iter().copied().find(|intent| opposes(intent)).unwrap_or(newest);
     (leaving || standby || !seats.is_empty()).then(|| Takeover {
         failure: Code::Superseded.because(
@@ -83,7 +85,7 @@ pub(crate) fn overruled(
     if !request.is_manual() || run.plan.instance.finished {
         return None;
     }
-    let later = |place: Option<&Place>| match run.workflow.joins() {
+    let later = |place: Option<&BalancerPort>| match run.workflow.registers() {
         true => record.later_removal(run.started, place),
         false => record.later_registration(run.started, place),
     };
@@ -104,6 +106,7 @@ pub(crate) fn overruled(
     Some((failure, (!whole).then(|| lost.iter().map(|(at, ..)| *at).collect())))
 }
 
-fn concerns(intent: &Intent, seat: &Seat) -> bool {
-    intent.aim == Aim::Leaving || intent.places.iter().any(|place| place.overlaps(&seat.place))
+fn concerns(intent: &DesiredStateChange, seat: &Seat) -> bool {
+    intent.aim == DesiredState::Leaving
+        || intent.places.iter().any(|place| place.overlaps(&seat.place))
 }

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use super::admission::leaving_by_record;
 use crate::model::{
-    Activity, Hook, Instance, InstanceRecord, InstanceState, Intent, Lifecycle, Settings, Span,
-    Stack, Time, Transition, Volume, VolumeRecord, VolumeState, Workflow, tags,
+    DesiredStateChange, Hook, Instance, InstanceRecord, InstanceState, Lifecycle, RunningExecution,
+    Settings, Span, Stack, Time, Transition, Volume, VolumeRecord, VolumeState, Workflow, tags,
 };
 
 /// More repairs than this within [`REPAIR_WINDOW`] would be a fight with another tool.
@@ -20,13 +20,13 @@ pub(crate) fn recent(repairs: &BTreeSet<Time>, now: Time) -> BTreeSet<Time> {
 }
 
 /// An execution that is only throttled may come back, and needs its attempts if it does.
-pub(crate) fn is_long_dead(run: &Activity, now: Time) -> bool {
+pub(crate) fn is_long_dead(run: &RunningExecution, now: Time) -> bool {
     now - run.seen > Span::hours(1)
 }
 
 /// Whether it is staying, and no execution is at work on it.
 pub(crate) fn is_at_rest(record: &InstanceRecord, instance: &Instance, now: Time) -> bool {
-    !record.is_attended(now) && leaving_by_record(record, Some(instance), now).is_none()
+    !record.has_running_execution(now) && leaving_by_record(record, Some(instance), now).is_none()
 }
 
 /// Whether a member in service is new, was launched to have volumes, and never got them from Usher.
@@ -51,7 +51,8 @@ pub(crate) fn is_new(instance: &Instance, now: Time) -> bool {
 
 /// Whether the record shows that the instance has been in service.
 pub(crate) fn has_served(record: &InstanceRecord) -> bool {
-    let by_hook = |it: &Intent| matches!(it.workflow, Workflow::Launch | Workflow::Terminate);
+    let by_hook =
+        |it: &DesiredStateChange| matches!(it.workflow, Workflow::Launch | Workflow::Terminate);
     record.intent.as_ref().is_some_and(by_hook)
         || !record.memberships.is_empty()
         || !record.taken_from.is_empty()

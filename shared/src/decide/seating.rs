@@ -2,8 +2,8 @@
 
 use crate::model::tags::{self, ENABLE_ZONE, MANAGED_BY, MEMBERS};
 use crate::model::{
-    BalancerFacts, BalancerRef, Code, Failure, HookResult, Place, Request, Stack, TargetType,
-    Warning, WarningCode, Workflow, Writer, text,
+    BalancerFacts, BalancerPort, BalancerRef, Code, Failure, HookResult, Request, Stack,
+    TargetType, Warning, WarningCode, Workflow, Writer, text,
 };
 use crate::run::{Plan, Progress, Seat, Source, Verdict, Wanted};
 
@@ -18,7 +18,7 @@ pub(crate) struct Seating<'a> {
 impl Seating<'_> {
     pub(crate) fn seat(&self, wanted: &Wanted, facts: &BalancerFacts) -> Seat {
         let balancer = &facts.balancer;
-        let joins = self.workflow.joins();
+        let joins = self.workflow.registers();
         let port = wanted.balancer.port.or(balancer.port.filter(|_| joins));
         let in_group =
             self.plan.group.as_ref().is_some_and(|group| group.attached.contains(&balancer.id));
@@ -33,7 +33,7 @@ impl Seating<'_> {
             r.name.name() == balancer.id.name() && r.port.or(balancer.port) == port
         };
         let mut seat = Seat {
-            place: Place { balancer: balancer.id.clone(), port },
+            place: BalancerPort { balancer: balancer.id.clone(), port },
             address: address.filter(|_| balancer.target_type == TargetType::Ip),
             vpc: balancer.vpc.clone(),
             front: balancer.front.clone(),
@@ -125,7 +125,7 @@ impl Seating<'_> {
         let launching = self.workflow == Workflow::Launch && !seats.is_empty();
         let others_install =
             self.plan.group.as_ref().is_some_and(|group| group.other_hooks.is_some());
-        let joins = self.workflow.joins();
+        let joins = self.workflow.registers();
         let idle = [
             (
                 launching && settings.health_gate && others_install,

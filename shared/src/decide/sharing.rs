@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::model::text::hash;
-use crate::model::{HealthPart, Reading, SharedVerdict, Span, TargetHealth, Time};
+use crate::model::{CachedRead, HealthPart, SharedHealth, Span, TargetHealth, Time};
 
 /// Longer than the gap between two polls, so that two executions notice each other.
 const COMPANY: Span = Span(20);
@@ -29,7 +29,7 @@ pub(crate) enum Role {
     ReadAlone,
 }
 
-pub(crate) fn role(reading: &Reading, me: &str, clock: Time, waited: Span, salt: u64) -> Role {
+pub(crate) fn role(reading: &CachedRead, me: &str, clock: Time, waited: Span, salt: u64) -> Role {
     let age = clock - reading.began;
     let company = reading.reader != me && age < COMPANY;
     // One shared reading a second is enough, however many are waiting.
@@ -61,7 +61,7 @@ pub(crate) fn split(health: &[TargetHealth], at: Time) -> Vec<HealthPart> {
         let entry = (target.clone(), *port);
         match verdicts.iter_mut().find(|it| it.standing == *standing && it.evidence == *evidence) {
             Some(verdict) => verdict.targets.push(entry),
-            None => verdicts.push(SharedVerdict {
+            None => verdicts.push(SharedHealth {
                 standing: *standing,
                 evidence: evidence.clone(),
                 targets: vec![entry],
@@ -73,7 +73,7 @@ pub(crate) fn split(health: &[TargetHealth], at: Time) -> Vec<HealthPart> {
 
 /// What a part says about `target`.
 pub(crate) fn entries(part: &HealthPart, target: &str) -> Vec<TargetHealth> {
-    let of_verdict = |verdict: &SharedVerdict| {
+    let of_verdict = |verdict: &SharedHealth| {
         let ports = verdict.targets.iter().filter(|(id, _)| id == target);
         let health = ports.map(|(_, port)| TargetHealth {
             target: target.into(),
@@ -89,19 +89,19 @@ pub(crate) fn entries(part: &HealthPart, target: &str) -> Vec<TargetHealth> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::Standing;
+    use crate::model::HealthState;
 
     #[test]
     fn an_answer_is_published_only_for_company_and_awaited_only_for_a_while() {
-        let theirs = |began, promised, at| Reading {
+        let theirs = |began, promised, at| CachedRead {
             reader: "them".into(),
             began: Time(began),
             promised,
             at: Time(at),
-            ..Reading::default()
+            ..CachedRead::default()
         };
         for (reading, me, waited, expected) in [
-            (Reading::default(), "me", 0, Role::Read { publish: false }),
+            (CachedRead::default(), "me", 0, Role::Read { publish: false }),
             (theirs(99, false, 0), "them", 0, Role::Read { publish: false }),
             (theirs(70, false, 70), "me", 0, Role::Read { publish: false }),
             (theirs(90, false, 90), "me", 0, Role::Read { publish: true }),
@@ -117,7 +117,11 @@ mod tests {
     #[test]
     fn each_of_a_thousand_targets_is_found_in_one_small_part() {
         let health = |number: u16| TargetHealth {
-            standing: if number.is_multiple_of(3) { Standing::Healthy } else { Standing::Failing },
+            standing: if number.is_multiple_of(3) {
+                HealthState::Healthy
+            } else {
+                HealthState::Failing
+            },
             ..TargetHealth::absent(&format!("i-{number:017x}"), Some(80))
         };
         let all: Vec<TargetHealth> = (0..1000).map(health).collect();

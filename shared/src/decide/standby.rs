@@ -1,7 +1,8 @@
 //! When a request by hand must go through Standby, and whether the group allows it.
 
 use crate::model::{
-    Aim, Code, Failure, Group, Lifecycle, Request, Time, Warning, WarningCode, Writer, text,
+    Code, DesiredState, Failure, Group, Lifecycle, Request, Time, Warning, WarningCode, Writer,
+    text,
 };
 use crate::run::{Run, Seat};
 
@@ -12,12 +13,12 @@ pub(crate) fn misleading_until(
     member: Option<&(Group, Lifecycle)>,
     asked: bool,
 ) -> Option<Time> {
-    let (plan, joins) = (&run.plan, run.workflow.joins());
+    let (plan, joins) = (&run.plan, run.workflow.registers());
     let may_be_in_standby = plan.seen_hold.is_some()
         && member.is_some_and(|(group, lifecycle)| {
             joins || ((asked || group.health_checks.includes_elb()) && !lifecycle.is_standby())
         });
-    let just_joined = !joins && plan.seen_aim == Some(Aim::In);
+    let just_joined = !joins && plan.seen_aim == Some(DesiredState::In);
     let unsettled = run.now < plan.unsettled_until && !run.is_dry();
     (unsettled && (may_be_in_standby || just_joined)).then_some(plan.unsettled_until)
 }

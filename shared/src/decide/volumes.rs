@@ -4,8 +4,8 @@ use super::Move;
 use super::schedule::{self, READ_LAG, WRITE_LAG};
 use crate::model::tags::{MANAGED_BY, Tags};
 use crate::model::{
-    Aim, Change, Code, Device, Failure, HoldCause, HookResult, InstanceId, InstanceItem, Span,
-    Stack, Time, Volume, VolumeSpec, VolumeState, Workflow,
+    Change, Code, DesiredState, Device, Failure, HoldCause, HookResult, InstanceId, InstanceItem,
+    Span, Stack, Time, Volume, VolumeSpec, VolumeState, Workflow,
 };
 use crate::run::{Run, VolumeJob, Writes};
 
@@ -191,7 +191,7 @@ pub(crate) fn should_abandon(run: &Run, failure: &Failure) -> bool {
 pub(crate) fn hold(record: &mut InstanceItem, run: &Run, clock: Time) {
     // A person has put it in while its launch was waiting.
     let lately = Time(clock.0.saturating_sub(Span::hours(1).0));
-    let since = if run.plan.seen_aim == Some(Aim::In) { lately } else { run.started };
+    let since = if run.plan.seen_aim == Some(DesiredState::In) { lately } else { run.started };
     if record.has_later_registration(since) {
         return;
     }

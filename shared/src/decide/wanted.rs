@@ -1,7 +1,7 @@
 //! Which balancers a request is about, before any of them is looked up.
 
 use crate::model::{
-    BalancerId, BalancerName, BalancerRef, InstanceRecord, Place, Request, Trigger, Workflow,
+    BalancerId, BalancerName, BalancerPort, BalancerRef, InstanceRecord, Request, Trigger, Workflow,
 };
 use crate::run::{Plan, Source, Wanted};
 
@@ -26,8 +26,8 @@ pub(crate) fn wanted(
     record: &InstanceRecord,
 ) -> Vec<Wanted> {
     let named = |refs: &[BalancerRef], source| all_of(record, refs, source);
-    let recorded = |place: &Place| want(record, place.clone().into(), Source::Recorded);
-    let joins = workflow.joins();
+    let recorded = |place: &BalancerPort| want(record, place.clone().into(), Source::Recorded);
+    let joins = workflow.registers();
 
     if !request.balancers.is_empty() && joins && request.is_manual() {
         // A name with no port means the ports that a removal took it from, also on a repeat.
@@ -51,7 +51,7 @@ pub(crate) fn wanted(
         );
     }
     if finishes_hold(workflow, request, plan) {
-        return record.held_places().iter().map(recorded).collect();
+        return record.held_ports().iter().map(recorded).collect();
     }
     if joins && request.is_manual() && !record.taken_from.is_empty() {
         return record.taken_from.iter().map(recorded).collect();
@@ -70,7 +70,7 @@ pub(crate) fn usual(
     let attached = attached(plan).into_iter().filter(|_| request.trigger != Trigger::StateChange);
     let attached = attached.map(|it| want(record, it.balancer, it.source));
     let remembered = (record.memberships.iter())
-        .filter(|it| if workflow.joins() { it.by_hand } else { it.registered })
+        .filter(|it| if workflow.registers() { it.by_hand } else { it.registered })
         .map(|it| want(record, it.place.clone().into(), Source::Recorded));
     // A held instance may have been on its way back when it died.
     let held = record.taken_from.iter().filter(|_| plan.instance.finished);

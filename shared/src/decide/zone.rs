@@ -3,7 +3,8 @@
 use super::schedule::READ_LAG;
 use crate::model::tags::{self, SUBNETS, Tags};
 use crate::model::{
-    Code, Failure, Front, FrontId, Subnet, SubnetMapping, Time, ZoneCall, ZoneRecord, text,
+    Code, Failure, LoadBalancer, LoadBalancerId, Subnet, SubnetMapping, Time, ZoneCall, ZoneRecord,
+    text,
 };
 
 /// ELB asks for a /27 or larger, with 8 free addresses.
@@ -11,11 +12,11 @@ const LONGEST_PREFIX: u8 = 27;
 const FEWEST_FREE: u32 = 8;
 
 /// Whether `front` lacks a zone that was there a moment ago, so that the read may be stale.
-pub(crate) fn may_be_stale(front: &Front, record: &ZoneRecord, clock: Time) -> bool {
+pub(crate) fn may_be_stale(front: &LoadBalancer, record: &ZoneRecord, clock: Time) -> bool {
     record.seen.iter().any(|(zone, seen)| !front.serves(zone) && clock - *seen < READ_LAG)
 }
 
-pub(crate) fn evacuated(front: &Front, zone: &str) -> Failure {
+pub(crate) fn evacuated(front: &LoadBalancer, zone: &str) -> Failure {
     let name = front.id.name();
     Code::ZoneNotEnabled.because(
         format!("{name} served {zone} until someone removed it, so automation leaves it off"),
@@ -25,14 +26,14 @@ pub(crate) fn evacuated(front: &Front, zone: &str) -> Failure {
 
 /// Whether, in a default VPC, the zone can be named with no subnet. That call serves only a Classic
 /// ELB, and it leaves the choice of subnet to AWS.
-pub(crate) fn can_name_zone(front: &Front, tags: &Tags) -> bool {
-    matches!(front.id, FrontId::Classic(_)) && tags::list(tags, SUBNETS).next().is_none()
+pub(crate) fn can_name_zone(front: &LoadBalancer, tags: &Tags) -> bool {
+    matches!(front.id, LoadBalancerId::Classic(_)) && tags::list(tags, SUBNETS).next().is_none()
 }
 
-pub(crate) fn call_with(front: &Front, subnet: &str) -> ZoneCall {
+pub(crate) fn call_with(front: &LoadBalancer, subnet: &str) -> ZoneCall {
     match front.id {
-        FrontId::Classic(_) => ZoneCall::AttachSubnet(subnet.into()),
-        FrontId::V2(_) => {
+        LoadBalancerId::Classic(_) => ZoneCall::AttachSubnet(subnet.into()),
+        LoadBalancerId::V2(_) => {
             let added = SubnetMapping { subnet: subnet.into(), ..Default::default() };
             ZoneCall::SetSubnets(front.subnets.iter().cloned().chain([added]).collect())
         }
@@ -41,7 +42,7 @@ pub(crate) fn call_with(front: &Front, subnet: &str) -> ZoneCall {
 
 /// Chooses among `subnets`, which are those of the zone in the load balancer's VPC.
 pub(crate) fn choose_subnet(
-    front: &Front,
+    front: &LoadBalancer,
     tags: &Tags,
     zone: &str,
     subnets: &[Subnet],
@@ -72,7 +73,7 @@ pub(crate) fn choose_subnet(
     }
 }
 
-fn flaw(front: &Front, subnet: &Subnet) -> Option<String> {
+fn flaw(front: &LoadBalancer, subnet: &Subnet) -> Option<String> {
     if front.internet_facing && !subnet.public {
         Some("not public".into())
     } else if subnet.prefix_length > LONGEST_PREFIX {
@@ -89,8 +90,8 @@ mod tests {
     use super::*;
 
     fn choose(tag: &str, subnets: &[(&str, bool, u8, u32)]) -> Result<String, String> {
-        let front = Front {
-            id: FrontId::Classic("web".into()),
+        let front = LoadBalancer {
+            id: LoadBalancerId::Classic("web".into()),
             created: Time(0),
             vpc: Some("vpc-1".into()),
             internet_facing: true,

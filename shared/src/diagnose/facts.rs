@@ -6,9 +6,10 @@ use std::collections::BTreeMap;
 use super::Finding;
 use crate::model::tags::Tags;
 use crate::model::{
-    Balancer, BalancerName, BalancerRef, Block, Front, Group, Hook, Instance, InstanceRecord,
-    LaunchSettings, Lifecycle, Mode, Opening, Pauses, Settings, Snapshot, Span, Stack, Subnet,
-    TagProblems, TargetHealth, TemplateRef, TemplateVersion, Time, Volume, VolumeRecord,
+    Balancer, BalancerName, BalancerRef, Block, Group, Hook, Instance, InstanceRecord,
+    LaunchSettings, Lifecycle, LoadBalancer, Mode, Opening, Pauses, Settings, Snapshot, Span,
+    Stack, Subnet, TagProblems, TargetHealth, TemplateRef, TemplateVersion, Time, Volume,
+    VolumeRecord,
 };
 use crate::run::Source;
 
@@ -48,7 +49,7 @@ pub(super) struct Seen {
     pub balancer: Balancer,
     pub mentions: Vec<Mention>,
     /// Also `None` when no load balancer uses the target group.
-    pub front: Option<Front>,
+    pub front: Option<LoadBalancer>,
     pub tags: Option<Tags>,
     pub draining: Option<Span>,
     pub gaps: Vec<Gap>,

@@ -5,7 +5,7 @@ use super::facts::{Cause, Gap, Miss, Owner, Seen};
 use super::{Finding, Severity};
 use crate::decide::{seating, zone};
 use crate::model::tags::{self, BALANCERS, ENABLE_ZONE, MANAGED_BY, MODE};
-use crate::model::{Front, Mode, TargetType, WarningCode};
+use crate::model::{LoadBalancer, Mode, TargetType, WarningCode};
 use crate::run::Source;
 
 pub(super) fn missed(miss: &Miss) -> Finding {
@@ -117,7 +117,12 @@ pub(super) fn wrong_target_type(seen: &Seen) -> Option<Finding> {
 }
 
 /// A missing zone, and whether Usher would enable it. `curable` is how grave it is if so.
-pub(super) fn missing_zone(front: &Front, gap: &Gap, owner: &Owner, curable: Severity) -> Finding {
+pub(super) fn missing_zone(
+    front: &LoadBalancer,
+    gap: &Gap,
+    owner: &Owner,
+    curable: Severity,
+) -> Finding {
     let (name, zone) = (front.id.name(), &gap.zone);
     let lacks = format!("{name} does not serve {zone}");
     let by_hand = format!("Add {zone} to {name}.");

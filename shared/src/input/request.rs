@@ -122,7 +122,7 @@ fn balancers(
             return Err(invalid("ec2_elbs", "is another name for balancers; give one"));
         }
     };
-    let most = Request::MOST_BALANCERS;
+    let most = Request::MAX_BALANCERS;
     match balancers.len() {
         // An unset variable in a pipeline must not come to mean every balancer.
         0 => Err(invalid(field, "is empty; leave it out to mean all of the instance's balancers")),

@@ -15,7 +15,7 @@ pub struct Balancer {
     pub target_type: TargetType,
     pub check: HealthCheck,
     /// The load balancer whose zones decide who gets traffic. `None` for an unused target group.
-    pub front: Option<FrontId>,
+    pub front: Option<LoadBalancerId>,
 }
 
 impl Balancer {
@@ -62,12 +62,12 @@ impl HealthCheck {
 /// A load balancer: a Classic ELB by its name, or an ALB, NLB or GWLB by its ARN.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum FrontId {
+pub enum LoadBalancerId {
     Classic(String),
     V2(String),
 }
 
-impl FrontId {
+impl LoadBalancerId {
     pub fn name(&self) -> &str {
         match self {
             Self::Classic(name) => name,
@@ -84,8 +84,8 @@ impl FrontId {
 
 /// The load balancer in front of a [`Balancer`]. A Classic ELB is its own.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Front {
-    pub id: FrontId,
+pub struct LoadBalancer {
+    pub id: LoadBalancerId,
     /// Tells a load balancer from an earlier one of the same name.
     pub created: Time,
     pub vpc: Option<String>,
@@ -95,7 +95,7 @@ pub struct Front {
     pub security_groups: Vec<String>,
 }
 
-impl Front {
+impl LoadBalancer {
     pub fn serves(&self, zone: &str) -> bool {
         self.zones.iter().any(|served| served == zone)
     }
@@ -116,7 +116,7 @@ pub struct BalancerFacts {
     pub balancer: Balancer,
     pub tags: Tags,
     /// Read when joining.
-    pub front: Option<Front>,
+    pub front: Option<LoadBalancer>,
     /// Read when leaving, or when the launch may be abandoned.
     pub draining: Option<Span>,
 }

@@ -15,7 +15,22 @@ pub enum BalancerId {
     TargetGroup(String),
 }
 
+/// The kinds of balancer. Always `match` on it with no wildcard, so that the compiler finds every
+/// place that a new kind must handle.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Family {
+    Classic,
+    TargetGroup,
+}
+
 impl BalancerId {
+    pub(crate) fn family(&self) -> Family {
+        match self {
+            Self::Classic(_) => Family::Classic,
+            Self::TargetGroup(_) => Family::TargetGroup,
+        }
+    }
+
     pub fn name(&self) -> &str {
         match self {
             Self::Classic(name) => name,
@@ -37,12 +52,12 @@ impl BalancerId {
 
 /// A balancer and, for a target group, a port. In a removal, no port means every port.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Place {
+pub struct BalancerPort {
     pub balancer: BalancerId,
     pub port: Option<u16>,
 }
 
-impl Place {
+impl BalancerPort {
     pub(crate) fn covers(&self, other: &Self) -> bool {
         self.balancer == other.balancer && (self.port.is_none() || self.port == other.port)
     }
@@ -52,7 +67,7 @@ impl Place {
     }
 }
 
-impl fmt::Display for Place {
+impl fmt::Display for BalancerPort {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(&with_port(self.balancer.name(), self.port))
     }
@@ -75,7 +90,10 @@ impl BalancerName {
     pub(crate) fn may_mean(&self, id: &BalancerId) -> bool {
         match self {
             Self::Either(name) => name == id.name(),
-            Self::TargetGroup(name) => name == id.name() && !id.is_classic(),
+            Self::TargetGroup(name) => match id.family() {
+                Family::Classic => false,
+                Family::TargetGroup => name == id.name(),
+            },
             Self::Exact(exact) => exact == id,
         }
     }
@@ -96,8 +114,8 @@ pub struct BalancerRef {
 }
 serde_as_text!(BalancerRef);
 
-impl From<Place> for BalancerRef {
-    fn from(place: Place) -> Self {
+impl From<BalancerPort> for BalancerRef {
+    fn from(place: BalancerPort) -> Self {
         Self { name: BalancerName::Exact(place.balancer), port: place.port }
     }
 }

@@ -44,11 +44,11 @@ pub struct Abandons {
 }
 
 impl Abandons {
-    pub const MOST: usize = 3;
+    pub const MAX: usize = 3;
 
     /// Takes one of the group's ABANDONs for `execution`, if one is left or it has one already.
     pub(crate) fn reserve(&mut self, execution: &str) -> bool {
-        if self.executions.len() < Self::MOST {
+        if self.executions.len() < Self::MAX {
             self.executions.insert(execution.into());
         }
         self.executions.contains(execution)

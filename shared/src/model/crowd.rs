@@ -5,12 +5,12 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Standing, Time};
+use super::{HealthState, Time};
 
 /// The latest answer to one question, and who is fetching the next.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Reading {
+pub struct CachedRead {
     /// The execution that last set out to ask AWS, and when.
     pub reader: String,
     pub began: Time,
@@ -29,13 +29,13 @@ pub struct HealthPart {
     pub at: Time,
     /// How many parts the reading has.
     pub of: u64,
-    pub verdicts: Vec<SharedVerdict>,
+    pub verdicts: Vec<SharedHealth>,
 }
 
 /// Most targets read alike, so AWS's words are stored once.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct SharedVerdict {
-    pub standing: Standing,
+pub struct SharedHealth {
+    pub standing: HealthState,
     pub evidence: String,
     pub targets: Vec<(String, Option<u16>)>,
 }
@@ -43,7 +43,7 @@ pub struct SharedVerdict {
 /// When each instance was last seen on a Classic ELB, whose list may leave out a draining one.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Sightings {
+pub struct RecentlyListed {
     pub last_seen: BTreeMap<String, Time>,
 }
 

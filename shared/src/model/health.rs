@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Standing {
+pub enum HealthState {
     Absent,
     /// The balancer has not made up its mind. Also any state that AWS adds later.
     Undecided,
@@ -20,7 +20,7 @@ pub enum Standing {
     Down,
 }
 
-impl Standing {
+impl HealthState {
     /// Whether the target is on the balancer and is not on its way out.
     pub(crate) fn is_registered(self) -> bool {
         !matches!(self, Self::Absent | Self::Draining)
@@ -70,7 +70,7 @@ pub struct TargetHealth {
     /// An instance id, or an address in an `ip` target group.
     pub target: String,
     pub port: Option<u16>,
-    pub standing: Standing,
+    pub standing: HealthState,
     /// AWS's own state, reason and description.
     pub evidence: String,
 }
@@ -78,14 +78,19 @@ pub struct TargetHealth {
 impl TargetHealth {
     /// Whether it is registered or still draining.
     pub(crate) fn is_present(&self) -> bool {
-        self.standing != Standing::Absent
+        self.standing != HealthState::Absent
+    }
+
+    /// Whether AWS's description says that the load balancer does not serve the target's zone.
+    pub(crate) fn is_outside_enabled_zones(&self) -> bool {
+        self.evidence.contains("Availability Zone")
     }
 
     pub fn absent(target: &str, port: Option<u16>) -> Self {
         Self {
             target: target.into(),
             port,
-            standing: Standing::Absent,
+            standing: HealthState::Absent,
             evidence: "not registered".into(),
         }
     }
@@ -102,7 +107,7 @@ pub fn evidence(state: &str, reason: &str, description: &str) -> String {
 
 #[cfg(test)]
 mod tests {
-    use super::Standing::{self, *};
+    use super::HealthState::{self, *};
 
     #[test]
     fn a_classic_verdict_comes_from_the_description() {
@@ -117,7 +122,7 @@ mod tests {
             ("Unknown", "A transient error occurred. Please try again later.", Undecided),
             ("Thriving", "", Undecided),
         ] {
-            assert_eq!(Standing::of_classic(state, description), standing, "{description}");
+            assert_eq!(HealthState::of_classic(state, description), standing, "{description}");
         }
     }
 
@@ -132,7 +137,7 @@ mod tests {
             ("unavailable", "Target.HealthCheckDisabled", Unchecked),
             ("thriving", "", Undecided),
         ] {
-            assert_eq!(Standing::of_target(state, reason), standing, "{state} {reason}");
+            assert_eq!(HealthState::of_target(state, reason), standing, "{state} {reason}");
         }
     }
 }

@@ -5,7 +5,7 @@ use std::ops::{Deref, DerefMut};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Hold, InstanceRecord, Place, Time};
+use super::{BalancerPort, Hold, InstanceRecord, Time};
 
 /// More manual requests than are ever under way for one instance at once.
 const REQUESTS_KEPT: usize = 8;
@@ -45,7 +45,7 @@ pub struct OwnedHold {
     /// When that execution started.
     pub since: Time,
     /// `None` for every balancer, including ones that the instance is given later.
-    pub places: Option<Vec<Place>>,
+    pub places: Option<Vec<BalancerPort>>,
     /// Orders requests that started in the same second.
     serial: u64,
 }
@@ -70,7 +70,7 @@ struct Lift {
     since: Time,
     serial: u64,
     /// `None` for every balancer.
-    places: Option<Vec<Place>>,
+    places: Option<Vec<BalancerPort>>,
     through_standby: bool,
     /// The holds stay until the member is healthy and about to leave Standby.
     awaits_standby: bool,
@@ -90,7 +90,7 @@ impl InstanceItem {
     pub(crate) fn holds_lifted_by(
         &self,
         since: Time,
-        places: Option<Vec<Place>>,
+        places: Option<Vec<BalancerPort>>,
     ) -> Vec<OwnedHold> {
         let lift = self.new_lift("", since, places, false);
         let mut holds = self.holds();
@@ -99,14 +99,14 @@ impl InstanceItem {
     }
 
     /// Whether such a registration would end every hold for which Usher left it in Standby.
-    pub(crate) fn ends_standby(&self, since: Time, places: Option<Vec<Place>>) -> bool {
+    pub(crate) fn ends_standby(&self, since: Time, places: Option<Vec<BalancerPort>>) -> bool {
         let lift = self.new_lift("", since, places, false);
         let mut holds = self.holds().into_iter().filter(OwnedHold::keeps_in_standby).peekable();
         holds.peek().is_some() && holds.all(|hold| hold.after(&lift, &self.taken_from).is_none())
     }
 
     /// Whether someone asked for the instance to be off `place`, so that a sweep may remove it.
-    pub(crate) fn is_taken_out_of(&self, place: &Place) -> bool {
+    pub(crate) fn is_taken_out_of(&self, place: &BalancerPort) -> bool {
         self.holds().iter().any(|hold| hold.takes_out() && covers(&hold.places, Some(place)))
     }
 
@@ -117,14 +117,22 @@ impl InstanceItem {
 
     /// The owner of a removal that started after `since` and is about `place`. With no place, it
     /// must be about every balancer.
-    pub(crate) fn later_removal(&self, since: Time, place: Option<&Place>) -> Option<String> {
+    pub(crate) fn later_removal(
+        &self,
+        since: Time,
+        place: Option<&BalancerPort>,
+    ) -> Option<String> {
         let later =
             |it: &OwnedHold| it.takes_out() && it.since > since && covers(&it.places, place);
         self.holds().into_iter().find(later).map(|hold| hold.owner)
     }
 
     /// As [`Self::later_removal`], for a registration that no removal has followed.
-    pub(crate) fn later_registration(&self, since: Time, place: Option<&Place>) -> Option<String> {
+    pub(crate) fn later_registration(
+        &self,
+        since: Time,
+        place: Option<&BalancerPort>,
+    ) -> Option<String> {
         let lift = self.lifts.iter().rfind(|it| it.since > since && covers(&it.places, place))?;
         let follows = |hold: &OwnedHold| !hold.yields_to(lift) && covers(&hold.places, place);
         (!self.holds().iter().any(follows)).then(|| lift.owner.clone())
@@ -143,7 +151,7 @@ impl InstanceItem {
         cause: HoldCause,
         owner: &str,
         since: Time,
-        places: Option<Vec<Place>>,
+        places: Option<Vec<BalancerPort>>,
     ) {
         self.holds.retain(|hold| hold.owner != owner);
         let serial = self.next_serial();
@@ -159,7 +167,7 @@ impl InstanceItem {
         &mut self,
         owner: &str,
         since: Time,
-        places: Option<Vec<Place>>,
+        places: Option<Vec<BalancerPort>>,
         through_standby: bool,
     ) {
         self.lifts.retain(|lift| lift.owner != owner);
@@ -225,7 +233,7 @@ impl InstanceItem {
         &self,
         owner: &str,
         since: Time,
-        places: Option<Vec<Place>>,
+        places: Option<Vec<BalancerPort>>,
         through_standby: bool,
     ) -> Lift {
         let (owner, serial) = (owner.into(), self.next_serial());
@@ -257,7 +265,7 @@ impl OwnedHold {
     }
 
     /// What `lift` leaves of it. "Every balancer" then means those that it was taken from.
-    fn after(self, lift: &Lift, taken_from: &[Place]) -> Option<Self> {
+    fn after(self, lift: &Lift, taken_from: &[BalancerPort]) -> Option<Self> {
         if !self.yields_to(lift) {
             return Some(self);
         }
@@ -268,19 +276,19 @@ impl OwnedHold {
 
     fn merged(self, newer: Self) -> Self {
         let places = self.places.zip(newer.places).map(|(mut places, more)| {
-            add_places(&mut places, &more);
+            add_ports(&mut places, &more);
             places
         });
         Self { places, ..self }
     }
 }
 
-fn covers(places: &Option<Vec<Place>>, place: Option<&Place>) -> bool {
+fn covers(places: &Option<Vec<BalancerPort>>, place: Option<&BalancerPort>) -> bool {
     let Some(places) = places else { return true };
     place.is_some_and(|place| places.iter().any(|it| it.overlaps(place)))
 }
 
-pub(crate) fn add_places(places: &mut Vec<Place>, more: &[Place]) {
+pub(crate) fn add_ports(places: &mut Vec<BalancerPort>, more: &[BalancerPort]) {
     for place in more {
         if !places.contains(place) {
             places.push(place.clone());
@@ -346,11 +354,11 @@ mod tests {
     use super::*;
     use crate::model::BalancerId;
 
-    fn place(name: &str) -> Place {
-        Place { balancer: BalancerId::Classic(name.into()), port: None }
+    fn place(name: &str) -> BalancerPort {
+        BalancerPort { balancer: BalancerId::Classic(name.into()), port: None }
     }
 
-    fn only(names: &[&str]) -> Option<Vec<Place>> {
+    fn only(names: &[&str]) -> Option<Vec<BalancerPort>> {
         Some(names.iter().map(|name| place(name)).collect())
     }
 

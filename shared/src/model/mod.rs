@@ -51,3 +51,6 @@ pub use settings::*;
 pub use time::*;
 pub use volume::*;
 pub use volume_spec::*;
+
+#[doc(hidden)]
+pub use crate::compat::model::*;

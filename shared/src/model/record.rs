@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Change, Place, Report, Span, Time, Trigger, Workflow};
+use super::{BalancerPort, Change, Report, Span, Time, Trigger, Workflow};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -12,36 +12,36 @@ pub struct InstanceRecord {
     pub group: Option<String>,
     /// Rises whenever the aim changes. An execution that holds an older one yields.
     pub generation: u64,
-    pub intent: Option<Intent>,
+    pub intent: Option<DesiredStateChange>,
     /// Those of the last few generations, oldest first.
-    pub earlier_intents: Vec<Intent>,
+    pub earlier_intents: Vec<DesiredStateChange>,
     /// Where Usher put it, so that it can be removed after it has lost its tags and address.
     pub memberships: Vec<Membership>,
     pub hold: Option<Hold>,
     /// Where a removal by hand found it, until a registration by hand has put it back.
-    pub taken_from: Vec<Place>,
+    pub taken_from: Vec<BalancerPort>,
     /// When any execution last set out to write for it.
     pub last_write: Option<Time>,
     /// The last few executions that set out to, oldest first.
-    pub authors: Vec<Author>,
+    pub authors: Vec<RecentWriter>,
     /// When sweeps have lately had to repair it.
     pub repairs: BTreeSet<Time>,
     /// The executions at work on it.
-    pub runs: BTreeMap<String, Activity>,
+    pub runs: BTreeMap<String, RunningExecution>,
 }
 
 impl InstanceRecord {
-    pub(crate) fn aim(&self) -> Option<Aim> {
+    pub(crate) fn desired_state(&self) -> Option<DesiredState> {
         self.intent.as_ref().map(|intent| intent.aim)
     }
 
-    pub(crate) fn is_held_from(&self, place: &Place) -> bool {
+    pub(crate) fn is_held_from(&self, place: &BalancerPort) -> bool {
         self.hold.as_ref().is_some_and(|hold| hold.covers(place))
     }
 
     /// The places that it is known to belong on and is held out of.
-    pub(crate) fn held_places(&self) -> Vec<Place> {
-        let known: BTreeSet<&Place> =
+    pub(crate) fn held_ports(&self) -> Vec<BalancerPort> {
+        let known: BTreeSet<&BalancerPort> =
             self.taken_from.iter().chain(self.memberships.iter().map(|it| &it.place)).collect();
         known.into_iter().filter(|place| self.is_held_from(place)).cloned().collect()
     }
@@ -49,11 +49,11 @@ impl InstanceRecord {
     /// Whether it was taken out when it stopped. No hook brings such a member back.
     pub(crate) fn is_out_since_a_stop(&self) -> bool {
         let intent = self.intent.as_ref();
-        intent.is_some_and(|it| it.aim == Aim::Out && it.trigger == Trigger::StateChange)
+        intent.is_some_and(|it| it.aim == DesiredState::Out && it.trigger == Trigger::StateChange)
     }
 
     /// Whether a live execution is at work on it.
-    pub(crate) fn is_attended(&self, now: Time) -> bool {
+    pub(crate) fn has_running_execution(&self, now: Time) -> bool {
         self.runs.values().any(|run| run.is_alive(now))
     }
 
@@ -65,7 +65,7 @@ impl InstanceRecord {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Aim {
+pub enum DesiredState {
     In,
     /// Out, and may come back.
     Out,
@@ -75,17 +75,17 @@ pub enum Aim {
 
 /// The newest decision about where the instance should be.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Intent {
-    pub aim: Aim,
+pub struct DesiredStateChange {
+    pub aim: DesiredState,
     pub at: Time,
     pub workflow: Workflow,
     pub trigger: Trigger,
-    pub places: Vec<Place>,
+    pub places: Vec<BalancerPort>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Membership {
-    pub place: Place,
+    pub place: BalancerPort,
     /// In an `ip` target group.
     pub address: Option<String>,
     /// Asked for by hand. No tag names it, so it is kept through a stop, for the next start.
@@ -103,18 +103,18 @@ pub struct Hold {
     pub since: Time,
     pub execution: String,
     /// `None` for every balancer, including ones that it is given later.
-    pub places: Option<Vec<Place>>,
+    pub places: Option<Vec<BalancerPort>>,
 }
 
 impl Hold {
-    pub(crate) fn covers(&self, place: &Place) -> bool {
+    pub(crate) fn covers(&self, place: &BalancerPort) -> bool {
         self.places.as_ref().is_none_or(|held| held.iter().any(|held| held.overlaps(place)))
     }
 }
 
 /// A running execution, as others see it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Activity {
+pub struct RunningExecution {
     pub workflow: Workflow,
     pub generation: u64,
     pub since: Time,
@@ -126,7 +126,7 @@ pub struct Activity {
     pub attempts: Vec<Attempt>,
 }
 
-impl Activity {
+impl RunningExecution {
     /// A waiting execution touches its record at least every two minutes.
     pub const SILENCE: Span = Span::minutes(3);
 
@@ -143,7 +143,7 @@ pub struct Attempt {
 
 /// An execution that set out to write for an instance.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Author {
+pub struct RecentWriter {
     pub execution: String,
     pub changes: Vec<Change>,
     pub at: Time,
@@ -208,6 +208,6 @@ pub struct Reservation {
 /// The attempts of an execution that holds no generation of an instance.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Journal {
+pub struct WriteLog {
     pub attempts: Vec<Attempt>,
 }

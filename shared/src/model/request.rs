@@ -34,7 +34,7 @@ impl Workflow {
     }
 
     /// Whether it brings an instance in, as opposed to taking one out.
-    pub(crate) fn joins(self) -> bool {
+    pub(crate) fn registers(self) -> bool {
         matches!(self, Self::Launch | Self::Register)
     }
 
@@ -103,7 +103,7 @@ pub struct Request {
 
 impl Request {
     /// The most balancers and ports that one instance may be moved on.
-    pub const MOST_BALANCERS: usize = 100;
+    pub const MAX_BALANCERS: usize = 100;
 
     pub fn new(instance: InstanceId, trigger: Trigger) -> Self {
         Self {

@@ -1,5 +1,8 @@
 //! Helpers for text that people write and read.
 
+#[doc(hidden)]
+pub use crate::compat::text::*;
+
 use std::borrow::Cow;
 use std::fmt::Display;
 
@@ -52,12 +55,12 @@ pub fn one_of<T: Copy>(text: &str, words: &[(&str, T)]) -> Result<T, String> {
 
 /// `text` as one word of a shell command that a person may paste.
 pub fn shell_word(text: &str) -> String {
-    let text = inert(text);
+    let text = escape_control(text);
     shlex::try_quote(&text).map(Cow::into_owned).unwrap_or_default()
 }
 
 /// `text` with the characters that would steer a terminal written out as escapes.
-pub fn inert(text: &str) -> String {
+pub fn escape_control(text: &str) -> String {
     let steers =
         |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     text.chars()

@@ -18,7 +18,7 @@ pub struct Span(pub u64);
 impl Span {
     pub const ZERO: Self = Self(0);
     /// The longest wait that a user may ask for.
-    pub const LONGEST: Self = Self::hours(24);
+    pub const MAX: Self = Self::hours(24);
 
     pub const fn minutes(minutes: u64) -> Self {
         Self(minutes * 60)
@@ -99,8 +99,8 @@ impl FromStr for Span {
         if duration.subsec_nanos() != 0 {
             return Err(format!("{text:?} is not a whole number of seconds"));
         }
-        if duration > Duration::from(Self::LONGEST) {
-            return Err(format!("{text:?} is over the limit of {}", Self::LONGEST));
+        if duration > Duration::from(Self::MAX) {
+            return Err(format!("{text:?} is over the limit of {}", Self::MAX));
         }
         Ok(Self(duration.as_secs()))
     }
@@ -129,13 +129,13 @@ mod tests {
 
     proptest! {
         #[test]
-        fn a_printed_duration_reads_back(seconds in 0..=Span::LONGEST.0) {
+        fn a_printed_duration_reads_back(seconds in 0..=Span::MAX.0) {
             prop_assert_eq!(Span(seconds).to_string().parse(), Ok(Span(seconds)));
         }
 
         #[test]
         fn no_text_gives_a_duration_over_the_limit(text in "[0-9a-zA-Z .+-]{0,24}|\\PC{0,12}") {
-            prop_assert!(text.parse::<Span>().map_or(true, |span| span <= Span::LONGEST));
+            prop_assert!(text.parse::<Span>().map_or(true, |span| span <= Span::MAX));
         }
     }
 }

@@ -157,7 +157,7 @@ impl Run {
 
     /// Whether the current stage brings the instance in.
     pub(crate) fn is_joining(&self) -> bool {
-        self.workflow.joins() && self.stage != Stage::Withdraw
+        self.workflow.registers() && self.stage != Stage::Withdraw
     }
 
     pub fn saw(&mut self, text: impl AsRef<str>) {
@@ -189,7 +189,7 @@ impl Run {
 
     /// Forgets what `resolve` decided, so that it decides again from what is true now.
     pub(crate) fn reset_plan(&mut self) {
-        let to_standby = self.plan.standby.is_some() && !self.workflow.joins();
+        let to_standby = self.plan.standby.is_some() && !self.workflow.registers();
         self.plan = Plan { standby: to_standby.then(StandbyJob::default), ..Plan::default() };
     }
 

@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{Patience, Seat, VolumePlan, Writes};
 use crate::model::{
-    Aim, BalancerId, BalancerRef, Difference, Failure, FrontId, Hold, Instance, Place, Settings,
-    Span, Time,
+    BalancerId, BalancerPort, BalancerRef, DesiredState, Difference, Failure, Hold, Instance,
+    LoadBalancerId, Settings, Span, Time,
 };
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -17,11 +17,11 @@ pub struct Plan {
     pub group: Option<GroupPlan>,
     pub instance: InstancePlan,
     /// Set once the request has been admitted.
-    pub aim: Option<Aim>,
+    pub aim: Option<DesiredState>,
     /// The record as admission saw it. If it has changed by the claim, admission starts again.
     pub seen_generation: u64,
     pub seen_hold: Option<Hold>,
-    pub seen_aim: Option<Aim>,
+    pub seen_aim: Option<DesiredState>,
     /// Until when readings may still be from before the last write that was recorded for it.
     pub unsettled_until: Time,
     /// Until then, a reading that shows the work done may be from before an opposite write.
@@ -35,9 +35,9 @@ pub struct Plan {
     /// Balancers that could not be looked up.
     pub missing: Vec<Missing>,
     /// Recorded places whose balancer has been deleted.
-    pub gone: Vec<Place>,
+    pub gone: Vec<BalancerPort>,
     /// Where a removal by hand found the instance.
-    pub found_on: Vec<Place>,
+    pub found_on: Vec<BalancerPort>,
     pub volumes: VolumePlan,
     pub zones: Vec<ZoneJob>,
     /// A removal whose input asks for Standby has this from its start.
@@ -147,7 +147,7 @@ pub enum Search {
 /// A load balancer that lacks the instance's zone.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ZoneJob {
-    pub front: FrontId,
+    pub front: LoadBalancerId,
     pub done: bool,
     pub due: Time,
     pub writes: Writes,

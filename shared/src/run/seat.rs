@@ -4,16 +4,17 @@ use serde::{Deserialize, Serialize};
 
 use super::Patience;
 use crate::model::{
-    Change, Failure, FrontId, InstanceId, Place, Span, Standing, Target, Time, Writer,
+    BalancerPort, Change, Failure, HealthState, InstanceId, LoadBalancerId, Span, Target, Time,
+    Writer,
 };
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Seat {
-    pub place: Place,
+    pub place: BalancerPort,
     /// What is registered, in an `ip` target group.
     pub address: Option<String>,
     pub vpc: Option<String>,
-    pub front: Option<FrontId>,
+    pub front: Option<LoadBalancerId>,
     /// Whether the group's own attachment covers it. In a removal from every port, whether it
     /// covers one of them.
     pub attached: bool,
@@ -119,7 +120,7 @@ pub struct Progress {
     pub unchecked: bool,
     /// A reading has shown it where it is meant to be, or on its way there.
     pub took_effect: bool,
-    pub standing: Option<Standing>,
+    pub standing: Option<HealthState>,
     pub standing_since: Time,
     pub evidence: String,
     pub patience: Patience,
@@ -127,12 +128,12 @@ pub struct Progress {
 
 impl Progress {
     /// Says whether the reading is news.
-    pub fn observe(&mut self, standing: Standing, evidence: &str, now: Time) -> bool {
+    pub fn observe(&mut self, standing: HealthState, evidence: &str, now: Time) -> bool {
         let moved = self.standing.replace(standing) != Some(standing);
         if moved {
             self.standing_since = now;
         }
         let reworded = std::mem::replace(&mut self.evidence, evidence.into()) != evidence;
-        moved || (reworded && standing == Standing::Failing)
+        moved || (reworded && standing == HealthState::Failing)
     }
 }

@@ -4,7 +4,7 @@ use super::{Context, Flow, Trouble, survivors};
 use crate::decide::leaving;
 use crate::model::text::shell_word;
 use crate::model::{
-    Abandons, Aim, Code, Pauses, Request, Span, Time, Transition, WarningCode, Workflow,
+    Abandons, Code, DesiredState, Pauses, Request, Span, Time, Transition, WarningCode, Workflow,
 };
 use crate::run::{Run, Seat, Stage, Verdict};
 
@@ -62,7 +62,7 @@ pub(super) async fn may_abandon(cx: &Context, run: &mut Run) -> Result<bool, Tro
     if !reserved {
         run.warn(WarningCode::AbandonBrake.because(format!(
             "group {group} has had {} launches abandoned with none succeeding, so this one continues",
-            Abandons::MOST
+            Abandons::MAX
         )));
     }
     Ok(reserved)
@@ -74,7 +74,7 @@ pub(super) async fn release_abandons(cx: &Context, run: &Run) -> Result<(), Trou
     // A launch into the warm pool, or of a held instance, has no aim and proves nothing.
     let serves = run.workflow == Workflow::Launch
         && run.policy().may_act_as_launch()
-        && plan.aim == Some(Aim::In)
+        && plan.aim == Some(DesiredState::In)
         && run.ending.is_none()
         && run.report().error.is_none()
         && plan.seats.iter().all(|seat| seat.verdict == Some(Verdict::Succeeded));

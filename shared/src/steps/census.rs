@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::{Context, Trouble};
 use crate::decide::floor::{Census, discount};
 use crate::model::{
-    InstanceId, InstanceRecord, Lifecycle, Member, Request, Reservations, Standing, TargetHealth,
+    HealthState, InstanceId, InstanceRecord, Lifecycle, Member, Request, Reservations, TargetHealth,
 };
 use crate::run::Seat;
 
@@ -19,8 +19,10 @@ pub(super) async fn count(
     floor: u32,
 ) -> Result<Census, Trouble> {
     let ours = seat.target_id(&request.instance);
-    let mut healthy: Vec<&TargetHealth> =
-        health.iter().filter(|it| it.standing == Standing::Healthy && it.target != ours).collect();
+    let mut healthy: Vec<&TargetHealth> = health
+        .iter()
+        .filter(|it| it.standing == HealthState::Healthy && it.target != ours)
+        .collect();
     healthy.sort_by_key(|health| &health.target);
     healthy.dedup_by_key(|health| health.target.clone());
 

@@ -8,8 +8,8 @@ use super::{Context, Flow, Step, Trouble, brakes, journal, standby, undo};
 use crate::decide::schedule::READ_LAG;
 use crate::decide::{Move, leaving};
 use crate::model::{
-    Aim, Change, Code, Failure, Request, Span, Standing, TargetHealth, Time, WarningCode, Workflow,
-    Writer,
+    Change, Code, DesiredState, Failure, HealthState, Request, Span, TargetHealth, Time,
+    WarningCode, Workflow, Writer,
 };
 use crate::run::{Run, Seat, Verdict};
 
@@ -115,7 +115,7 @@ impl Visitor for Deregister {
         };
         run.ledger.confirm(run.now, landed);
         if seat.writer == Writer::AutoScaling
-            && slowest.standing == Standing::Draining
+            && slowest.standing == HealthState::Draining
             && seat.progress.writes.last.is_none()
         {
             // The drain began between the call to enter Standby and now.
@@ -127,7 +127,7 @@ impl Visitor for Deregister {
             Move::WaitUntil(_) if run.is_dry() => Visit::Over(Verdict::Succeeded),
             Move::WaitUntil(until) => Visit::Again(until),
             Move::Write => {
-                let serving = ports.iter().any(|port| port.standing == Standing::Healthy);
+                let serving = ports.iter().any(|port| port.standing == HealthState::Healthy);
                 match hindrance(cx, run, request, seat, serving).await? {
                     Some(until) => Visit::Again(until),
                     None => deregister(cx, run, request, seat, &registered).await?,
@@ -220,7 +220,7 @@ async fn has_come_back(
     request: &Request,
 ) -> Result<Option<Failure>, Trouble> {
     let (id, known) = (&request.instance, &run.plan.instance);
-    let may_return = run.plan.aim == Some(Aim::Out) && !request.is_manual();
+    let may_return = run.plan.aim == Some(DesiredState::Out) && !request.is_manual();
     if !may_return || run.now - run.started < Span(5) {
         return Ok(None);
     }

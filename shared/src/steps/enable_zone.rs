@@ -7,7 +7,7 @@ use super::{Context, Flow, Step, Trouble, journal, retries, undo};
 use crate::decide::schedule;
 use crate::decide::{seating, zone};
 use crate::model::{
-    Change, Code, Front, Lease, Request, Span, Time, ZoneCall, ZoneRecord, tags, text,
+    Change, Code, Lease, LoadBalancer, Request, Span, Time, ZoneCall, ZoneRecord, tags, text,
 };
 use crate::run::{Patience, Run, Verdict, ZoneJob};
 
@@ -85,7 +85,7 @@ async fn look(
     run: &mut Run,
     request: &Request,
     job: &mut ZoneJob,
-    seen: &mut Option<Front>,
+    seen: &mut Option<LoadBalancer>,
 ) -> Result<Option<Time>, Trouble> {
     let zone = run.plan.instance.zone.clone();
     let front = if job.writes.count == 0 && run.ledger.unanswered.is_empty() {
@@ -127,21 +127,21 @@ async fn look(
     }
 }
 
-async fn read(cx: &Context, job: &ZoneJob) -> Result<Front, Trouble> {
+async fn read(cx: &Context, job: &ZoneJob) -> Result<LoadBalancer, Trouble> {
     let deleted = || {
         Code::BalancerNotFound.because(
             format!("{} has been deleted", job.front.name()),
             "Check the group's balancers.",
         )
     };
-    Ok(cx.aws.front(&job.front).await?.ok_or_else(deleted)?)
+    Ok(cx.aws.load_balancer(&job.front).await?.ok_or_else(deleted)?)
 }
 
 async fn extend(
     cx: &Context,
     run: &mut Run,
     job: &mut ZoneJob,
-    front: &Front,
+    front: &LoadBalancer,
 ) -> Result<Option<Time>, Trouble> {
     let zone = run.plan.instance.zone.clone();
     let subnet = choose(cx, front, &zone).await?;
@@ -183,8 +183,8 @@ async fn extend(
 }
 
 /// The subnet to add, or `None` where naming the zone is enough.
-async fn choose(cx: &Context, front: &Front, zone: &str) -> Result<Option<String>, Trouble> {
-    let tags = cx.aws.front_tags(&front.id).await?;
+async fn choose(cx: &Context, front: &LoadBalancer, zone: &str) -> Result<Option<String>, Trouble> {
+    let tags = cx.aws.load_balancer_tags(&front.id).await?;
     if let Some(stack) = cx.stack.as_ref().filter(|stack| !tags::grants_writes(&tags, stack)) {
         let mut failure = seating::not_opted_in(front.id.name(), stack);
         failure.message += &format!(", and it does not serve {zone}");
@@ -199,7 +199,12 @@ async fn choose(cx: &Context, front: &Front, zone: &str) -> Result<Option<String
 }
 
 /// The zone is there. Checks that no other was lost, and remembers it.
-async fn confirm(cx: &Context, run: &mut Run, job: &ZoneJob, front: &Front) -> Result<(), Trouble> {
+async fn confirm(
+    cx: &Context,
+    run: &mut Run,
+    job: &ZoneJob,
+    front: &LoadBalancer,
+) -> Result<(), Trouble> {
     run.ledger.confirm(run.now, |change| enables(change, front));
     if !run.is_dry() {
         let (zone, clock) = (&run.plan.instance.zone, cx.aws.now());
@@ -224,6 +229,6 @@ async fn confirm(cx: &Context, run: &mut Run, job: &ZoneJob, front: &Front) -> R
     Ok(())
 }
 
-fn enables(change: &Change, front: &Front) -> bool {
+fn enables(change: &Change, front: &LoadBalancer) -> bool {
     matches!(change, Change::ZoneEnabled { balancer, .. } if balancer == front.id.name())
 }

@@ -10,8 +10,8 @@ use crate::decide::schedule::{self, READ_LAG};
 use crate::decide::seating::not_opted_in;
 use crate::model::text::joined;
 use crate::model::{
-    BalancerId, Change, ClassicElb, ClassicSpec, ClassicWrite, Code, Feature, InstanceRecord,
-    Place, Span, Subject, Time, tags,
+    BalancerId, BalancerPort, Change, ClassicElb, ClassicSpec, ClassicWrite, Code, Feature,
+    InstanceRecord, Span, Subject, Time, tags,
 };
 use crate::run::Run;
 
@@ -112,7 +112,7 @@ async fn vet(
                 let names: Vec<String> = ids.iter().map(ToString::to_string).collect();
                 around.instances = cx.aws.instances(&names).await?;
                 let place =
-                    Place { balancer: BalancerId::Classic(wanted.name.clone()), port: None };
+                    BalancerPort { balancer: BalancerId::Classic(wanted.name.clone()), port: None };
                 for id in ids {
                     if cx.store.load::<InstanceRecord>(id).await?.item.is_held_from(&place) {
                         around.held.push(id.clone());

@@ -6,13 +6,13 @@ use crate::aws::{AwsError, ErrorKind};
 use crate::decide::precedence::{Takeover, takeover};
 use crate::decide::schedule::{self, WRITE_LAG};
 use crate::decide::{Move, bookkeeping};
-use crate::model::{Attempt, Change, Failure, InstanceItem, Journal, Span, Time};
+use crate::model::{Attempt, Change, Failure, InstanceItem, Span, Time, WriteLog};
 use crate::run::{Run, Stage, Writes};
 
 /// Takes in what a crashed invocation attempted, and returns what newer executions have taken over.
 pub(super) async fn catch_up(cx: &Context, run: &mut Run) -> Result<Option<Takeover>, Trouble> {
     if run.plan.generation.is_none() {
-        let journal = cx.store.load::<Journal>(&run.execution).await?.item;
+        let journal = cx.store.load::<WriteLog>(&run.execution).await?.item;
         run.ledger.recover(&journal.attempts);
         // A run that was redriven has given up its generation, and may have written under it.
         if let Some(request) =
@@ -62,7 +62,7 @@ pub(super) async fn write(
     };
     if view.plan.generation.is_none() {
         cx.store
-            .update(view.execution.as_str(), clock, |journal: &mut Journal| {
+            .update(view.execution.as_str(), clock, |journal: &mut WriteLog| {
                 enter(&mut journal.attempts)
             })
             .await?;
@@ -89,7 +89,7 @@ async fn strike_refused(cx: &Context, run: &Run, changes: &[Change]) -> Result<(
             || ledger.changes.contains(change)
     };
     if run.plan.generation.is_none() {
-        let strike = |journal: &mut Journal| journal.attempts.retain(stands);
+        let strike = |journal: &mut WriteLog| journal.attempts.retain(stands);
         return Ok(cx.store.update(run.execution.as_str(), clock, strike).await?);
     }
     let strike = |record: &mut InstanceItem| {
@@ -162,7 +162,7 @@ pub(super) fn discard_unseen(
 /// Empties a finished execution's own journal, as closing the instance's record does for others.
 pub(super) async fn close(cx: &Context, run: &Run) -> Result<(), Trouble> {
     if run.plan.generation.is_none() && run.ledger.serial > 0 {
-        let empty = |journal: &mut Journal| journal.attempts.clear();
+        let empty = |journal: &mut WriteLog| journal.attempts.clear();
         cx.store.update(run.execution.as_str(), cx.aws.now(), empty).await?;
     }
     Ok(())

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::{Context, Trouble};
-use crate::model::{Balancer, BalancerFacts, BalancerName, Code, Front, Span};
+use crate::model::{Balancer, BalancerFacts, BalancerName, Code, LoadBalancer, Span};
 
 /// Which of the facts that cost a call of their own are needed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,7 +35,7 @@ pub(crate) async fn facts(
 pub(crate) async fn find(
     cx: &Context,
     name: &BalancerName,
-) -> Result<Option<(Balancer, Option<Front>)>, Trouble> {
+) -> Result<Option<(Balancer, Option<LoadBalancer>)>, Trouble> {
     let mut found = cx.aws.balancers_named(name).await?;
     if found.len() > 1 {
         let name = name.name();
@@ -54,7 +54,7 @@ async fn read(
 ) -> Result<Option<BalancerFacts>, Trouble> {
     let Some((balancer, mut front)) = find(cx, name).await? else { return Ok(None) };
     if let Some(id) = balancer.front.as_ref().filter(|_| needs.front && front.is_none()) {
-        front = cx.aws.front(id).await?;
+        front = cx.aws.load_balancer(id).await?;
     }
     // Without a stack no opt-in is needed, and some AWS-compatible clouds have no tags.
     let tags = if cx.stack.is_some() {

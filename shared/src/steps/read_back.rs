@@ -3,7 +3,7 @@
 use super::{Context, Flow};
 use crate::aws::AwsError;
 use crate::decide::{health_check, leaving};
-use crate::model::{Change, Code, Member, Request, Span, Standing, VolumeSpec};
+use crate::model::{Change, Code, HealthState, Member, Request, Span, VolumeSpec};
 use crate::run::{Ending, Run, Seat};
 
 /// Nearly all of the stage's time.
@@ -62,7 +62,7 @@ async fn standby(cx: &Context, run: &mut Run, request: &Request) {
         return;
     }
     let member = cx.aws.member(&request.instance).await.ok().flatten();
-    let shows = |member: Member| match run.workflow.joins() {
+    let shows = |member: Member| match run.workflow.registers() {
         true => member.lifecycle.is_active(),
         false => member.lifecycle.is_standby(),
     };
@@ -77,7 +77,7 @@ async fn standby(cx: &Context, run: &mut Run, request: &Request) {
 async fn zones(cx: &Context, run: &mut Run) {
     let unread = run.plan.zones.iter().filter(|job| !job.done && job.writes.count > 0);
     for id in unread.map(|job| job.front.clone()).collect::<Vec<_>>() {
-        let front = cx.aws.front(&id).await.ok().flatten();
+        let front = cx.aws.load_balancer(&id).await.ok().flatten();
         if !front.is_some_and(|front| front.serves(&run.plan.instance.zone)) {
             run.ledger.leave_unconfirmed(
                 |it| matches!(it, Change::ZoneEnabled { balancer, .. } if balancer == id.name()),
@@ -104,14 +104,14 @@ async fn targets(cx: &Context, run: &mut Run, request: &Request) -> bool {
         let may_pass = read.as_ref().map_or_else(AwsError::is_transient, |_| true);
         let standing = read.ok().map(|mut ports| {
             ports.retain(|health| seat.takes_port(health.port));
-            leaving::slowest(&ports).map_or(Standing::Absent, |health| health.standing)
+            leaving::slowest(&ports).map_or(HealthState::Absent, |health| health.standing)
         });
         // A target that was absent can only drain if it was registered in between.
-        let was_absent = seat.progress.standing == Some(Standing::Absent);
+        let was_absent = seat.progress.standing == Some(HealthState::Absent);
         let unseen = |change: &Change| {
-            let shows = |now: Standing| match change {
+            let shows = |now: HealthState| match change {
                 Change::Registered(_) => {
-                    now.is_registered() || (was_absent && now == Standing::Draining)
+                    now.is_registered() || (was_absent && now == HealthState::Draining)
                 }
                 _ => !now.is_registered(),
             };
@@ -126,7 +126,7 @@ async fn targets(cx: &Context, run: &mut Run, request: &Request) -> bool {
             seats.filter(|it| it.place == seat.place).for_each(|it| it.progress.took_effect = true);
         } else if patient && may_pass {
             waiting = true;
-        } else if standing == Some(Standing::Draining) && !run.workflow.joins() {
+        } else if standing == Some(HealthState::Draining) && !run.workflow.registers() {
             // The drain has gone on all this time, and AWS may ignore a registration during one.
             run.ledger.retract(unseen);
         } else {
@@ -142,7 +142,7 @@ async fn targets(cx: &Context, run: &mut Run, request: &Request) -> bool {
 /// them, since the run stopped there.
 fn unread_targets(run: &Run) -> Vec<(Seat, Vec<Change>)> {
     let of_seat = |seat: &Seat, withdrawn: bool| {
-        let joining = run.workflow.joins() && !withdrawn;
+        let joining = run.workflow.registers() && !withdrawn;
         let unread = |change: &&Change| match matches!(change, Change::Registered(_)) == joining {
             true => seat.progress.writes.count > 0 && !seat.progress.took_effect,
             false => !withdrawn,

@@ -9,7 +9,7 @@ use crate::decide::admission::{not_found, not_running};
 use crate::decide::schedule::{self, READ_LAG};
 use crate::decide::{self, Move, deadline, joining};
 use crate::model::{
-    Change, Code, Failure, HookResult, Request, Span, Standing, TargetHealth, Time, Workflow,
+    Change, Code, Failure, HealthState, HookResult, Request, Span, TargetHealth, Time, Workflow,
     Writer,
 };
 use crate::run::{Run, Seat, Stage, Verdict};
@@ -168,8 +168,8 @@ impl Visitor for Register {
         }
         // A target that was absent can only drain if it was registered in between.
         let came_and_went = seat.progress.writes.count > 0
-            && seat.progress.standing == Some(Standing::Absent)
-            && health.standing == Standing::Draining;
+            && seat.progress.standing == Some(HealthState::Absent)
+            && health.standing == HealthState::Draining;
         seats::observe(run, seat, &health);
         if health.standing.is_registered() || came_and_went {
             seat.progress.took_effect = true;
@@ -185,7 +185,7 @@ impl Visitor for Register {
             return Ok(Visit::Again(turn));
         }
         let in_doubt = matches!(next, Move::Write | Move::Fail(_))
-            || matches!(health.standing, Standing::Down | Standing::Draining);
+            || matches!(health.standing, HealthState::Down | HealthState::Draining);
         if in_doubt && let Some(failure) = recheck(cx, run, request).await? {
             return Ok(Visit::Halt(failure));
         }
@@ -204,7 +204,7 @@ async fn register(
     run: &mut Run,
     request: &Request,
     seat: &mut Seat,
-    standing: Standing,
+    standing: HealthState,
 ) -> Result<Visit, Trouble> {
     if let Some(failure) = &seat.barred {
         return Err(failure.clone().into());
@@ -227,7 +227,7 @@ async fn register(
         // ELB learns of a new instance later than EC2 does, and an address must finish draining.
         Err(Trouble::Aws(error))
             if error.is_bad_target()
-                && (standing == Standing::Draining
+                && (standing == HealthState::Draining
                     || run.now - seat.progress.standing_since < Span::minutes(5)) =>
         {
             Ok(Visit::Again(run.now + schedule::poll(Span::ZERO, run.salt())))

@@ -6,7 +6,7 @@ use super::{Context, Flow, Trouble, journal, retries};
 use crate::aws::AwsError;
 use crate::decide::leaving;
 use crate::decide::schedule::{self, WRITE_LAG};
-use crate::model::{Change, Code, Failure, Request, Span, Standing, TargetHealth, Time};
+use crate::model::{Change, Code, Failure, HealthState, Request, Span, TargetHealth, Time};
 use crate::run::{Patience, Progress, Run, Seat, Stage, Verdict};
 
 /// What came of one look at a seat.
@@ -133,12 +133,12 @@ pub(super) fn observe(run: &mut Run, seat: &mut Seat, health: &TargetHealth) {
     }
     let (id, place, evidence) = (run.subject(), &seat.place, &health.evidence);
     run.saw(match health.standing {
-        Standing::Absent => format!("{id} is not on {place}"),
-        Standing::Undecided => format!("{id} awaits a verdict from {place}"),
-        Standing::Healthy => format!("{id} is healthy on {place}"),
-        Standing::Draining => format!("{id} is draining from {place}"),
-        Standing::Failing => format!("{id} fails its checks on {place}: {evidence}"),
-        Standing::Unused | Standing::Unchecked | Standing::Down => {
+        HealthState::Absent => format!("{id} is not on {place}"),
+        HealthState::Undecided => format!("{id} awaits a verdict from {place}"),
+        HealthState::Healthy => format!("{id} is healthy on {place}"),
+        HealthState::Draining => format!("{id} is draining from {place}"),
+        HealthState::Failing => format!("{id} fails its checks on {place}: {evidence}"),
+        HealthState::Unused | HealthState::Unchecked | HealthState::Down => {
             format!("{id} gets no traffic from {place}: {evidence}")
         }
     });

@@ -106,7 +106,7 @@ impl Trouble {
         if run.is_overdue() || outage >= longest_outage(run) {
             return Err(error.into());
         }
-        let why = match error == crate::store::contended() {
+        let why = match error.is_contended() {
             true => "its turn after another request".into(),
             false => format!("AWS to take {} ({})", error.action, error.code),
         };

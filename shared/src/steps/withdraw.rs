@@ -3,7 +3,7 @@
 use super::{Context, Flow, Trouble};
 use crate::decide::bookkeeping;
 use crate::decide::schedule::READ_LAG;
-use crate::model::{Aim, Code, Failure, InstanceItem, Request};
+use crate::model::{Code, DesiredState, Failure, InstanceItem, Request};
 use crate::run::{Progress, Run, Seat, Stage, Verdict};
 
 /// Nothing promises a drain after ABANDON, so the instance first leaves wherever Usher put it.
@@ -15,8 +15,9 @@ pub(super) async fn before_abandon(
     let joined = run.plan.seats.iter().filter(|seat| was_reached(seat));
     run.plan.withdrawals = joined.map(reopened).collect();
     let (clock, view) = (cx.aws.now(), &*run);
-    let claim =
-        |record: &mut InstanceItem| bookkeeping::claim(record, view, request, Aim::Out, clock);
+    let claim = |record: &mut InstanceItem| {
+        bookkeeping::claim(record, view, request, DesiredState::Out, clock)
+    };
     run.plan.generation = Some(cx.store.update(&request.instance, clock, claim).await?);
     run.plan.abandoning = true;
     Ok(Flow::Abandon)
@@ -73,7 +74,7 @@ async fn claim_withdrawal(cx: &Context, run: &mut Run, request: &Request) -> Res
     let (clock, view) = (cx.aws.now(), &withdrawing);
     let claim = |record: &mut InstanceItem| {
         let newest = !record.has_later_registration(view.started);
-        newest.then(|| bookkeeping::claim(record, view, request, Aim::Out, clock))
+        newest.then(|| bookkeeping::claim(record, view, request, DesiredState::Out, clock))
     };
     let Some(generation) = cx.store.update(&request.instance, clock, claim).await? else {
         return Ok(false);

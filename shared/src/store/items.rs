@@ -5,9 +5,9 @@ use serde::de::DeserializeOwned;
 
 use super::Key;
 use crate::model::{
-    Abandons, BalancerId, Front, HealthPart, HistoryEntry, InstanceId, InstanceItem,
-    InstanceRecord, Journal, Pauses, Queue, Reading, Reservations, Sightings, Span, SweepCursor,
-    Time, VolumeRecord, ZoneRecord,
+    Abandons, BalancerId, CachedRead, HealthPart, HistoryEntry, InstanceId, InstanceItem,
+    InstanceRecord, LoadBalancer, Pauses, Queue, RecentlyListed, Reservations, Span, SweepCursor,
+    Time, VolumeRecord, WriteLog, ZoneRecord,
 };
 
 pub trait Item: Serialize + DeserializeOwned + Send + Sync {
@@ -67,7 +67,7 @@ impl Item for HistoryEntry {
     }
 }
 
-impl Item for Journal {
+impl Item for WriteLog {
     /// The execution.
     type Id = str;
 
@@ -137,9 +137,9 @@ impl Item for SweepCursor {
 }
 
 impl Item for ZoneRecord {
-    type Id = Front;
+    type Id = LoadBalancer;
 
-    fn key(front: &Front) -> Key {
+    fn key(front: &LoadBalancer) -> Key {
         Key::new(format!("zones#{}", front.id.key()), front.created.to_string())
     }
 
@@ -161,7 +161,7 @@ impl Item for Reservations {
     }
 }
 
-impl Item for Reading {
+impl Item for CachedRead {
     /// The question.
     type Id = str;
 
@@ -186,7 +186,7 @@ impl Item for HealthPart {
     }
 }
 
-impl Item for Sightings {
+impl Item for RecentlyListed {
     type Id = BalancerId;
 
     fn key(balancer: &BalancerId) -> Key {

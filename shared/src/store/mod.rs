@@ -107,7 +107,7 @@ impl Store {
     }
 
     /// The queue's next ticket, or `lowest` if that is later.
-    pub async fn take_ticket(&self, queue: Queue, lowest: u64, now: Time) -> Result<u64, AwsError> {
+    pub async fn take_slot(&self, queue: Queue, lowest: u64, now: Time) -> Result<u64, AwsError> {
         let first = Row {
             key: items::counter(queue),
             format: FORMAT,
@@ -118,7 +118,7 @@ impl Store {
         self.0.take_ticket(&first).await
     }
 
-    pub(crate) async fn next_ticket(&self, queue: Queue) -> Result<u64, AwsError> {
+    pub(crate) async fn next_slot(&self, queue: Queue) -> Result<u64, AwsError> {
         Ok(self.0.get(&items::counter(queue)).await?.map_or(0, |row| row.revision))
     }
 
@@ -145,6 +145,13 @@ pub(crate) fn contended() -> AwsError {
         kind: ErrorKind::Throttled,
         code: "ConditionalCheckFailedException".into(),
         message: "other executions kept changing the item".into(),
+    }
+}
+
+impl AwsError {
+    /// Whether an update of an item gave up because other executions kept changing it.
+    pub(crate) fn is_contended(&self) -> bool {
+        *self == contended()
     }
 }
 

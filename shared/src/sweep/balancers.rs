@@ -8,11 +8,11 @@ use super::Pass;
 use super::calls::Halt;
 use super::pace::Service;
 use crate::model::{
-    BalancerFacts, BalancerId, BalancerName, BalancerRef, Place, Span, Standing, Time,
+    BalancerFacts, BalancerId, BalancerName, BalancerPort, BalancerRef, HealthState, Span, Time,
 };
 use crate::steps::lookup;
 
-type Ports = Vec<(Option<u16>, Standing)>;
+type Ports = Vec<(Option<u16>, HealthState)>;
 
 /// Long enough for a sweep every ten minutes to add one fact each.
 const READING_LASTS: Span = Span::hours(1);
@@ -88,7 +88,7 @@ impl Pass<'_> {
             return Ok(Reading { detail: Detail::Tags, ..reading });
         }
         if let (Some(id), None) = (&facts.balancer.front, &facts.front) {
-            facts.front = self.ask(Service::Elb, || aws.front(id)).await?;
+            facts.front = self.ask(Service::Elb, || aws.load_balancer(id)).await?;
         }
         Ok(Reading { detail: Detail::Zones, ..reading })
     }
@@ -107,7 +107,7 @@ impl Pass<'_> {
 
     pub(super) async fn is_registered(
         &mut self,
-        place: &Place,
+        place: &BalancerPort,
         target: &str,
     ) -> Result<bool, Halt> {
         Ok(self.standing(place, target).await?.is_some())
@@ -116,9 +116,9 @@ impl Pass<'_> {
     /// `None` unless it is registered.
     pub(super) async fn standing(
         &mut self,
-        place: &Place,
+        place: &BalancerPort,
         target: &str,
-    ) -> Result<Option<Standing>, Halt> {
+    ) -> Result<Option<HealthState>, Halt> {
         let (aws, id) = (&self.cx.aws, &place.balancer);
         if !self.balancers.targets.contains_key(id) {
             let read = || async move {

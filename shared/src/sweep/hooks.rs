@@ -23,7 +23,8 @@ impl Pass<'_> {
             warm.extend(self.isolate(&group.name, read)?.into_iter().flatten());
         }
         let unattended = |member: &&Member| {
-            member.lifecycle.is_waiting() && !self.record(&member.instance).is_attended(self.began)
+            member.lifecycle.is_waiting()
+                && !self.record(&member.instance).has_running_execution(self.began)
         };
         let mut waiting: Vec<&Member> = members.iter().chain(&warm).filter(unattended).collect();
         if waiting.is_empty() {

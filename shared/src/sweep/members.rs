@@ -15,8 +15,9 @@ use crate::decide::seating::Seating;
 use crate::decide::wanted::wanted;
 use crate::input::HookInput;
 use crate::model::{
-    BalancerFacts, BalancerName, Front, Group, HookAction, Instance, InstanceItem, InstanceRecord,
-    InstanceState, Membership, Request, Settings, Stack, Standing, Trigger, Workflow, ZoneRecord,
+    BalancerFacts, BalancerName, Group, HealthState, HookAction, Instance, InstanceItem,
+    InstanceRecord, InstanceState, LoadBalancer, Membership, Request, Settings, Stack, Trigger,
+    Workflow, ZoneRecord,
 };
 use crate::run::{GroupPlan, InstancePlan, Plan, Seat, Wanted};
 
@@ -153,7 +154,7 @@ impl Pass<'_> {
         let record = self.record(id.as_str());
         if record.is_held_from(&seat.place) {
             // Once this place is on record, the sweep finishes the removal there too.
-            let unknown = !record.held_places().iter().any(|it| it.overlaps(&seat.place));
+            let unknown = !record.held_ports().iter().any(|it| it.overlaps(&seat.place));
             let put_back = unknown
                 && record.is_taken_out_of(&seat.place)
                 && self.is_registered(&seat.place, seat.target_id(id)).await?;
@@ -168,14 +169,14 @@ impl Pass<'_> {
         }
         // An old member's zone may have been removed on purpose, before Usher could see it.
         let new = repair::is_new(&one.instance, self.began);
-        Ok((standing == Standing::Unused && new).then_some(Gap::Unused))
+        Ok((standing == HealthState::Unused && new).then_some(Gap::Unused))
     }
 
     async fn repair_zone(
         &mut self,
         one: &Planned,
         seat: Seat,
-        front: Option<&Front>,
+        front: Option<&LoadBalancer>,
     ) -> Result<(), Halt> {
         let (id, zone, store) = (&one.instance.id, &one.instance.zone, &self.cx.store);
         let Some(front) = front.filter(|front| seat.is_open() && !front.serves(zone)) else {
@@ -217,7 +218,7 @@ impl Pass<'_> {
         let (seen, now) = (self.record(id.as_str()), self.began);
         let add = |record: &mut InstanceItem| {
             // An execution that has come since may have taken it out, and keeps the record itself.
-            if *record != seen || record.is_attended(now) {
+            if *record != seen || record.has_running_execution(now) {
                 return;
             }
             record.group = one.group().map(str::to_owned);

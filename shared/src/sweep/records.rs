@@ -42,7 +42,7 @@ impl Pass<'_> {
     pub(super) async fn is_untouched(&mut self, id: &InstanceId) -> Result<bool, Halt> {
         let store = &self.cx.store;
         let now = self.ask(Service::Table, || store.load::<InstanceItem>(id)).await?.item;
-        Ok(now == self.record(id.as_str()) && !now.is_attended(self.began))
+        Ok(now == self.record(id.as_str()) && !now.has_running_execution(self.began))
     }
 
     /// Changes a record in the table and in the sweep's copy, or in a dry run only in the copy.
@@ -71,7 +71,8 @@ impl Pass<'_> {
         let from = after.as_deref().map_or(Bound::Unbounded, Bound::Excluded);
         let rest = self.records.range::<str, _>((from, Bound::Unbounded));
         let idle = rest.filter(|(_, record)| {
-            (record.must_be_kept() || !record.runs.is_empty()) && !record.is_attended(self.began)
+            (record.must_be_kept() || !record.runs.is_empty())
+                && !record.has_running_execution(self.began)
         });
         let ids: Vec<String> = idle.map(|(id, _)| id.clone()).collect();
         for ids in ids.chunks(PAGE) {
@@ -148,7 +149,7 @@ impl Pass<'_> {
     ) -> Result<bool, Halt> {
         let address = instance.and_then(|instance| instance.address.as_deref());
         let mut unread = Ok(false);
-        for place in record.held_places().into_iter().filter(|it| record.is_taken_out_of(it)) {
+        for place in record.held_ports().into_iter().filter(|it| record.is_taken_out_of(it)) {
             for target in [id.as_str()].into_iter().chain(address) {
                 match self.is_registered(&place, target).await {
                     Ok(false) => {}

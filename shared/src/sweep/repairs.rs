@@ -11,12 +11,12 @@ use crate::aws::AwsError;
 use crate::decide::repair::{self, MOST_REPAIRS};
 use crate::intake::execution_name;
 use crate::model::text::joined;
-use crate::model::{InstanceId, InstanceItem, Place, Trigger, Workflow};
+use crate::model::{BalancerPort, InstanceId, InstanceItem, Trigger, Workflow};
 
 #[derive(Default)]
 pub(super) struct Started {
     /// Where each instance was missing, and its action in the report if a repair was started.
-    missing: BTreeMap<InstanceId, (Vec<Place>, Option<usize>)>,
+    missing: BTreeMap<InstanceId, (Vec<BalancerPort>, Option<usize>)>,
     /// The subject of a write that is under way, and what to say if its answer never comes.
     pub unanswered: Option<(String, String)>,
 }
@@ -32,9 +32,9 @@ impl Pass<'_> {
         workflow: Workflow,
         id: &InstanceId,
         input: &Value,
-        place: Place,
+        place: BalancerPort,
     ) -> Result<(), Halt> {
-        let reason = |places: &[Place]| format!("{id} is missing from {}", joined(places));
+        let reason = |places: &[BalancerPort]| format!("{id} is missing from {}", joined(places));
         if let Some((places, action)) = self.repairs.missing.get_mut(id) {
             if let Some(action) = action.filter(|_| !places.contains(&place)) {
                 places.push(place);

@@ -53,7 +53,7 @@ pub(super) fn cannot_go_back() -> Failure {
 async fn yield_to_later_requests(cx: &Context, run: &Run) -> Result<(), Failure> {
     let Some(request) = run.request.as_ref().filter(|it| it.is_manual()) else { return Ok(()) };
     let item = cx.store.load::<InstanceItem>(&request.instance).await?.item;
-    let overruled = match run.workflow.joins() {
+    let overruled = match run.workflow.registers() {
         true => item.has_later_removal(run.started),
         false => item.has_later_registration(run.started),
     };

@@ -7,16 +7,18 @@ use crate::diagnose::facts::{InstanceFacts, Presence, Seen};
 use crate::diagnose::finding::ranked;
 use crate::diagnose::{Finding, Severity, rules};
 use crate::model::text::{joined, shell_word};
-use crate::model::{BalancerId, BalancerName, BalancerRef, Place, Standing, TargetHealth, tags};
+use crate::model::{
+    BalancerId, BalancerName, BalancerPort, BalancerRef, HealthState, TargetHealth, tags,
+};
 use crate::run::Source;
 
 struct Case<'a> {
     facts: &'a InstanceFacts,
     presence: &'a Presence,
     seen: &'a Seen,
-    place: Place,
+    place: BalancerPort,
     /// `None` when it could not be read.
-    standing: Option<Standing>,
+    standing: Option<HealthState>,
 }
 
 /// What waiting will not cure. With one of these, the balancer's verdict is only a symptom.
@@ -39,7 +41,7 @@ pub(super) fn report(
         found.unwrap_or_else(|| TargetHealth::absent(facts.instance.id.as_str(), port))
     });
     let seen = &presence.seen;
-    let place = Place { balancer: seen.balancer.id.clone(), port };
+    let place = BalancerPort { balancer: seen.balancer.id.clone(), port };
     let case = Case {
         facts,
         presence,
@@ -50,7 +52,7 @@ pub(super) fn report(
     let status = match case.standing {
         // A balancer takes a few checks to notice that an instance has stopped.
         _ if facts.instance.state.is_down() => Status::NotServing,
-        Some(Standing::Healthy) => Status::Serving,
+        Some(HealthState::Healthy) => Status::Serving,
         Some(_) => Status::NotServing,
         None => Status::Unknown,
     };
@@ -158,8 +160,8 @@ fn closed_port(case: &Case) -> Option<Finding> {
 fn verdict(case: &Case, obstructed: bool) -> Vec<Finding> {
     let (name, check) = (case.seen.name(), &case.seen.balancer.check);
     let finding = match case.standing {
-        Some(Standing::Absent) => return absent(case, obstructed),
-        Some(Standing::Draining) => {
+        Some(HealthState::Absent) => return absent(case, obstructed),
+        Some(HealthState::Draining) => {
             let limit = case.seen.draining.map(|span| format!(", which takes up to {span} from its start"));
             Draining.warning(
                 format!("it was deregistered and is draining{}", limit.unwrap_or_default()),
@@ -167,13 +169,13 @@ fn verdict(case: &Case, obstructed: bool) -> Vec<Finding> {
             )
         }
         _ if obstructed || case.facts.instance.state.is_down() => return Vec::new(),
-        None | Some(Standing::Healthy) => return Vec::new(),
-        Some(Standing::Failing) => failing(case),
-        Some(Standing::Undecided) => Registering.warning(
+        None | Some(HealthState::Healthy) => return Vec::new(),
+        Some(HealthState::Failing) => failing(case),
+        Some(HealthState::Undecided) => Registering.warning(
             format!("{name} has not yet decided on its health"),
             format!("Wait. Once checks begin, a ready instance passes within {}.", check.time_to_pass()),
         ),
-        Some(Standing::Unused | Standing::Unchecked | Standing::Down) => NotChecked.warning(
+        Some(HealthState::Unused | HealthState::Unchecked | HealthState::Down) => NotChecked.warning(
             format!("{name} is not checking it, so its health is not known"),
             "Act on AWS's reason. If its zone was just enabled or it has just started, look again shortly.",
         ),

@@ -4,7 +4,7 @@ use super::{Unread, unreadable};
 use crate::decide::zone;
 use crate::diagnose::Diagnosis;
 use crate::diagnose::facts::{Cause, Gap, Mention, Miss, Seen};
-use crate::model::{Balancer, Front, ZoneRecord};
+use crate::model::{Balancer, LoadBalancer, ZoneRecord};
 
 /// Each balancer once, with its gaps among `zones`.
 pub(super) async fn look_up(
@@ -30,7 +30,10 @@ pub(super) async fn look_up(
     (all, misses)
 }
 
-async fn find(cx: &Diagnosis, mention: &Mention) -> Result<(Balancer, Option<Front>), Cause> {
+async fn find(
+    cx: &Diagnosis,
+    mention: &Mention,
+) -> Result<(Balancer, Option<LoadBalancer>), Cause> {
     let name = &mention.balancer.name;
     let found = cx.aws.balancers_named(name).await;
     let mut found = found.map_err(|error| Cause::Unread(unreadable(name.name(), error)))?;
@@ -43,14 +46,14 @@ async fn find(cx: &Diagnosis, mention: &Mention) -> Result<(Balancer, Option<Fro
 async fn describe(
     cx: &Diagnosis,
     balancer: Balancer,
-    mut front: Option<Front>,
+    mut front: Option<LoadBalancer>,
     mention: Mention,
     zones: &[String],
     unread: &mut Unread,
 ) -> Seen {
     let (id, name) = (&balancer.id, balancer.id.name());
     if let Some(front_id) = balancer.front.as_ref().filter(|_| front.is_none()) {
-        front = unread.keep(front_id.name(), cx.aws.front(front_id).await).flatten();
+        front = unread.keep(front_id.name(), cx.aws.load_balancer(front_id).await).flatten();
     }
     let tags = unread.keep(&format!("the tags of {name}"), cx.aws.balancer_tags(id).await);
     let draining =
@@ -64,9 +67,9 @@ async fn describe(
     Seen { balancer, mentions: vec![mention], front, tags, draining, gaps }
 }
 
-async fn gap(cx: &Diagnosis, front: &Front, zone: &str, unread: &mut Unread) -> Gap {
+async fn gap(cx: &Diagnosis, front: &LoadBalancer, zone: &str, unread: &mut Unread) -> Gap {
     let what = format!("the tags of {}", front.id.name());
-    let front_tags = unread.keep(&what, cx.aws.front_tags(&front.id).await);
+    let front_tags = unread.keep(&what, cx.aws.load_balancer_tags(&front.id).await);
     let by_name = match (&front.vpc, &front_tags) {
         (None, _) => Some(true),
         (Some(vpc), Some(tags)) if zone::can_name_zone(front, tags) => {

@@ -5,7 +5,9 @@ use crate::aws::{Aws, AwsError};
 use crate::diagnose::facts::{Firewall, InstanceFacts, Mention, Owner, Presence, Seen, target_in};
 use crate::diagnose::{Diagnosis, FindingCode};
 use crate::model::tags::Tags;
-use crate::model::{BalancerId, BalancerRef, Front, Instance, InstanceRecord, Place, Standing};
+use crate::model::{
+    BalancerId, BalancerPort, BalancerRef, HealthState, Instance, InstanceRecord, LoadBalancer,
+};
 use crate::run::Source;
 
 pub(in crate::diagnose) async fn instance(
@@ -50,7 +52,7 @@ pub(in crate::diagnose) async fn instance(
             "all of the account's target groups",
             search_target_groups(&cx.aws, &instance, &mut found).await,
         );
-        let found = found.into_iter().map(|balancer| Place { balancer, port: None });
+        let found = found.into_iter().map(|balancer| BalancerPort { balancer, port: None });
         mentions.extend(found.map(|place| mention(place.into(), Source::Found)));
     }
     let zones = std::slice::from_ref(&instance.zone);
@@ -93,7 +95,7 @@ async fn record(
     read.map(Option::unwrap_or_default).map_err(|error| unread.0.push(unknown(error))).ok()
 }
 
-fn recorded_places(record: &InstanceRecord) -> impl Iterator<Item = &Place> {
+fn recorded_places(record: &InstanceRecord) -> impl Iterator<Item = &BalancerPort> {
     let held = record.hold.iter().flat_map(|hold| hold.places.iter().flatten());
     record
         .memberships
@@ -148,10 +150,10 @@ async fn presence(aws: &Aws, instance: &Instance, seen: Seen, unread: &mut Unrea
         None => Some(Vec::new()),
     };
     let in_doubt = health.as_ref().is_some_and(|ports| {
-        ports.is_empty() || ports.iter().any(|port| port.standing != Standing::Healthy)
+        ports.is_empty() || ports.iter().any(|port| port.standing != HealthState::Healthy)
     });
     // In a zone that is still to be enabled, checks will come from a subnet that is not yet known.
-    let comparable = |front: &&Front| {
+    let comparable = |front: &&LoadBalancer| {
         front.vpc == instance.vpc
             && front.serves(&instance.zone)
             && !front.subnets.is_empty()
@@ -166,7 +168,11 @@ async fn presence(aws: &Aws, instance: &Instance, seen: Seen, unread: &mut Unrea
     Presence { seen, health, firewall }
 }
 
-async fn firewall(aws: &Aws, instance: &Instance, front: &Front) -> Result<Firewall, AwsError> {
+async fn firewall(
+    aws: &Aws,
+    instance: &Instance,
+    front: &LoadBalancer,
+) -> Result<Firewall, AwsError> {
     let subnets: Vec<String> = front.subnets.iter().map(|mapping| mapping.subnet.clone()).collect();
     Ok(Firewall {
         openings: aws.openings(&instance.security_groups).await?,

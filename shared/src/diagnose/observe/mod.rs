@@ -11,7 +11,7 @@ pub(super) use instance::instance;
 use super::facts::{GroupFacts, Mention, Owner};
 use super::{Diagnosis, Finding, FindingCode};
 use crate::aws::AwsError;
-use crate::model::{Failure, Group, Hook, Place};
+use crate::model::{BalancerPort, Failure, Group, Hook};
 use crate::run::Source;
 
 pub(super) async fn group(
@@ -32,7 +32,7 @@ pub(super) async fn group(
 /// The attached balancers and the tagged ones.
 fn configured(group: Option<&Group>, owner: &Owner) -> Vec<Mention> {
     let attached = group.iter().flat_map(|group| &group.attached).map(|id| Mention {
-        balancer: Place { balancer: id.clone(), port: None }.into(),
+        balancer: BalancerPort { balancer: id.clone(), port: None }.into(),
         source: Source::Attached,
     });
     let tagged = (owner.settings.balancers.iter())

@@ -4,7 +4,7 @@ use futures::future::try_join_all;
 
 use super::readings::{self, Consulted};
 use crate::decide::sharing;
-use crate::model::{BalancerId, HealthPart, Sightings, Span, TargetHealth, Time};
+use crate::model::{BalancerId, HealthPart, RecentlyListed, Span, TargetHealth, Time};
 use crate::run::{Run, Seat};
 use crate::steps::{Context, Trouble};
 
@@ -79,7 +79,7 @@ async fn read_for_all(
     if !balancer.is_classic() {
         return Ok(all);
     }
-    let mut sightings = cx.store.load::<Sightings>(balancer).await?;
+    let mut sightings = cx.store.load::<RecentlyListed>(balancer).await?;
     let last_seen = &mut sightings.item.last_seen;
     last_seen.retain(|_, seen| at - *seen <= FAREWELL);
     all.iter().for_each(|listed| _ = last_seen.remove(&listed.target));

@@ -37,7 +37,7 @@ pub(crate) async fn to_retry(cx: &Context, run: &mut Run, error: &AwsError) -> O
     if error.kind != ErrorKind::Throttled || !queues(cx, run) || exempt {
         return None;
     }
-    let service = error.action.split(':').next()?;
+    let service = error.service();
     let line = Queue::RETRIES.into_iter().find(|line| line.name() == service)?;
     // Without the table, backing off has to do.
     take_turn(cx, run, line).await.ok().filter(|turn| *turn > run.now)
@@ -46,7 +46,7 @@ pub(crate) async fn to_retry(cx: &Context, run: &mut Run, error: &AwsError) -> O
 /// Whether throttled executions are waiting for a turn.
 pub(crate) async fn is_backed_up(cx: &Context) -> Result<bool, AwsError> {
     for line in Queue::RETRIES {
-        if queue::wait_for(line, cx.store.next_ticket(line).await?, cx.aws.now()) > Span::ZERO {
+        if queue::wait_for(line, cx.store.next_slot(line).await?, cx.aws.now()) > Span::ZERO {
             return Ok(true);
         }
     }
@@ -60,7 +60,7 @@ fn queues(cx: &Context, run: &Run) -> bool {
 
 async fn take_turn(cx: &Context, run: &mut Run, line: Queue) -> Result<Time, AwsError> {
     let clock = cx.aws.now();
-    let ticket = cx.store.take_ticket(line, queue::first_ticket(line, clock), clock).await?;
+    let ticket = cx.store.take_slot(line, queue::first_ticket(line, clock), clock).await?;
     run.tick(clock);
     let turn = run.now + queue::wait_for(line, ticket, clock);
     if turn > run.now {

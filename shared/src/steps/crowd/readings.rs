@@ -6,7 +6,7 @@ use serde_json::json;
 
 use crate::aws::ErrorKind;
 use crate::decide::sharing::{self, Role};
-use crate::model::{Group, Mode, Reading, Settings, Span, Time};
+use crate::model::{CachedRead, Group, Mode, Settings, Span, Time};
 use crate::run::Run;
 use crate::steps::{Context, Trouble};
 use crate::store::Versioned;
@@ -24,7 +24,7 @@ pub(crate) enum Consulted<T> {
 pub(crate) struct Asker<T> {
     /// The last answer that was published, however old.
     pub previous: Option<T>,
-    promise: Option<(String, Versioned<Reading>)>,
+    promise: Option<(String, Versioned<CachedRead>)>,
 }
 
 /// Looks for an answer to `question` that is `usable`. While another execution is fetching one, the
@@ -38,7 +38,7 @@ pub(crate) async fn consult<T: DeserializeOwned>(
     if !super::takes_part(cx, run) {
         return Ok(Consulted::Ask(Asker { previous: None, promise: None }));
     }
-    let mut stored = match cx.store.load::<Reading>(question).await {
+    let mut stored = match cx.store.load::<CachedRead>(question).await {
         Err(error) if error.kind == ErrorKind::Unavailable => {
             return Ok(Consulted::Ask(Asker { previous: None, promise: None }));
         }

@@ -5,8 +5,8 @@ use crate::decide::schedule::{self, READ_LAG};
 use crate::decide::{repair, wanted};
 use crate::model::tags::MODE;
 use crate::model::{
-    Aim, BalancerName, BalancerRef, Code, Group, Hook, InstanceItem, Mode, Place, Request,
-    Settings, Stack, Transition, WarningCode, Workflow,
+    BalancerName, BalancerPort, BalancerRef, Code, DesiredState, Group, Hook, InstanceItem, Mode,
+    Request, Settings, Stack, Transition, WarningCode, Workflow,
 };
 use crate::run::{GroupPlan, HookState, InstancePlan, Plan, Run, Search, Wanted};
 use crate::steps::crowd::readings;
@@ -94,7 +94,7 @@ pub(super) async fn admit(
         },
         group: group.as_ref().map(|group| group_plan(group, run.plan.group.as_ref())),
         instance: InstancePlan {
-            finished: !run.workflow.joins() && situation.is_finished(),
+            finished: !run.workflow.registers() && situation.is_finished(),
             in_transit: member
                 .as_ref()
                 .is_some_and(|it| it.lifecycle.is_launching() || it.lifecycle.is_terminating()),
@@ -102,7 +102,7 @@ pub(super) async fn admit(
         },
         seen_generation: record.generation,
         seen_hold: record.hold.clone(),
-        seen_aim: record.aim(),
+        seen_aim: record.desired_state(),
         unsettled_until: run.now
             + (record.last_write.unwrap_or_default() + READ_LAG - situation.clock).min(READ_LAG),
         standby: run.plan.standby.take(),
@@ -146,7 +146,7 @@ pub(super) async fn admit(
             let in_standby = member.as_ref().is_some_and(|it| it.lifecycle.is_standby());
             proceed(run, request, &record, aim);
             // Leaving Standby joins them all, also one that was attached since the member left.
-            if in_standby && aim == Aim::In && request.balancers.is_empty() {
+            if in_standby && aim == DesiredState::In && request.balancers.is_empty() {
                 run.plan.wanted.extend(wanted::attached(&run.plan));
                 // Its start did not undo what its stop removed, since it was in Standby.
                 if record.is_out_since_a_stop() {
@@ -176,7 +176,7 @@ pub(super) async fn admit(
         Admission::Skip(reason) => return Ok(Some(Flow::Skip(reason))),
         Admission::Refuse(failure) => return Err(failure.into()),
     }
-    if run.plan.wanted.len() > 2 * Request::MOST_BALANCERS {
+    if run.plan.wanted.len() > 2 * Request::MAX_BALANCERS {
         return Err(too_many(request).into());
     }
     Ok(None)
@@ -212,19 +212,19 @@ pub(super) fn too_many(request: &Request) -> crate::model::Failure {
         format!(
             "{} has more balancers and ports than the limit of {}",
             request.instance,
-            Request::MOST_BALANCERS
+            Request::MAX_BALANCERS
         ),
         "Name fewer balancers in one request.",
     )
 }
 
-fn proceed(run: &mut Run, request: &Request, record: &InstanceItem, aim: Aim) {
+fn proceed(run: &mut Run, request: &Request, record: &InstanceItem, aim: DesiredState) {
     run.plan.aim = Some(aim);
     run.plan.wanted = wanted::wanted(run.workflow, request, &run.plan, record);
     if wanted::finishes_hold(run.workflow, request, &run.plan) {
         run.plan.wanted.retain(|Wanted { balancer, .. }| match &balancer.name {
             BalancerName::Exact(id) => {
-                record.is_taken_out_of(&Place { balancer: id.clone(), port: balancer.port })
+                record.is_taken_out_of(&BalancerPort { balancer: id.clone(), port: balancer.port })
             }
             _ => false,
         });

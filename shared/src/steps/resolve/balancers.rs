@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use super::admit::too_many;
 use crate::decide::seating::{self, Seating};
 use crate::model::{
-    BalancerFacts, BalancerName, BalancerRef, Code, Failure, HookResult, Place, Request, Time,
-    WarningCode, ZoneRecord, tags,
+    BalancerFacts, BalancerName, BalancerPort, BalancerRef, Code, Failure, HookResult, Request,
+    Time, WarningCode, ZoneRecord, tags,
 };
 use crate::run::{Missing, Patience, Run, Source, Wanted, Writes, ZoneJob};
 use crate::steps::crowd::readings;
@@ -14,7 +14,7 @@ use crate::steps::lookup::{self, Needs};
 use crate::steps::{Context, Trouble};
 
 pub(super) async fn look_up(cx: &Context, run: &mut Run, request: &Request) -> Result<(), Trouble> {
-    let joins = run.workflow.joins();
+    let joins = run.workflow.registers();
     let may_drain =
         run.plan.settings.on_unhealthy == HookResult::Abandon || run.plan.seen_hold.is_some();
     let needs = Needs { front: joins, draining: !joins || may_drain };
@@ -52,7 +52,7 @@ pub(super) async fn look_up(cx: &Context, run: &mut Run, request: &Request) -> R
             Err(later) => return Err(later),
         }
         run.plan.wanted.remove(0);
-        if run.plan.seats.len() > Request::MOST_BALANCERS {
+        if run.plan.seats.len() > Request::MAX_BALANCERS {
             run.plan.seats.clear();
             return Err(too_many(request).into());
         }
@@ -77,7 +77,7 @@ async fn seat(
     tags::misspelt(&facts.tags, facts.balancer.id.name())
         .into_iter()
         .for_each(|warning| run.warn(warning));
-    if let Some(front) = facts.front.as_ref().filter(|_| run.workflow.joins()) {
+    if let Some(front) = facts.front.as_ref().filter(|_| run.workflow.registers()) {
         if !run.is_dry() && (seat.attached || seat.barred.is_none()) {
             let clock = cx.aws.now();
             let remember = |record: &mut ZoneRecord| {
@@ -107,13 +107,13 @@ async fn seat(
 fn not_found(run: &mut Run, request: &Request, wanted: &Wanted) -> Result<(), Trouble> {
     let (balancer, name) = (&wanted.balancer, wanted.balancer.name.name());
     if let (Source::Recorded, BalancerName::Exact(id)) = (wanted.source, &balancer.name) {
-        run.plan.gone.push(Place { balancer: id.clone(), port: balancer.port });
+        run.plan.gone.push(BalancerPort { balancer: id.clone(), port: balancer.port });
     }
     let next =
         match wanted.source {
             Source::Named => "Check the spelling and the region.",
             // The instance is not on a balancer that does not exist.
-            _ if !run.workflow.joins() => {
+            _ if !run.workflow.registers() => {
                 run.warn(WarningCode::BalancerGone.because(format!(
                     "{name} does not exist, so {} is not on it",
                     request.instance

@@ -4,8 +4,8 @@ use super::{floor, was_left_in_standby};
 use crate::decide::schedule::READ_LAG;
 use crate::decide::standby;
 use crate::model::{
-    Code, Failure, Group, Lifecycle, Place, Request, Span, TargetHealth, Time, WarningCode, Writer,
-    text,
+    BalancerPort, Code, Failure, Group, Lifecycle, Request, Span, TargetHealth, Time, WarningCode,
+    Writer, text,
 };
 use crate::run::{Missing, Patience, Run, Seat, StandbyJob};
 use crate::steps::{Context, Flow, Trouble};
@@ -16,7 +16,7 @@ pub(super) async fn vet(
     run: &mut Run,
     request: &Request,
 ) -> Result<Option<Flow>, Trouble> {
-    let joins = run.workflow.joins();
+    let joins = run.workflow.registers();
     // "Drained" must mean drained everywhere, so a balancer that cannot be read stops a removal.
     if let Some(missing) = run.plan.missing.first().filter(|_| !joins) {
         return Err(missing.failure.clone().into());
@@ -168,7 +168,7 @@ async fn survey_seat(
         return Ok(vec![seat]);
     }
     let on_port = |port| {
-        let place = Place { balancer: seat.place.balancer.clone(), port };
+        let place = BalancerPort { balancer: seat.place.balancer.clone(), port };
         let attached = seat.attached && port == seat.default_port;
         let registered = health.iter().any(|it| it.port == port && it.standing.is_registered());
         if registered || (through_standby && attached) {

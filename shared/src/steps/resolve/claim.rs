@@ -3,7 +3,7 @@
 use super::floor;
 use crate::decide::schedule::READ_LAG;
 use crate::decide::{bookkeeping, precedence};
-use crate::model::{Aim, Failure, InstanceItem, NoteKind, OwnedHold, Request, Time};
+use crate::model::{DesiredState, Failure, InstanceItem, NoteKind, OwnedHold, Request, Time};
 use crate::run::{Run, Seat, Verdict};
 use crate::steps::{Context, Flow, Trouble};
 
@@ -23,7 +23,7 @@ enum Claim {
 pub(super) async fn claim(cx: &Context, run: &mut Run, request: &Request) -> Result<Flow, Trouble> {
     let plan = &run.plan;
     let only_lifts = plan.seats.is_empty() && plan.missing.is_empty();
-    let has_work = plan.seats.iter().any(Seat::is_open) || only_lifts || !run.workflow.joins();
+    let has_work = plan.seats.iter().any(Seat::is_open) || only_lifts || !run.workflow.registers();
     if !has_work {
         run.plan.standby = None;
     }
@@ -67,11 +67,11 @@ fn attempt(
     record: &mut InstanceItem,
     run: &Run,
     request: &Request,
-    aim: Aim,
+    aim: DesiredState,
     clock: Time,
 ) -> Claim {
     let lifted = bookkeeping::holds_to_lift(record, run, request);
-    let reversal = (record.aim() == Some(Aim::In)) != (aim == Aim::In);
+    let reversal = (record.desired_state() == Some(DesiredState::In)) != (aim == DesiredState::In);
     // Found when an earlier invocation crashed, or the table's reply was lost.
     let stands = |generation: u64| generation == record.generation && !reversal;
     let current = |it: &u64| stands(*it) || !bookkeeping::is_as_admitted(record, run);

@@ -41,7 +41,7 @@ impl Step for Resolve {
         balancers::look_up(cx, run, &request).await?;
 
         let nowhere = run.plan.seats.is_empty() && run.plan.missing.is_empty();
-        if nowhere && run.workflow.joins() && !was_left_in_standby(cx, run, &request).await? {
+        if nowhere && run.workflow.registers() && !was_left_in_standby(cx, run, &request).await? {
             lift_holds(cx, run, &request).await?;
             return nowhere_to_join(run, &request);
         }

@@ -1,7 +1,7 @@
 //! Searches the account for balancers that hold the instance. Only a person's request does this.
 
 use crate::aws::Page;
-use crate::model::{Balancer, BalancerId, Place, Request, WarningCode};
+use crate::model::{Balancer, BalancerId, BalancerPort, Request, WarningCode};
 use crate::run::{InstancePlan, Patience, Run, Search, Source, Wanted};
 use crate::steps::{Context, Trouble};
 
@@ -58,6 +58,6 @@ pub(super) async fn search(cx: &Context, run: &mut Run, request: &Request) -> Re
 }
 
 fn found(run: &mut Run, balancer: BalancerId) {
-    let balancer = Place { balancer, port: None }.into();
+    let balancer = BalancerPort { balancer, port: None }.into();
     run.plan.wanted.push(Wanted { balancer, source: Source::Found, address: None });
 }

@@ -1,0 +1,3 @@
+//! Released names of `model::text`.
+
+pub use crate::model::text::escape_control as inert;
