@@ -1,3 +1,5 @@
+# Generated from infra/source/, each functions/*/function.yaml and the stage table.
+# Edit those, and then run: USHER_REGENERATE=1 cargo test --workspace generated
 AWSTemplateFormatVersion: '2010-09-09'
 Transform: AWS::Serverless-2016-10-31
 Description: Usher brings EC2 instances into and out of load balancers.
@@ -50,8 +52,8 @@ Parameters:
     Type: Number
     Default: 14400
     MinValue: 1
-  # At most 10, so that every 15-minute period of an alarm holds a sweep. With an empty period
-  # the alarm would clear, and page again at the next sweep.
+  # At most 10, so that a sweep runs in every 15-minute period of an alarm. In a period without
+  # one the alarm would clear, and then be raised again by the next sweep.
   SweepIntervalMinutes:
     Description: How often to look for what lost events and dead executions have left.
     Type: Number
@@ -307,16 +309,15 @@ Resources:
       BatchSize: 10
       FunctionResponseTypes: [ReportBatchItemFailures]
 
-  # ---- Functions that start workflows ----
-  # Roles are written out because the ones SAM generates may write to every log group.
+  # ---- Functions ----
 
   OnLifecycleFunction:
     Type: AWS::Serverless::Function
     Properties:
       FunctionName: !Sub ${AWS::StackName}-on-lifecycle
-      Description: Starts the launch or terminate workflow for a lifecycle action
       CodeUri: ../target/lambda/on-lifecycle.zip
       Role: !GetAtt OnLifecycleRole.Arn
+      Description: Starts the launch or terminate workflow for a lifecycle action
       EventInvokeConfig:
         DestinationConfig:
           OnFailure: {Type: SQS, Destination: !GetAtt DeadLetterQueue.Arn}
@@ -338,17 +339,21 @@ Resources:
           PolicyDocument:
             Version: '2012-10-17'
             Statement:
+              # Starts the workflow for a lifecycle action.
               - Effect: Allow
                 Action: states:StartExecution
                 Resource:
                   - !Ref LaunchMachine
                   - !Ref TerminateMachine
+              # Lets the instance continue if its workflow cannot be started.
               - Effect: Allow
                 Action: autoscaling:CompleteLifecycleAction
                 Resource: !Sub arn:${AWS::Partition}:autoscaling:${AWS::Region}:${AWS::AccountId}:autoScalingGroup:*:autoScalingGroupName/*
+              # Lambda sends a failed invocation to the dead-letter queue in the role's name.
               - Effect: Allow
                 Action: sqs:SendMessage
                 Resource: !GetAtt DeadLetterQueue.Arn
+              # SQS encrypts that message in the role's name.
               - !If
                 - HasKey
                 - Effect: Allow
@@ -360,6 +365,7 @@ Resources:
                     StringEquals:
                       kms:ViaService: !Sub sqs.${AWS::Region}.amazonaws.com
                 - !Ref AWS::NoValue
+              # Lambda reads the hooks' queue in the role's name.
               - !If
                 - HasHookQueue
                 - Effect: Allow
@@ -374,9 +380,9 @@ Resources:
     Type: AWS::Serverless::Function
     Properties:
       FunctionName: !Sub ${AWS::StackName}-on-state-change
-      Description: Starts the register or deregister workflow for a state change or a Spot warning
       CodeUri: ../target/lambda/on-state-change.zip
       Role: !GetAtt OnStateChangeRole.Arn
+      Description: Starts the register or deregister workflow for a state change or a Spot warning
       EventInvokeConfig:
         DestinationConfig:
           OnFailure: {Type: SQS, Destination: !GetAtt DeadLetterQueue.Arn}
@@ -398,14 +404,17 @@ Resources:
           PolicyDocument:
             Version: '2012-10-17'
             Statement:
+              # Reads the instance's tags, to ignore instances that did not opt in.
               - Effect: Allow
                 Action: ec2:DescribeInstances
                 Resource: '*'
+              # Reads the instance's record, and adds an ignored event to its history.
               - Effect: Allow
                 Action:
                   - dynamodb:GetItem
                   - dynamodb:PutItem
                 Resource: !GetAtt Table.Arn
+              # DynamoDB decrypts the table in the role's name.
               - !If
                 - HasKey
                 - Effect: Allow
@@ -415,14 +424,17 @@ Resources:
                     StringEquals:
                       kms:ViaService: !Sub dynamodb.${AWS::Region}.amazonaws.com
                 - !Ref AWS::NoValue
+              # Starts the workflow for a state change or a Spot warning.
               - Effect: Allow
                 Action: states:StartExecution
                 Resource:
                   - !Ref RegisterMachine
                   - !Ref DeregisterMachine
+              # Lambda sends a failed invocation to the dead-letter queue in the role's name.
               - Effect: Allow
                 Action: sqs:SendMessage
                 Resource: !GetAtt DeadLetterQueue.Arn
+              # SQS encrypts that message in the role's name.
               - !If
                 - HasKey
                 - Effect: Allow
@@ -439,9 +451,9 @@ Resources:
     Type: AWS::Serverless::Function
     Properties:
       FunctionName: !Sub ${AWS::StackName}-sweep
-      Description: Starts workflows for what events missed, and deletes leaked volumes if allowed
       CodeUri: ../target/lambda/sweep.zip
       Role: !GetAtt SweepRole.Arn
+      Description: Starts workflows for what events missed, and deletes leaked volumes if allowed
       MemorySize: 256
       Environment:
         Variables:
@@ -468,6 +480,7 @@ Resources:
           PolicyDocument:
             Version: '2012-10-17'
             Statement:
+              # Compares the groups and instances that opted in with their balancers.
               - Effect: Allow
                 Action:
                   - autoscaling:DescribeAutoScalingGroups
@@ -480,9 +493,11 @@ Resources:
                   - elasticloadbalancing:DescribeTargetGroups
                   - elasticloadbalancing:DescribeTargetHealth
                 Resource: '*'
+              # Lists records in the table.
               - Effect: Allow
                 Action: dynamodb:Query
                 Resource: !GetAtt Table.Arn
+              # Starts the executions that make the repairs.
               - Effect: Allow
                 Action: states:StartExecution
                 Resource:
@@ -490,9 +505,11 @@ Resources:
                   - !Ref TerminateMachine
                   - !Ref RegisterMachine
                   - !Ref DeregisterMachine
+              # Lambda sends a failed invocation to the dead-letter queue in the role's name.
               - Effect: Allow
                 Action: sqs:SendMessage
                 Resource: !GetAtt DeadLetterQueue.Arn
+              # SQS encrypts that message in the role's name.
               - !If
                 - HasKey
                 - Effect: Allow
@@ -504,12 +521,14 @@ Resources:
                     StringEquals:
                       kms:ViaService: !Sub sqs.${AWS::Region}.amazonaws.com
                 - !Ref AWS::NoValue
+              # Finds the volumes that Usher created for an instance.
               - !If
                 - AttachesVolumes
                 - Effect: Allow
                   Action: ec2:DescribeVolumes
                   Resource: '*'
                 - !Ref AWS::NoValue
+              # Deletes a volume that Usher created for an instance that died before it could use it.
               - !If
                 - AttachesVolumes
                 - Effect: Allow
@@ -519,22 +538,20 @@ Resources:
                     StringEquals:
                       aws:ResourceTag/usher:managed-by: !Ref AWS::StackName
                 - !Ref AWS::NoValue
-              # Usher makes none of these calls. ELB's guide asks them of its callers.
+              # ELB asks these of its callers. Usher makes none of these calls.
               - Effect: Allow
                 Action:
                   - ec2:DescribeClassicLinkInstances
                   - ec2:DescribeSecurityGroups
                 Resource: '*'
 
-  # ---- Steps ----
-
   ResolveFunction:
     Type: AWS::Serverless::Function
     Properties:
       FunctionName: !Sub ${AWS::StackName}-resolve
-      Description: Finds an instance's settings and balancers
       CodeUri: ../target/lambda/resolve.zip
       Role: !GetAtt ResolveRole.Arn
+      Description: Finds an instance's settings and balancers
 
   ResolveRole:
     Type: AWS::IAM::Role
@@ -556,6 +573,7 @@ Resources:
           PolicyDocument:
             Version: '2012-10-17'
             Statement:
+              # Finds the instance, its group and hooks, and its balancers with their settings and health.
               - Effect: Allow
                 Action:
                   - autoscaling:DescribeAutoScalingGroups
@@ -570,7 +588,7 @@ Resources:
                   - elasticloadbalancing:DescribeTargetGroups
                   - elasticloadbalancing:DescribeTargetHealth
                 Resource: '*'
-              # Usher makes none of these calls. ELB's guide asks them of its callers.
+              # ELB asks these of its callers. Usher makes none of these calls.
               - Effect: Allow
                 Action:
                   - ec2:DescribeClassicLinkInstances
@@ -581,9 +599,9 @@ Resources:
     Type: AWS::Serverless::Function
     Properties:
       FunctionName: !Sub ${AWS::StackName}-attach-volumes
-      Description: Creates and attaches an instance's extra volumes, if allowed
       CodeUri: ../target/lambda/attach-volumes.zip
       Role: !GetAtt AttachVolumesRole.Arn
+      Description: Creates and attaches an instance's extra volumes, if allowed
       Environment:
         Variables:
           USHER_ALLOW_VOLUMES: !Ref AllowVolumes
@@ -608,18 +626,20 @@ Resources:
           PolicyDocument:
             Version: '2012-10-17'
             Statement:
-              # These tell whether any write is needed, and so whether the parameter is.
+              # Finds which volumes are missing. An instance that lacks none needs no parameter.
               - Effect: Allow
                 Action:
                   - ec2:DescribeInstances
                   - ec2:DescribeVolumes
                 Resource: '*'
+              # Checks a snapshot before a volume is created from it.
               - !If
                 - AttachesVolumes
                 - Effect: Allow
                   Action: ec2:DescribeSnapshots
                   Resource: '*'
                 - !Ref AWS::NoValue
+              # Creates a volume, which must carry the opt-in tag.
               - !If
                 - AttachesVolumes
                 - Effect: Allow
@@ -629,7 +649,7 @@ Resources:
                     StringEquals:
                       aws:RequestTag/usher:managed-by: !Ref AWS::StackName
                 - !Ref AWS::NoValue
-              # Only at creation, so that the role cannot opt in someone else's volume.
+              # Tags a volume only as it is created, so that the role cannot opt in someone else's volume.
               - !If
                 - AttachesVolumes
                 - Effect: Allow
@@ -639,6 +659,7 @@ Resources:
                     StringEquals:
                       ec2:CreateAction: CreateVolume
                 - !Ref AWS::NoValue
+              # Creates a volume from a snapshot.
               - !If
                 - AttachesVolumes
                 - Effect: Allow
@@ -648,6 +669,7 @@ Resources:
                     StringEquals:
                       aws:ResourceTag/usher:managed-by: !Ref AWS::StackName
                 - !Ref AWS::NoValue
+              # Attaches the volume.
               - !If
                 - AttachesVolumes
                 - Effect: Allow
@@ -659,7 +681,8 @@ Resources:
                     StringEquals:
                       aws:ResourceTag/usher:managed-by: !Ref AWS::StackName
                 - !Ref AWS::NoValue
-              # Without the second condition, this call could also change user data.
+              # Sets whether the volume is deleted with the instance. Without the condition on the attribute,
+              # this call could also change user data.
               - !If
                 - AttachesVolumes
                 - Effect: Allow
@@ -671,6 +694,7 @@ Resources:
                     StringEqualsIgnoreCase:
                       ec2:Attribute: blockDeviceMapping
                 - !Ref AWS::NoValue
+              # The same call names the volume too.
               - !If
                 - AttachesVolumes
                 - Effect: Allow
@@ -680,7 +704,7 @@ Resources:
                     StringEquals:
                       aws:ResourceTag/usher:managed-by: !Ref AWS::StackName
                 - !Ref AWS::NoValue
-              # EBS makes these calls in the role's name.
+              # EBS uses the volume's key in the role's name.
               - !If
                 - AttachesVolumes
                 - Effect: Allow
@@ -697,6 +721,7 @@ Resources:
                     StringLike:
                       kms:ViaService: ec2.*
                 - !Ref AWS::NoValue
+              # EBS grants the instance the use of that key.
               - !If
                 - AttachesVolumes
                 - Effect: Allow
@@ -713,9 +738,9 @@ Resources:
     Type: AWS::Serverless::Function
     Properties:
       FunctionName: !Sub ${AWS::StackName}-enable-zone
-      Description: Extends balancers into an instance's zone
       CodeUri: ../target/lambda/enable-zone.zip
       Role: !GetAtt EnableZoneRole.Arn
+      Description: Extends balancers into an instance's zone
 
   EnableZoneRole:
     Type: AWS::IAM::Role
@@ -737,6 +762,7 @@ Resources:
           PolicyDocument:
             Version: '2012-10-17'
             Statement:
+              # Reads the load balancer's zones and tags, and chooses a subnet in the missing zone.
               - Effect: Allow
                 Action:
                   - ec2:DescribeRouteTables
@@ -745,6 +771,7 @@ Resources:
                   - elasticloadbalancing:DescribeLoadBalancers
                   - elasticloadbalancing:DescribeTags
                 Resource: '*'
+              # Adds the instance's zone to the load balancer.
               - Effect: Allow
                 Action:
                   - elasticloadbalancing:AttachLoadBalancerToSubnets
@@ -754,7 +781,7 @@ Resources:
                 Condition:
                   StringEquals:
                     aws:ResourceTag/usher:managed-by: !Ref AWS::StackName
-              # Usher makes none of these calls. ELB's guide asks them of its callers.
+              # ELB asks these of its callers. Usher makes none of these calls.
               - Effect: Allow
                 Action:
                   - ec2:DescribeAccountAttributes
@@ -766,9 +793,9 @@ Resources:
     Type: AWS::Serverless::Function
     Properties:
       FunctionName: !Sub ${AWS::StackName}-register
-      Description: Registers an instance and checks its health
       CodeUri: ../target/lambda/register.zip
       Role: !GetAtt RegisterRole.Arn
+      Description: Registers an instance and checks its health
 
   RegisterRole:
     Type: AWS::IAM::Role
@@ -791,6 +818,7 @@ Resources:
           PolicyDocument:
             Version: '2012-10-17'
             Statement:
+              # Brings a member back from Standby.
               - Effect: Allow
                 Action: autoscaling:ExitStandby
                 Resource: !Sub arn:${AWS::Partition}:autoscaling:${AWS::Region}:${AWS::AccountId}:autoScalingGroup:*:autoScalingGroupName/*
@@ -802,9 +830,9 @@ Resources:
     Type: AWS::Serverless::Function
     Properties:
       FunctionName: !Sub ${AWS::StackName}-deregister
-      Description: Deregisters an instance and follows its drain
       CodeUri: ../target/lambda/deregister.zip
       Role: !GetAtt DeregisterRole.Arn
+      Description: Deregisters an instance and follows its drain
 
   DeregisterRole:
     Type: AWS::IAM::Role
@@ -827,25 +855,63 @@ Resources:
           PolicyDocument:
             Version: '2012-10-17'
             Statement:
+              # Moves a member into Standby, so that its group does not replace it while it is out.
               - Effect: Allow
                 Action: autoscaling:EnterStandby
                 Resource: !Sub arn:${AWS::Partition}:autoscaling:${AWS::Region}:${AWS::AccountId}:autoScalingGroup:*:autoScalingGroupName/*
                 Condition:
                   StringEquals:
                     aws:ResourceTag/usher:managed-by: !Ref AWS::StackName
+              # Counts the healthy instances that would remain, and finds which instance has an IP target's
+              # address.
               - Effect: Allow
                 Action:
                   - autoscaling:DescribeAutoScalingGroups
                   - ec2:DescribeNetworkInterfaces
                 Resource: '*'
 
+  ReleaseHookFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      FunctionName: !Sub ${AWS::StackName}-release-hook
+      CodeUri: ../target/lambda/release-hook.zip
+      Role: !GetAtt ReleaseHookRole.Arn
+      Description: Completes the lifecycle action
+
+  ReleaseHookRole:
+    Type: AWS::IAM::Role
+    Properties:
+      PermissionsBoundary: !If [HasBoundary, !Ref PermissionsBoundaryArn, !Ref AWS::NoValue]
+      AssumeRolePolicyDocument:
+        Version: '2012-10-17'
+        Statement:
+          - Effect: Allow
+            Principal: {Service: lambda.amazonaws.com}
+            Action: sts:AssumeRole
+      ManagedPolicyArns:
+        - !Ref FunctionLogsPolicy
+        - !Ref HeartbeatPolicy
+      Policies:
+        - PolicyName: own-calls
+          PolicyDocument:
+            Version: '2012-10-17'
+            Statement:
+              # Finds whether the instance is still waiting, if Auto Scaling does not know the lifecycle action.
+              - Effect: Allow
+                Action: autoscaling:DescribeAutoScalingInstances
+                Resource: '*'
+              # Completes the lifecycle action.
+              - Effect: Allow
+                Action: autoscaling:CompleteLifecycleAction
+                Resource: !Sub arn:${AWS::Partition}:autoscaling:${AWS::Region}:${AWS::AccountId}:autoScalingGroup:*:autoScalingGroupName/*
+
   VerifyHealthCheckFunction:
     Type: AWS::Serverless::Function
     Properties:
       FunctionName: !Sub ${AWS::StackName}-verify-health-check
-      Description: Compares a group's health checks with what they should be, and corrects them if allowed
       CodeUri: ../target/lambda/verify-health-check.zip
       Role: !GetAtt VerifyHealthCheckRole.Arn
+      Description: Compares a group's health checks with what they should be, and corrects them if allowed
       Environment:
         Variables:
           USHER_ALLOW_HEALTH_CHECK_FIX: !Ref AllowHealthCheckFix
@@ -868,9 +934,11 @@ Resources:
           PolicyDocument:
             Version: '2012-10-17'
             Statement:
+              # Reads the group's health check type and grace period.
               - Effect: Allow
                 Action: autoscaling:DescribeAutoScalingGroups
                 Resource: '*'
+              # Reads the members' health before a change that could have them replaced.
               - !If
                 - FixesHealthChecks
                 - Effect: Allow
@@ -879,6 +947,7 @@ Resources:
                     - elasticloadbalancing:DescribeTargetHealth
                   Resource: '*'
                 - !Ref AWS::NoValue
+              # Corrects the health check type and the grace period.
               - !If
                 - FixesHealthChecks
                 - Effect: Allow
@@ -888,13 +957,14 @@ Resources:
                     StringEquals:
                       aws:ResourceTag/usher:managed-by: !Ref AWS::StackName
                 - !Ref AWS::NoValue
-              # Usher makes none of these calls. AWS may try them as a dry run in the caller's name.
+              # Usher does not make this call. AWS may try it as a dry run when a group is updated.
               - !If
                 - HasLaunchPermissions
                 - Effect: Allow
                   Action: ec2:RunInstances
                   Resource: !Sub arn:${AWS::Partition}:ec2:${AWS::Region}:*:*
                 - !Ref AWS::NoValue
+              # Usher does not make this call. AWS may try it as a dry run when a group is updated.
               - !If
                 - HasLaunchPermissions
                 - Effect: Allow
@@ -904,6 +974,7 @@ Resources:
                     StringEquals:
                       ec2:CreateAction: RunInstances
                 - !Ref AWS::NoValue
+              # Usher does not make this call. AWS may try it as a dry run when a group is updated.
               - !If
                 - HasLaunchPermissions
                 - Effect: Allow
@@ -913,7 +984,7 @@ Resources:
                     StringLike:
                       iam:PassedToService: ec2.amazonaws.com*
                 - !Ref AWS::NoValue
-              # Usher makes none of these calls. ELB's guide asks them of its callers.
+              # ELB asks these of its callers. Usher makes none of these calls.
               - !If
                 - FixesHealthChecks
                 - Effect: Allow
@@ -923,13 +994,52 @@ Resources:
                   Resource: '*'
                 - !Ref AWS::NoValue
 
+  ReportFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      FunctionName: !Sub ${AWS::StackName}-report
+      CodeUri: ../target/lambda/report.zip
+      Role: !GetAtt ReportRole.Arn
+      Description: Ends a workflow with its report
+
+  ReportRole:
+    Type: AWS::IAM::Role
+    Properties:
+      PermissionsBoundary: !If [HasBoundary, !Ref PermissionsBoundaryArn, !Ref AWS::NoValue]
+      AssumeRolePolicyDocument:
+        Version: '2012-10-17'
+        Statement:
+          - Effect: Allow
+            Principal: {Service: lambda.amazonaws.com}
+            Action: sts:AssumeRole
+      ManagedPolicyArns:
+        - !Ref FunctionLogsPolicy
+        - !Ref StepPolicy
+      Policies:
+        - PolicyName: own-calls
+          PolicyDocument:
+            Version: '2012-10-17'
+            Statement:
+              # Finds whether a write that was never read back took effect. Usher does not make the EC2 calls,
+              # which ELB asks of its callers.
+              - Effect: Allow
+                Action:
+                  - autoscaling:DescribeAutoScalingInstances
+                  - ec2:DescribeClassicLinkInstances
+                  - ec2:DescribeInstances
+                  - ec2:DescribeSecurityGroups
+                  - elasticloadbalancing:DescribeInstanceHealth
+                  - elasticloadbalancing:DescribeLoadBalancers
+                  - elasticloadbalancing:DescribeTargetHealth
+                Resource: '*'
+
   EnsureBalancerFunction:
     Type: AWS::Serverless::Function
     Properties:
       FunctionName: !Sub ${AWS::StackName}-ensure-balancer
-      Description: Creates or completes a Classic ELB
       CodeUri: ../target/lambda/ensure-balancer.zip
       Role: !GetAtt EnsureBalancerRole.Arn
+      Description: Creates or completes a Classic ELB
       Environment:
         Variables:
           USHER_ALLOW_BALANCERS: !Ref AllowBalancers
@@ -952,6 +1062,8 @@ Resources:
           PolicyDocument:
             Version: '2012-10-17'
             Statement:
+              # Compares the Classic ELB with the input, and checks the subnets and instances that the input
+              # names.
               - Effect: Allow
                 Action:
                   - ec2:DescribeInstances
@@ -961,6 +1073,7 @@ Resources:
                   - elasticloadbalancing:DescribeLoadBalancers
                   - elasticloadbalancing:DescribeTags
                 Resource: '*'
+              # Creates a Classic ELB, which must carry the opt-in tag.
               - !If
                 - EnsuresBalancers
                 - Effect: Allow
@@ -970,7 +1083,8 @@ Resources:
                     StringEquals:
                       aws:RequestTag/usher:managed-by: !Ref AWS::StackName
                 - !Ref AWS::NoValue
-              # Only as part of a creation, or the role could opt any balancer in.
+              # Tags a new balancer only as it is created, so that the role cannot opt in someone else's
+              # balancer.
               - !If
                 - EnsuresBalancers
                 - Effect: Allow
@@ -981,6 +1095,7 @@ Resources:
                       aws:RequestTag/usher:managed-by: !Ref AWS::StackName
                       elasticloadbalancing:CreateAction: CreateLoadBalancer
                 - !Ref AWS::NoValue
+              # Adds what the Classic ELB lacks.
               - !If
                 - EnsuresBalancers
                 - Effect: Allow
@@ -998,11 +1113,12 @@ Resources:
                     StringEquals:
                       aws:ResourceTag/usher:managed-by: !Ref AWS::StackName
                 - !Ref AWS::NoValue
-              # Usher makes none of these calls. ELB's guide asks them of its callers.
+              # ELB asks these of its callers. Usher makes none of these calls.
               - Effect: Allow
                 Action:
                   - ec2:DescribeSecurityGroups
                 Resource: '*'
+              # ELB asks these of its callers. Usher makes none of these calls.
               - !If
                 - EnsuresBalancers
                 - Effect: Allow
@@ -1014,77 +1130,7 @@ Resources:
                   Resource: '*'
                 - !Ref AWS::NoValue
 
-  ReleaseHookFunction:
-    Type: AWS::Serverless::Function
-    Properties:
-      FunctionName: !Sub ${AWS::StackName}-release-hook
-      Description: Completes the lifecycle action
-      CodeUri: ../target/lambda/release-hook.zip
-      Role: !GetAtt ReleaseHookRole.Arn
-
-  ReleaseHookRole:
-    Type: AWS::IAM::Role
-    Properties:
-      PermissionsBoundary: !If [HasBoundary, !Ref PermissionsBoundaryArn, !Ref AWS::NoValue]
-      AssumeRolePolicyDocument:
-        Version: '2012-10-17'
-        Statement:
-          - Effect: Allow
-            Principal: {Service: lambda.amazonaws.com}
-            Action: sts:AssumeRole
-      ManagedPolicyArns:
-        - !Ref FunctionLogsPolicy
-        - !Ref HeartbeatPolicy
-      Policies:
-        - PolicyName: own-calls
-          PolicyDocument:
-            Version: '2012-10-17'
-            Statement:
-              - Effect: Allow
-                Action: autoscaling:DescribeAutoScalingInstances
-                Resource: '*'
-              - Effect: Allow
-                Action: autoscaling:CompleteLifecycleAction
-                Resource: !Sub arn:${AWS::Partition}:autoscaling:${AWS::Region}:${AWS::AccountId}:autoScalingGroup:*:autoScalingGroupName/*
-
-  ReportFunction:
-    Type: AWS::Serverless::Function
-    Properties:
-      FunctionName: !Sub ${AWS::StackName}-report
-      Description: Ends a workflow with its report
-      CodeUri: ../target/lambda/report.zip
-      Role: !GetAtt ReportRole.Arn
-
-  ReportRole:
-    Type: AWS::IAM::Role
-    Properties:
-      PermissionsBoundary: !If [HasBoundary, !Ref PermissionsBoundaryArn, !Ref AWS::NoValue]
-      AssumeRolePolicyDocument:
-        Version: '2012-10-17'
-        Statement:
-          - Effect: Allow
-            Principal: {Service: lambda.amazonaws.com}
-            Action: sts:AssumeRole
-      ManagedPolicyArns:
-        - !Ref FunctionLogsPolicy
-        - !Ref StepPolicy
-      Policies:
-        - PolicyName: own-calls
-          PolicyDocument:
-            Version: '2012-10-17'
-            Statement:
-              - Effect: Allow
-                Action:
-                  - autoscaling:DescribeAutoScalingInstances
-                  - ec2:DescribeClassicLinkInstances
-                  - ec2:DescribeInstances
-                  - ec2:DescribeSecurityGroups
-                  - elasticloadbalancing:DescribeInstanceHealth
-                  - elasticloadbalancing:DescribeLoadBalancers
-                  - elasticloadbalancing:DescribeTargetHealth
-                Resource: '*'
-
-  # ---- Workflows ----
+  # ---- State machines ----
 
   LaunchMachine:
     Type: AWS::Serverless::StateMachine
@@ -1099,8 +1145,8 @@ Resources:
         EnableZoneFunction: !GetAtt EnableZoneFunction.Arn
         RegisterFunction: !GetAtt RegisterFunction.Arn
         DeregisterFunction: !GetAtt DeregisterFunction.Arn
-        VerifyHealthCheckFunction: !GetAtt VerifyHealthCheckFunction.Arn
         ReleaseHookFunction: !GetAtt ReleaseHookFunction.Arn
+        VerifyHealthCheckFunction: !GetAtt VerifyHealthCheckFunction.Arn
         ReportFunction: !GetAtt ReportFunction.Arn
       Role: !GetAtt LaunchMachineRole.Arn
       Logging:
@@ -1134,8 +1180,8 @@ Resources:
                   - !GetAtt EnableZoneFunction.Arn
                   - !GetAtt RegisterFunction.Arn
                   - !GetAtt DeregisterFunction.Arn
-                  - !GetAtt VerifyHealthCheckFunction.Arn
                   - !GetAtt ReleaseHookFunction.Arn
+                  - !GetAtt VerifyHealthCheckFunction.Arn
                   - !GetAtt ReportFunction.Arn
 
   TerminateMachine:
@@ -1348,8 +1394,8 @@ Resources:
       TopicName: !Sub ${AWS::StackName}-alarms
       KmsMasterKeyId: !If [OwnsAlarmKey, !Ref AlarmKey, !Ref KmsKeyArn]
 
-  # ExecutionsFailed cannot tell these from a refused request, which pages nobody. The error of
-  # any other failure is one of Usher's codes, and the report function has counted it.
+  # Catches executions that ended without a report. The ExecutionsFailed metric will not do: it
+  # also counts refused requests, which need no alarm. The report function counts other failures.
   UnreportedRule:
     Type: AWS::Events::Rule
     Properties:
@@ -1534,7 +1580,7 @@ Resources:
       Period: 900
       Threshold: 1
 
-  # A sweep that never runs publishes nothing, so silence must raise this one.
+  # A sweep that never runs publishes nothing, so missing data must raise this alarm.
   NoFullSweepAlarm:
     Type: AWS::CloudWatch::Alarm
     Properties:
@@ -1603,8 +1649,9 @@ Resources:
       Period: 900
       Threshold: 1
 
-  # Three minutes of five, because retries absorb a burst. A throttled step ends as a crash and a
-  # throttled sweep ends no pass, so other alarms cover those.
+  # Throttling raises an alarm if it occurs in three minutes out of five, because retries absorb a
+  # short burst. Other alarms cover the remaining functions: a throttled step counts as a crash,
+  # and a throttled sweep completes no pass.
   OnLifecycleThrottledAlarm:
     Type: AWS::CloudWatch::Alarm
     Properties:
@@ -1732,6 +1779,7 @@ Resources:
       PolicyDocument:
         Version: '2012-10-17'
         Statement:
+          # Writes the function's log.
           - Effect: Allow
             Action:
               - logs:CreateLogStream
@@ -1745,11 +1793,13 @@ Resources:
       PolicyDocument:
         Version: '2012-10-17'
         Statement:
+          # Reads and writes Usher's records.
           - Effect: Allow
             Action:
               - dynamodb:GetItem
               - dynamodb:PutItem
             Resource: !GetAtt Table.Arn
+          # DynamoDB decrypts the table in the role's name.
           - !If
             - HasKey
             - Effect: Allow
@@ -1767,12 +1817,12 @@ Resources:
       PolicyDocument:
         Version: '2012-10-17'
         Statement:
+          # Takes a place in a queue, when many executions would otherwise make the same call at
+          # once.
           - Effect: Allow
             Action: dynamodb:UpdateItem
             Resource: !GetAtt Table.Arn
 
-  # Hook calls have no tag condition: a group that loses its tag must not have its launches stall.
-  # IAM has no condition on a hook's name, so the functions check that themselves.
   HeartbeatPolicy:
     Type: AWS::IAM::ManagedPolicy
     Properties:
@@ -1780,14 +1830,16 @@ Resources:
       PolicyDocument:
         Version: '2012-10-17'
         Statement:
+          # Reads the instance's lifecycle state.
           - Effect: Allow
             Action: autoscaling:DescribeAutoScalingInstances
             Resource: '*'
+          # Keeps the lifecycle action alive. There is no tag condition, so that the launches of a
+          # group that loses its tag do not stall.
           - Effect: Allow
             Action: autoscaling:RecordLifecycleActionHeartbeat
             Resource: !Sub arn:${AWS::Partition}:autoscaling:${AWS::Region}:${AWS::AccountId}:autoScalingGroup:*:autoScalingGroupName/*
 
-  # register and deregister each need both directions, to undo a write of their own that landed late.
   MembershipPolicy:
     Type: AWS::IAM::ManagedPolicy
     Properties:
@@ -1795,6 +1847,7 @@ Resources:
       PolicyDocument:
         Version: '2012-10-17'
         Statement:
+          # Reads the instance's state and its health on each balancer.
           - Effect: Allow
             Action:
               - ec2:DescribeInstances
@@ -1802,6 +1855,8 @@ Resources:
               - elasticloadbalancing:DescribeLoadBalancers
               - elasticloadbalancing:DescribeTargetHealth
             Resource: '*'
+          # Adds and removes instances on a Classic ELB. Each function needs both, to undo a write
+          # of its own that took effect after a newer request.
           - Effect: Allow
             Action:
               - elasticloadbalancing:DeregisterInstancesFromLoadBalancer
@@ -1810,6 +1865,7 @@ Resources:
             Condition:
               StringEquals:
                 aws:ResourceTag/usher:managed-by: !Ref AWS::StackName
+          # Adds and removes targets, for the same reasons.
           - Effect: Allow
             Action:
               - elasticloadbalancing:DeregisterTargets
@@ -1818,7 +1874,7 @@ Resources:
             Condition:
               StringEquals:
                 aws:ResourceTag/usher:managed-by: !Ref AWS::StackName
-          # Usher makes none of these calls. ELB's guide asks them of its callers.
+          # ELB asks these of its callers. Usher makes none of these calls.
           - Effect: Allow
             Action:
               - ec2:DescribeAccountAttributes
@@ -1830,7 +1886,6 @@ Resources:
               - ec2:DescribeVpcs
             Resource: '*'
 
-  # Step Functions refuses to create a machine that logs without these, and asks for them on '*'.
   LogDeliveryPolicy:
     Type: AWS::IAM::ManagedPolicy
     Properties:
@@ -1838,6 +1893,8 @@ Resources:
       PolicyDocument:
         Version: '2012-10-17'
         Statement:
+          # Step Functions refuses to create a machine that logs without these, and asks for them on
+          # every resource.
           - Effect: Allow
             Action:
               - logs:CreateLogDelivery

@@ -6,11 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from template.source import ROOT
-
 Json = dict[str, Any]
-
-FUNCTIONS = sorted(manifest.parent.name for manifest in ROOT.glob("functions/*/Cargo.toml"))
 
 
 @dataclass(frozen=True)

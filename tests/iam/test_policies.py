@@ -70,6 +70,16 @@ IN_ELB = "arn:${AWS::Partition}:elasticloadbalancing:${AWS::Region}"
 OWN_NAME = {"Ref": "AWS::StackName"}
 
 BREAKS = {
+    "an action that the function does not use": (
+        f"RegisterRole.{OWN_CALLS}.0.Action",
+        "autoscaling:EnterStandby",
+        "register is allowed autoscaling:EnterStandby",
+    ),
+    "a missing action": (
+        "RegisterRole.Properties.Policies",
+        REMOVED,
+        "register is denied autoscaling:ExitStandby",
+    ),
     "no tag condition": (f"{MEMBERSHIP}.2.Condition", REMOVED, "register is allowed"),
     "a tag of any stack": (
         f"{MEMBERSHIP}.2.Condition",

@@ -13,10 +13,10 @@ import pytest
 from samtranslator.yaml_helper import yaml_parse
 
 from harness.processes import environment
-from harness.stand_ins import ARM64, FUNCTIONS, executable
+from harness.stand_ins import ARM64, executable
 from template.checks import FUNCTION
 from template.intrinsics import with_parameters
-from template.source import ROOT, resources, transform
+from template.source import FUNCTIONS, ROOT, resources, transform
 
 NAME = "usher-1.2.3-x86_64"
 REAL = ["infra/build-bundle", "infra/function_zips.py", "infra/notices.py", "infra/template.yaml"]
@@ -257,8 +257,9 @@ def test_the_real_notices_cover_every_crate_that_cargo_would_link():
     script = "import notices, sys; sys.stdout.buffer.write(notices.files('x86_64')['crates.txt'])"
     notices = subprocess.check_output([sys.executable, "-c", script], cwd=ROOT / "infra").decode()
 
-    tree = "cargo tree --locked --workspace --edges normal,no-proc-macro --prefix none --target"
-    listing = subprocess.check_output([*tree.split(), "x86_64-unknown-linux-gnu"], cwd=ROOT)
+    tree = "cargo tree --locked --workspace --exclude usher-generate --edges normal,no-proc-macro"
+    options = ["--prefix=none", "--target=x86_64-unknown-linux-gnu"]
+    listing = subprocess.check_output([*tree.split(), *options], cwd=ROOT)
     linked = set(re.findall(r"^(\S+) v(\S+)$", listing.decode(), re.M))
     assert {"aws-sdk-ec2", "lambda_runtime", "ring"} <= {name for name, _ in linked}
     assert linked - set(re.findall(r"^(\S+) (\S+): ", notices, re.M)) == set()

@@ -6,8 +6,8 @@ import zipfile
 
 import pytest
 
-from harness.stand_ins import ARM64, FUNCTIONS, executable
-from template.source import INFRA
+from harness.stand_ins import ARM64, executable
+from template.source import FUNCTIONS, INFRA
 
 
 @pytest.fixture

@@ -50,9 +50,7 @@ BREAKAGES = {
         ("ReportFunction", REMOVED, "report is not in both"),
         ("ReportFunction.Properties.CodeUri", "../target/lambda/resolve.zip", "report runs"),
     ],
-    checks.functions_have_only_their_own_actions: [
-        (f"RegisterRole.{OWN_CALLS}.0.Action", "dynamodb:Scan", "register has dynamodb:Scan"),
-        ("RegisterRole.Properties.Policies", REMOVED, "register lacks autoscaling:ExitStandby"),
+    checks.no_role_is_shared: [
         (
             "DeregisterFunction.Properties.Role",
             {"Fn::GetAtt": ["RegisterRole", "Arn"]},

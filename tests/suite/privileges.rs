@@ -1,39 +1,36 @@
-//! The calls that each function makes, against its role. `tests/stack` holds the table in
-//! `docs/permissions.md` to the template, and this holds it to the scenarios, both ways.
+//! Each function's role in the template, against the calls that it makes in the scenarios.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::scenarios::FILES;
 
+/// Functions, each with an action.
 type Grants = BTreeSet<(String, String)>;
 
 /// Granted, and made in the function's name by Lambda, EBS, ELB or Auto Scaling.
 const MADE_BY_AWS: [&str; 6] =
     ["logs:", "sqs:", "kms:", "iam:PassRole", "ec2:RunInstances", "ec2:CreateTags"];
 
+fn read(path: &str) -> String {
+    std::fs::read_to_string(crate::in_repository(path)).expect(path)
+}
+
 fn granted() -> Grants {
-    let page =
-        std::fs::read_to_string(crate::in_repository("docs/permissions.md")).expect("the page");
-    let section = page
-        .split("\n## Functions\n")
-        .nth(1)
-        .and_then(|rest| rest.split("\n## ").next())
-        .expect("the section");
-    let quoted =
-        |cell: &str| cell.split('`').skip(1).step_by(2).map(str::to_owned).collect::<Vec<_>>();
-    let mut grants = Grants::new();
-    for row in section.lines().filter(|line| line.starts_with("| `")) {
-        let cells: Vec<Vec<String>> = row.split('|').map(quoted).collect();
-        for function in &cells[1] {
-            grants.extend(
-                cells[3]
-                    .iter()
-                    .map(|action| (function.clone(), format!("{}:{action}", cells[2][0]))),
-            );
-        }
-    }
+    let template = usher_generate::Grants::parse(&read("infra/template.yaml"));
+    let mut grants = template.expect("a valid template").actions();
     grants.retain(|(_, action)| !MADE_BY_AWS.iter().any(|prefix| action.starts_with(prefix)));
     grants
+}
+
+/// `calls`, and the EC2 reads that ELB's guide requires of whoever makes them.
+fn with_elb_reads(mut calls: Grants) -> Grants {
+    let reads: BTreeMap<String, Vec<String>> =
+        serde_json::from_str(&read("tests/iam/elb-reads.json")).expect("reads by action");
+    for (function, action) in calls.clone() {
+        let required = reads.get(&action).into_iter().flatten();
+        calls.extend(required.map(|read| (function.clone(), read.clone())));
+    }
+    calls
 }
 
 fn used() -> Grants {
@@ -43,7 +40,7 @@ fn used() -> Grants {
 
 #[test]
 fn each_role_allows_exactly_the_calls_that_its_function_makes() {
-    let (granted, used) = (granted(), used());
+    let (granted, used) = (granted(), with_elb_reads(used()));
     let list = |calls: std::collections::btree_set::Difference<'_, (String, String)>| {
         calls.map(|(function, action)| format!("{function} {action}")).collect::<Vec<_>>()
     };

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from harness import simulator
 from harness.processes import ACCOUNT, REGION
+from template import machines
 
 from .. import scenarios
 from ..context import Json, Setup
@@ -19,18 +20,8 @@ from .cloud import Cloud
 PYTHON = "Python handler"
 BOOTSTRAP = Path(python.__file__).with_name("bootstrap.py")
 
-# The workflow in which each step is tried.
-WORKFLOWS = {
-    "resolve": "launch",
-    "attach-volumes": "launch",
-    "enable-zone": "launch",
-    "register": "launch",
-    "verify-health-check": "launch",
-    "deregister": "terminate",
-    "release-hook": "terminate",
-    "report": "terminate",
-    "ensure-balancer": "ensure",
-}
+# A step is tried in the first of these that has it, since a termination needs the least setting up.
+WORKFLOWS = ("terminate", "launch", "ensure")
 
 ENSURE = {
     "classic_load_balancer": {
@@ -65,7 +56,7 @@ class Trial:
         return self._step_input(name)
 
     def _step_input(self, name: str) -> Json:
-        workflow = WORKFLOWS[name]
+        workflow, stage = ("launch", "Resolve") if name == "resolve" else first_use(name)
         if workflow != "ensure":
             self._invoke("on-lifecycle", self._event(workflow, "aws.autoscaling"))
         first = {
@@ -80,7 +71,7 @@ class Trial:
         resolved = self._invoke("resolve", first).result
         if resolved["next"] != "done":
             raise RuntimeError(f"resolve did not lead on to {name}: {resolved}")
-        return first | {"stage": name.title().replace("-", ""), "carried": resolved}
+        return first | {"stage": stage, "carried": resolved}
 
     def _event(self, workflow: str, source: str) -> Json:
         action = "scale_out" if workflow == "launch" else "scale_in"
@@ -94,6 +85,15 @@ class Trial:
         command = [Path(sys.executable), BOOTSTRAP] if name == PYTHON else [binary]
         log = self._setup.folder() / "log"
         return runtime.invoke(command, payload, self._cloud, self._trust, log)
+
+
+def first_use(function: str) -> tuple[str, str]:
+    """A workflow and a stage that invoke it."""
+    for workflow in WORKFLOWS:
+        for stage, invoked in machines.stages(workflow).items():
+            if invoked == function:
+                return workflow, stage
+    raise RuntimeError(f"none of the workflows {WORKFLOWS} invokes {function}")
 
 
 @contextmanager

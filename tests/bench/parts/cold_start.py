@@ -2,10 +2,12 @@
 
 from statistics import median
 
+from template.source import FUNCTIONS
+
 from ..coldstart import certificates, trial
 from ..coldstart.runtime import Invocation
 from ..coldstart.trial import PYTHON
-from ..context import FUNCTIONS, Setup
+from ..context import Setup
 from ..tables import Row, Table, Target
 
 ROUNDS = 15

@@ -3,9 +3,9 @@
 import subprocess
 import sys
 
-from template.source import INFRA
+from template.source import FUNCTIONS, INFRA
 
-from ..context import FUNCTIONS, Setup
+from ..context import Setup
 from ..tables import Row, Table, Target
 
 MOST_MB = 6

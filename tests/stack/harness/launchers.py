@@ -9,7 +9,7 @@ import shlex
 import zipfile
 from pathlib import Path
 
-from template.source import ROOT
+from template.source import FUNCTIONS
 
 
 def zipped(bootstrap: str) -> bytes:
@@ -23,8 +23,7 @@ def zipped(bootstrap: str) -> bytes:
 
 
 def write(binaries: Path, out: Path) -> None:
-    for manifest in ROOT.glob("functions/*/Cargo.toml"):
-        name = manifest.parent.name
+    for name in FUNCTIONS:
         binary = (binaries / f"usher-{name}").resolve(strict=True)
         script = f"#!/bin/sh\nexec {shlex.quote(str(binary))}\n"
         (out / f"{name}.zip").write_bytes(zipped(script))

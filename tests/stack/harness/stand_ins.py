@@ -1,8 +1,5 @@
 """Stand-ins for the release binaries: only the bytes that the build scripts look at."""
 
-from template.source import ROOT
-
-FUNCTIONS = sorted(manifest.parent.name for manifest in ROOT.glob("functions/*/Cargo.toml"))
 X86_64 = b"\x3e\x00"
 ARM64 = b"\xb7\x00"
 

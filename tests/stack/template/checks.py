@@ -9,7 +9,7 @@ from typing import Any
 
 from template import grants
 from template.intrinsics import items, references, short_name, target
-from template.source import ROOT, Template, resources
+from template.source import FUNCTIONS, ROOT, Template, resources
 
 FUNCTION = "AWS::Lambda::Function"
 LOG_GROUP = "AWS::Logs::LogGroup"
@@ -86,30 +86,21 @@ def logs_expire(template: Template) -> Iterator[str]:
 
 
 def every_function_is_deployed(template: Template) -> Iterator[str]:
-    crates = {manifest.parent.name for manifest in ROOT.glob("functions/*/Cargo.toml")}
     deployed = {
         short_name(function["FunctionName"]): function["Code"]["S3Key"]
         for function in resources(template, FUNCTION).values()
     }
-    for name in sorted(crates ^ deployed.keys()):
+    for name in sorted(set(FUNCTIONS) ^ deployed.keys()):
         yield f"{name} is not in both functions/ and the template"
     for name, code in deployed.items():
         if not code.endswith(f"/lambda/{name}.zip"):
             yield f"{name} runs {code}"
 
 
-def functions_have_only_their_own_actions(template: Template) -> Iterator[str]:
-    roles = grants.function_roles(template)
-    for role, users in Counter(roles.values()).items():
+def no_role_is_shared(template: Template) -> Iterator[str]:
+    for role, users in Counter(grants.function_roles(template).values()).items():
         if users > 1:
             yield f"{role} is shared"
-    documented = grants.documented()
-    for function, role in roles.items():
-        granted = {grant.action for grant in grants.of_role(template, role)}
-        for action in sorted(granted - documented[function]):
-            yield f"{function} has {action}, which docs/permissions.md does not list"
-        for action in sorted(documented[function] - granted):
-            yield f"{function} lacks {action}"
 
 
 def may_be_broad(grant: grants.Grant) -> bool:
@@ -247,7 +238,7 @@ ALL = [
     no_reserved_concurrency,
     logs_expire,
     every_function_is_deployed,
-    functions_have_only_their_own_actions,
+    no_role_is_shared,
     writes_are_confined,
     volume_writes_need_their_parameter,
     balancer_writes_need_their_parameter,

@@ -1,12 +1,10 @@
-"""What each role may do, according to the template and according to the manual."""
+"""What each role may do, according to the template."""
 
-import re
-from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 
 from template.intrinsics import items, short_name, target
-from template.source import ROOT, Template, resources
+from template.source import Template, resources
 
 
 @dataclass(frozen=True)
@@ -53,23 +51,3 @@ def function_roles(template: Template) -> dict[str, str]:
         short_name(function["FunctionName"]): target(function["Role"])
         for function in resources(template, "AWS::Lambda::Function").values()
     }
-
-
-def documented() -> dict[str, set[str]]:
-    """Each function's actions, from the tables in docs/permissions.md."""
-    page = (ROOT / "docs" / "permissions.md").read_text()
-    sections = "".join(
-        page.split(f"\n## {heading}\n")[1].split("\n## ")[0]
-        for heading in ("Functions", "Reads that ELB asks of its callers")
-    )
-    actions: dict[str, set[str]] = defaultdict(set)
-    for functions, service, names in re.findall(
-        r"^\| (`.*?) \| `(\w+)` \| (.*?) \|", sections, re.M
-    ):
-        for function in quoted(functions):
-            actions[function] |= {f"{service}:{name}" for name in quoted(names)}
-    return actions
-
-
-def quoted(cell: str) -> list[str]:
-    return re.findall(r"`(.+?)`", cell)

@@ -19,6 +19,7 @@ ROOT = Path(__file__).resolve().parents[3]
 # Set by `tests/run --bundle`. A bundle is laid out as infra/ is, and so can stand in for it.
 BUNDLE = Path(os.environ["USHER_TEST_BUNDLE"]) if "USHER_TEST_BUNDLE" in os.environ else None
 INFRA = BUNDLE or ROOT / "infra"
+FUNCTIONS = sorted(manifest.parent.name for manifest in ROOT.glob("functions/*/Cargo.toml"))
 
 
 def load() -> Template:

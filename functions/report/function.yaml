@@ -1,0 +1,19 @@
+Properties:
+  Description: Ends a workflow with its report
+
+ManagedPolicyArns:
+  - !Ref StepPolicy
+
+Statement:
+  # Finds whether a write that was never read back took effect. Usher does not make the EC2 calls,
+  # which ELB asks of its callers.
+  - Effect: Allow
+    Action:
+      - autoscaling:DescribeAutoScalingInstances
+      - ec2:DescribeClassicLinkInstances
+      - ec2:DescribeInstances
+      - ec2:DescribeSecurityGroups
+      - elasticloadbalancing:DescribeInstanceHealth
+      - elasticloadbalancing:DescribeLoadBalancers
+      - elasticloadbalancing:DescribeTargetHealth
+    Resource: '*'

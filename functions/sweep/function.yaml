@@ -1,0 +1,78 @@
+Properties:
+  Description: Starts workflows for what events missed, and deletes leaked volumes if allowed
+  MemorySize: 256
+  Environment:
+    Variables:
+      USHER_ALLOW_VOLUMES: !Ref AllowVolumes
+  EventInvokeConfig:
+    DestinationConfig:
+      OnFailure: {Type: SQS, Destination: !GetAtt DeadLetterQueue.Arn}
+
+ManagedPolicyArns:
+  - !Ref StepPolicy
+
+Statement:
+  # Compares the groups and instances that opted in with their balancers.
+  - Effect: Allow
+    Action:
+      - autoscaling:DescribeAutoScalingGroups
+      - autoscaling:DescribeLifecycleHooks
+      - autoscaling:DescribeWarmPool
+      - ec2:DescribeInstances
+      - elasticloadbalancing:DescribeInstanceHealth
+      - elasticloadbalancing:DescribeLoadBalancers
+      - elasticloadbalancing:DescribeTags
+      - elasticloadbalancing:DescribeTargetGroups
+      - elasticloadbalancing:DescribeTargetHealth
+    Resource: '*'
+  # Lists records in the table.
+  - Effect: Allow
+    Action: dynamodb:Query
+    Resource: !GetAtt Table.Arn
+  # Starts the executions that make the repairs.
+  - Effect: Allow
+    Action: states:StartExecution
+    Resource:
+      - !Ref LaunchMachine
+      - !Ref TerminateMachine
+      - !Ref RegisterMachine
+      - !Ref DeregisterMachine
+  # Lambda sends a failed invocation to the dead-letter queue in the role's name.
+  - Effect: Allow
+    Action: sqs:SendMessage
+    Resource: !GetAtt DeadLetterQueue.Arn
+  # SQS encrypts that message in the role's name.
+  - !If
+    - HasKey
+    - Effect: Allow
+      Action:
+        - kms:Decrypt
+        - kms:GenerateDataKey
+      Resource: !Ref KmsKeyArn
+      Condition:
+        StringEquals:
+          kms:ViaService: !Sub sqs.${AWS::Region}.amazonaws.com
+    - !Ref AWS::NoValue
+  # Finds the volumes that Usher created for an instance.
+  - !If
+    - AttachesVolumes
+    - Effect: Allow
+      Action: ec2:DescribeVolumes
+      Resource: '*'
+    - !Ref AWS::NoValue
+  # Deletes a volume that Usher created for an instance that died before it could use it.
+  - !If
+    - AttachesVolumes
+    - Effect: Allow
+      Action: ec2:DeleteVolume
+      Resource: !Sub arn:${AWS::Partition}:ec2:${AWS::Region}:${AWS::AccountId}:volume/*
+      Condition:
+        StringEquals:
+          aws:ResourceTag/usher:managed-by: !Ref AWS::StackName
+    - !Ref AWS::NoValue
+  # ELB asks these of its callers. Usher makes none of these calls.
+  - Effect: Allow
+    Action:
+      - ec2:DescribeClassicLinkInstances
+      - ec2:DescribeSecurityGroups
+    Resource: '*'

@@ -1,0 +1,29 @@
+//! Each generated file is up to date.
+
+use usher_shared::model::Workflow;
+use usher_shared::workflow::definition;
+
+use crate::{Grants, Result, assert_current, permissions_page, read, template};
+
+#[test]
+fn the_state_machines_match_the_stage_table() {
+    for workflow in Workflow::ALL {
+        assert_current(
+            &format!("infra/state-machines/{workflow}.asl.json"),
+            &format!("{:#}\n", definition(workflow)),
+        );
+    }
+}
+
+#[test]
+fn the_template_matches_its_sources() -> Result<()> {
+    assert_current("infra/template.yaml", &template()?);
+    Ok(())
+}
+
+#[test]
+fn the_permissions_page_matches_the_template() -> Result<()> {
+    let (path, grants) = ("docs/permissions.md", Grants::parse(&template()?)?);
+    assert_current(path, &permissions_page(&read(path)?, &grants)?);
+    Ok(())
+}
