@@ -54,7 +54,7 @@ jobs:
             amazonlinux:2023 bash -ec '
               dnf install --assumeyes --quiet gcc
               PATH=/rust/bin:$PATH cargo build --release --locked --workspace --target-dir /target'
-      - run: infra/build-bundle --binaries "$RUNNER_TEMP/target/release"
+      - run: tools/build-bundle --binaries "$RUNNER_TEMP/target/release"
       - name: Test what the archive holds
         run: |
           mkdir "$RUNNER_TEMP/bundle"

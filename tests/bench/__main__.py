@@ -84,7 +84,7 @@ def parse_arguments() -> argparse.Namespace:
         "--write-docs", action="store_true", help="replace the tables in docs/performance.md"
     )
     purpose.add_argument(
-        "--quick", action="store_true", help="rehearse with small cases, and judge no target"
+        "--quick", action="store_true", help="try it with small cases, and judge no target"
     )
     return parser.parse_args()
 

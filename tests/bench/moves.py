@@ -60,13 +60,13 @@ class Move:
     def scenario(self) -> Json:
         """A lifecycle hook sets it off, except for a repeat, which only a person can ask for."""
         if self.seconds is None:
-            cue: Json = {self.verb: {"instance_id": SUBJECT, "balancers": WEB}}
+            entry: Json = {self.verb: {"instance_id": SUBJECT, "balancers": WEB}}
         elif self.joining:
-            cue = {"scale_out": {"group": WEB, "boot": 0}}
+            entry = {"scale_out": {"group": WEB, "boot": 0}}
         else:
-            cue = {"scale_in": {"group": WEB, "instance": SUBJECT}}
-        held = [SUBJECT] if "deregister" in cue else []
-        return {"account": self.account(), "script": [cue], "expect": {"held": held}}
+            entry = {"scale_in": {"group": WEB, "instance": SUBJECT}}
+        held = [SUBJECT] if "deregister" in entry else []
+        return {"account": self.account(), "script": [entry], "expect": {"held": held}}
 
     def _timing(self) -> dict[str, int]:
         if self.seconds is None:

@@ -1,4 +1,4 @@
-"""The simulated accounts, and the storms that befall them."""
+"""The simulated accounts, and storms of launches or terminations in them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ MANAGED = {"usher:managed-by": "usher"}
 
 BOOT = 60
 STORM_DRAIN = 60
-SURVIVORS = 2
+REMAINING = 2
 
 LATENCIES = {"call_ms": 50, "table_ms": 5}
 SERVICE_LIMITS = {
@@ -64,7 +64,7 @@ class Storm:
         return f"{self.count:,} {'launches' if self.joining else 'terminations'}{limited}"
 
     def account(self) -> Json:
-        members = [] if self.joining else instance_ids(self.count + SURVIVORS)
+        members = [] if self.joining else instance_ids(self.count + REMAINING)
         limits = {"elb": True, **(SERVICE_LIMITS if self.all_limited else {})}
         return account(Family.TARGET_GROUP, members, draining=STORM_DRAIN) | {"limits": limits}
 
@@ -78,5 +78,5 @@ class Storm:
             "account": self.account(),
             "platform": LATENCIES | (PLATFORM_LIMITS if self.all_limited else {}),
             "script": [self.action()],
-            "expect": {"healthy": {f"tg/{WEB}": self.count if self.joining else SURVIVORS}},
+            "expect": {"healthy": {f"tg/{WEB}": self.count if self.joining else REMAINING}},
         }

@@ -40,8 +40,8 @@ class Table:
         lines = [list(self.columns), ["---:" if it else "---" for it in self.columns.values()]]
         lines += [self._texts(row) for row in self.rows]
         if any(row.target for row in self.rows):
-            verdicts = [["Target", "Result"], ["---", "---"], *map(verdict, self.rows)]
-            lines = [line + more for line, more in zip(lines, verdicts, strict=True)]
+            results = [["Target", "Result"], ["---", "---"], *map(target_cells, self.rows)]
+            lines = [line + more for line, more in zip(lines, results, strict=True)]
         return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
     def as_json(self) -> list[Json]:
@@ -58,7 +58,7 @@ class Table:
         ]
 
 
-def verdict(row: Row) -> list[str]:
+def target_cells(row: Row) -> list[str]:
     if row.target is None:
         return ["", ""]
     return [row.target.text, "met" if row.target.met else "**not met**"]

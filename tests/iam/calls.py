@@ -12,7 +12,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from callers import FUNCTIONS_OF_ACTION, FUNCTIONS_OF_MACHINE
-from roles import ACCOUNT, STACK, Place
+from roles import ACCOUNT, STACK, Region
 
 from template.source import FUNCTIONS
 
@@ -76,16 +76,16 @@ def used(action: str, resource: str, *parameters: str) -> Call:
     return Call(action, resource, users(action, *parameters))
 
 
-def given_arns(place: Place) -> dict[str, str]:
+def given_arns(region: Region) -> dict[str, str]:
     return {
-        "KmsKeyArn": place.arn("kms", "key/00000000-0000-4000-8000-000000000001"),
-        "HookQueueArn": place.arn("sqs", "hooks"),
+        "KmsKeyArn": region.arn("kms", "key/00000000-0000-4000-8000-000000000001"),
+        "HookQueueArn": region.arn("sqs", "hooks"),
     }
 
 
-def every_call(place: Place) -> list[Call]:
+def every_call(region: Region) -> list[Call]:
     parts = (groups, balancers, volumes, launches, own_resources)
-    writes = [call for part in parts for call in part(place)]
+    writes = [call for part in parts for call in part(region)]
     reads = {action: users(action) for action in FUNCTIONS_OF_ACTION if READ.match(action)}
     for call in writes + [used(action, "*") for action in reads]:
         for action in ELB_READS.get(call.action, []):
@@ -93,7 +93,7 @@ def every_call(place: Place) -> list[Call]:
     foreign = [
         replace(call, resource=call.resource.replace(here, there), by=set())
         for call in writes
-        for here, there in ((ACCOUNT, "444455556666"), (place.region, "xx-other-1"))
+        for here, there in ((ACCOUNT, "444455556666"), (region.name, "xx-other-1"))
         # A launch template may name what another account shares.
         if call.by
         and here in call.resource
@@ -119,8 +119,8 @@ def never(service: str, actions: str, resource: str) -> Iterator[Call]:
         yield Call(f"{service}:{action}", resource, context={TAG: STACK, NEW_TAG: STACK})
 
 
-def groups(place: Place) -> Iterator[Call]:
-    group = place.arn("autoscaling", "autoScalingGroup:0a1b2c3d:autoScalingGroupName/web")
+def groups(region: Region) -> Iterator[Call]:
+    group = region.arn("autoscaling", "autoScalingGroup:0a1b2c3d:autoScalingGroupName/web")
     for tags in ({TAG: STACK}, {}, {TAG: "other"}):
         for action in ("CompleteLifecycleAction", "RecordLifecycleActionHeartbeat"):
             yield replace(used(f"autoscaling:{action}", group), context=tags)
@@ -136,9 +136,9 @@ def groups(place: Place) -> Iterator[Call]:
     )
 
 
-def balancers(place: Place) -> Iterator[Call]:
-    classic = place.arn(ELB, "loadbalancer/web")
-    targets = place.arn(ELB, "targetgroup/web/0a1b")
+def balancers(region: Region) -> Iterator[Call]:
+    classic = region.arn(ELB, "loadbalancer/web")
+    targets = region.arn(ELB, "targetgroup/web/0a1b")
     creators = users(f"{ELB}:CreateLoadBalancer", "AllowBalancers")
     for action in [
         "RegisterInstancesWithLoadBalancer",
@@ -158,7 +158,7 @@ def balancers(place: Place) -> Iterator[Call]:
     for action in ("RegisterTargets", "DeregisterTargets"):
         yield from if_opted_in(used(f"{ELB}:{action}", targets))
     for kind in ("app", "net"):
-        balancer = place.arn(ELB, f"loadbalancer/{kind}/web/0a1b")
+        balancer = region.arn(ELB, f"loadbalancer/{kind}/web/0a1b")
         yield from if_opted_in(used(f"{ELB}:SetSubnets", balancer))
         yield from if_opted_in(Call(f"{ELB}:CreateLoadBalancer", balancer, creators), NEW_TAG)
         yield from never(ELB, "DeleteLoadBalancer", balancer)
@@ -176,10 +176,10 @@ def balancers(place: Place) -> Iterator[Call]:
     yield from never(ELB, "DeleteTargetGroup ModifyTargetGroup", targets)
 
 
-def volumes(place: Place) -> Iterator[Call]:
-    volume, instance = place.arn("ec2", "volume/vol-0a1b"), place.arn("ec2", "instance/i-0a1b")
-    snapshot = f"arn:{place.partition}:ec2:{place.region}::snapshot/snap-0a1b"
-    key = place.arn("kms", "key/00000000-0000-4000-8000-000000000002")
+def volumes(region: Region) -> Iterator[Call]:
+    volume, instance = region.arn("ec2", "volume/vol-0a1b"), region.arn("ec2", "instance/i-0a1b")
+    snapshot = f"arn:{region.partition}:ec2:{region.name}::snapshot/snap-0a1b"
+    key = region.arn("kms", "key/00000000-0000-4000-8000-000000000002")
     creators = users("ec2:CreateVolume", "AllowVolumes")
     yield from if_opted_in(Call("ec2:CreateVolume", volume, creators), NEW_TAG)
     yield from if_opted_in(Call("ec2:CreateVolume", snapshot, creators, {NEW_TAG: STACK}))
@@ -192,7 +192,7 @@ def volumes(place: Place) -> Iterator[Call]:
         yield from if_opted_in(replace(modify, context={"ec2:Attribute": "BlockDeviceMapping"}))
     user_data = {TAG: STACK, "ec2:Attribute": "UserData"}
     yield Call("ec2:ModifyInstanceAttribute", instance, context=user_data)
-    through_ec2 = {"kms:ViaService": f"ec2.{place.region}.amazonaws.com"}
+    through_ec2 = {"kms:ViaService": f"ec2.{region.name}.amazonaws.com"}
     uses = "Decrypt DescribeKey GenerateDataKeyWithoutPlaintext ReEncryptFrom ReEncryptTo"
     for action in uses.split():
         yield from if_opted_in(Call(f"kms:{action}", key, creators, through_ec2))
@@ -204,30 +204,30 @@ def volumes(place: Place) -> Iterator[Call]:
     yield from never("ec2", "DeleteSnapshot CreateTags", snapshot)
 
 
-def launches(place: Place) -> Iterator[Call]:
-    instance = place.arn("ec2", "instance/i-0a1b")
-    image = f"arn:{place.partition}:ec2:{place.region}::image/ami-0a1b"
-    role = f"arn:{place.partition}:iam::{ACCOUNT}:role/web"
+def launches(region: Region) -> Iterator[Call]:
+    instance = region.arn("ec2", "instance/i-0a1b")
+    image = f"arn:{region.partition}:ec2:{region.name}::image/ami-0a1b"
+    role = f"arn:{region.partition}:iam::{ACCOUNT}:role/web"
     by = users(
         "autoscaling:UpdateAutoScalingGroup", "AllowHealthCheckFix", "AllowLaunchPermissions"
     )
-    for resource in (instance, image, place.arn("ec2", "launch-template/lt-0a1b")):
+    for resource in (instance, image, region.arn("ec2", "launch-template/lt-0a1b")):
         yield Call("ec2:RunInstances", resource, by)
     yield Call("ec2:CreateTags", instance, by, {"ec2:CreateAction": "RunInstances"})
-    ec2 = "ec2.amazonaws.com.cn" if place.partition == "aws-cn" else "ec2.amazonaws.com"
+    ec2 = "ec2.amazonaws.com.cn" if region.partition == "aws-cn" else "ec2.amazonaws.com"
     passing = Call("iam:PassRole", role, by)
     yield from only_with(passing, "iam:PassedToService", ec2, "lambda.amazonaws.com")
     yield from never("iam", "CreateRole CreateServiceLinkedRole PutRolePolicy", role)
-    yield from never("ec2", "CreateSecurityGroup", place.arn("ec2", "security-group/sg-0a1b"))
+    yield from never("ec2", "CreateSecurityGroup", region.arn("ec2", "security-group/sg-0a1b"))
 
 
-def own_resources(place: Place) -> Iterator[Call]:
+def own_resources(region: Region) -> Iterator[Call]:
     def own(service: str, actions: str, resource: str, by: set[str]) -> Iterator[Call]:
         """Allowed on this stack's resource, and not on a stack whose name begins the same."""
         for action in actions.split():
             for stack, callers in ((STACK, by), (f"{STACK}-staging", set())):
                 yield Call(
-                    f"{service}:{action}", place.arn(service, resource.format(stack)), callers
+                    f"{service}:{action}", region.arn(service, resource.format(stack)), callers
                 )
 
     for action in ("GetItem", "PutItem", "UpdateItem", "Query"):
@@ -264,7 +264,7 @@ def own_resources(place: Place) -> Iterator[Call]:
     ]:
         yield Call(f"logs:{action}", "*", {f"{name} machine" for name in FUNCTIONS_OF_MACHINE})
 
-    given = given_arns(place)
+    given = given_arns(region)
     for action in ("ReceiveMessage", "DeleteMessage", "GetQueueAttributes"):
         yield Call(f"sqs:{action}", given["HookQueueArn"], {"on-lifecycle +HookQueueArn"})
     for action, service, functions in (
@@ -273,5 +273,5 @@ def own_resources(place: Place) -> Iterator[Call]:
         ("GenerateDataKey", "sqs", STARTERS),
     ):
         call = Call(f"kms:{action}", given["KmsKeyArn"], {f"{it} +KmsKeyArn" for it in functions})
-        right, wrong = (f"{name}.{place.region}.amazonaws.com" for name in (service, "s3"))
+        right, wrong = (f"{name}.{region.name}.amazonaws.com" for name in (service, "s3"))
         yield from only_with(call, "kms:ViaService", right, wrong)

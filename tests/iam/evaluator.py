@@ -9,7 +9,7 @@ from typing import Any
 
 import roles
 from calls import Call, every_call, given_arns
-from roles import ACCOUNT, Place
+from roles import ACCOUNT, Region
 
 from template.source import Template
 
@@ -18,25 +18,25 @@ class Evaluator:
     def __init__(self, process: "subprocess.Popen[str]") -> None:
         self._process = process
         # Most parameters, and most breaks of the template, leave most roles as they were.
-        self._answers: dict[tuple[Place, str], list[bool]] = {}
+        self._answers: dict[tuple[Region, str], list[bool]] = {}
 
-    def faults(self, template: Template, place: Place, switched_on: set[str]) -> list[str]:
+    def faults(self, template: Template, region: Region, switched_on: set[str]) -> list[str]:
         """A sentence for each request that is wrongly allowed or wrongly denied."""
-        parameters = {name: given_arns(place).get(name, "true") for name in switched_on}
-        calls = every_call(place)
+        parameters = {name: given_arns(region).get(name, "true") for name in switched_on}
+        calls = every_call(region)
         return [
             f"{role} is {'allowed' if allowed else 'denied'} {call.action} on {call.resource} "
             f"with {call.context}"
-            for role, policies in roles.policies(template, place, parameters).items()
-            for call, allowed in zip(calls, self._allowed(place, policies, calls), strict=True)
+            for role, policies in roles.policies(template, region, parameters).items()
+            for call, allowed in zip(calls, self._allowed(region, policies, calls), strict=True)
             if allowed != call.is_due_to(role, switched_on)
         ]
 
-    def _allowed(self, place: Place, policies: list[Any], calls: list[Call]) -> list[bool]:
-        key = (place, json.dumps(policies))
+    def _allowed(self, region: Region, policies: list[Any], calls: list[Call]) -> list[bool]:
+        key = (region, json.dumps(policies))
         if key not in self._answers:
             question = {
-                "principal": f"arn:{place.partition}:iam::{ACCOUNT}:role/usher",
+                "principal": f"arn:{region.partition}:iam::{ACCOUNT}:role/usher",
                 "account": ACCOUNT,
                 "policies": policies,
                 "requests": [

@@ -21,21 +21,23 @@ ARNS = {
 
 
 @dataclass(frozen=True)
-class Place:
+class Region:
     partition: str
-    region: str
+    name: str
 
     def arn(self, service: str, resource: str) -> str:
-        return f"arn:{self.partition}:{service}:{self.region}:{ACCOUNT}:{resource}"
+        return f"arn:{self.partition}:{service}:{self.name}:{ACCOUNT}:{resource}"
 
 
-def policies(template: Template, place: Place, parameters: dict[str, str]) -> dict[str, list[Any]]:
+def policies(
+    template: Template, region: Region, parameters: dict[str, str]
+) -> dict[str, list[Any]]:
     """By the role's user: `register` for the function, and `register machine`."""
     stack = with_parameters(template, **parameters)
     pseudo = {
         "AWS::AccountId": ACCOUNT,
-        "AWS::Partition": place.partition,
-        "AWS::Region": place.region,
+        "AWS::Partition": region.partition,
+        "AWS::Region": region.name,
         "AWS::StackName": STACK,
     }
 
@@ -48,7 +50,7 @@ def policies(template: Template, place: Place, parameters: dict[str, str]) -> di
                 return pseudo[name]
             case {"Ref": str(name)} | {"Fn::GetAtt": [str(name), "Arn"]}:
                 key, service, end = ARNS[stack["Resources"][name]["Type"]]
-                return place.arn(service, end.format(resolve(properties(name)[key])))
+                return region.arn(service, end.format(resolve(properties(name)[key])))
             case str():
                 return re.sub(r"\$\{(AWS::\w+)\}", lambda found: pseudo[found[1]], value)
             case dict():

@@ -6,15 +6,15 @@ import evaluator
 import pytest
 import roles
 from calls import TAG, every_call
-from roles import Place
+from roles import Region
 
 from template import grants, source
 from template.breaking import OWN_CALLS, REMOVED, SHARED_CALLS, broken
 
-PLACES = [
-    Place("aws", "eu-west-1"),
-    Place("aws-us-gov", "us-gov-west-1"),
-    Place("aws-cn", "cn-north-1"),
+REGIONS = [
+    Region("aws", "eu-west-1"),
+    Region("aws-us-gov", "us-gov-west-1"),
+    Region("aws-cn", "cn-north-1"),
 ]
 SWITCHES = {
     "AllowBalancers",
@@ -37,22 +37,22 @@ def iam():
         yield iam
 
 
-@pytest.mark.parametrize("place", PLACES, ids=lambda place: place.partition)
-def test_each_role_may_do_what_it_must_and_no_more(iam, place):
-    template = source.transform(source.load(), place.region)
+@pytest.mark.parametrize("region", REGIONS, ids=lambda region: region.partition)
+def test_each_role_may_do_what_it_must_and_no_more(iam, region):
+    template = source.transform(source.load(), region.name)
 
     for switched_on in COMBINATIONS:
-        faults = iam.faults(template, place, switched_on)
+        faults = iam.faults(template, region, switched_on)
         assert not faults, "\n".join([f"With {sorted(switched_on)}:", *faults])
 
 
 def test_every_role_and_every_granted_action_is_evaluated():
     template = source.transform(source.load())
     names = source.resources(template, "AWS::IAM::Role")
-    calls = every_call(PLACES[0])
+    calls = every_call(REGIONS[0])
     callers = {caller.split(" +")[0] for call in calls for caller in call.by}
 
-    assert callers == roles.policies(template, PLACES[0], {}).keys()
+    assert callers == roles.policies(template, REGIONS[0], {}).keys()
     assert len(callers) == len(names)
     granted = {grant.action for name in names for grant in grants.of_role(template, name)}
     assert granted == {call.action for call in calls if call.by}
@@ -151,5 +151,5 @@ BREAKS = {
 def test_a_broken_copy_is_caught(iam, path, value, fault):
     template = broken(path, value)
 
-    faults = [it for on in (set(), SWITCHES) for it in iam.faults(template, PLACES[1], on)]
+    faults = [it for on in (set(), SWITCHES) for it in iam.faults(template, REGIONS[1], on)]
     assert fault in "\n".join(faults)

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from harness import launchers, processes, world
-from template.source import BUNDLE, INFRA, ROOT
+from template.source import BUILD_ZIPS, BUNDLE, ROOT
 
 TARGET = ROOT / os.environ.get("CARGO_TARGET_DIR", "target")
 LEFT_OUT = pytest.StashKey[Counter[str]]()
@@ -89,7 +89,7 @@ def packaged_zips(tmp_path: Path) -> Path:
         return BUNDLE / "functions"
     out = tmp_path / "zips"
     options: list[str | Path] = ["--binaries", TARGET / "debug", "--out", out, "--for-this-host"]
-    subprocess.run([sys.executable, INFRA / "build-zips", *options], check=True)
+    subprocess.run([sys.executable, BUILD_ZIPS, *options], check=True)
     return out
 
 

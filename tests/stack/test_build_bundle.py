@@ -1,4 +1,4 @@
-"""infra/build-bundle, in a small repository and on stand-ins for the release binaries."""
+"""tools/build-bundle, in a small repository and on stand-ins for the release binaries."""
 
 import json
 import os
@@ -19,7 +19,7 @@ from template.intrinsics import with_parameters
 from template.source import FUNCTIONS, ROOT, resources, transform
 
 NAME = "usher-1.2.3-x86_64"
-REAL = ["infra/build-bundle", "infra/function_zips.py", "infra/notices.py", "infra/template.yaml"]
+REAL = ["tools/build-bundle", "tools/function_zips.py", "tools/notices.py", "infra/template.yaml"]
 REAL += [str(path.relative_to(ROOT)) for path in ROOT.glob("infra/state-machines/*")]
 STAND_INS = [
     "CHANGELOG.md",
@@ -28,8 +28,8 @@ STAND_INS = [
     "README.md",
     "docs/cli.md",
     "events/launch.json",
-    "infra/examples/release.sh",
-    "infra/smoke/template.yaml",
+    "examples/release.sh",
+    "smoke/template.yaml",
     "infra/terraform/stack/main.tf",
     "schemas/report.json",
 ]
@@ -63,6 +63,7 @@ version = "1.2.3"
 class Clone:
     def __init__(self, root):
         self.root = root
+        self.script = "tools/build-bundle"
         self.out = root / "target" / "bundle"
         self.bundle = self.out / NAME
         for name in REAL:
@@ -76,7 +77,7 @@ class Clone:
             self.package(f"crates/{name}", "lib.rs", f'license = "MIT"\n{rest}')
             self.write(f"crates/{name}/LICENSE", f"The terms of {name}.".encode())
         subprocess.run(["cargo", "generate-lockfile", "--offline", "--quiet"], cwd=root, check=True)
-        (root / "infra/examples/release.sh").chmod(0o755)
+        (root / "examples/release.sh").chmod(0o755)
         self.git("init", "--quiet")
         self.git("add", ".")
         self.compile(executable())
@@ -101,7 +102,7 @@ class Clone:
             self.write(f"built/{name}", header + name.encode())
 
     def run(self, *options, umask=0o022):
-        command = [sys.executable, "infra/build-bundle", *options]
+        command = [sys.executable, self.script, *options]
         rust = {k: v for k, v in os.environ.items() if re.match("HOME$|CARGO_HOME|RUSTUP_", k)}
         env = environment(**rust)
         return subprocess.run(
@@ -255,7 +256,7 @@ def test_a_crate_whose_licence_text_cannot_be_found_is_refused(clone, declared):
 
 def test_the_real_notices_cover_every_crate_that_cargo_would_link():
     script = "import notices, sys; sys.stdout.buffer.write(notices.files('x86_64')['crates.txt'])"
-    notices = subprocess.check_output([sys.executable, "-c", script], cwd=ROOT / "infra").decode()
+    notices = subprocess.check_output([sys.executable, "-c", script], cwd=ROOT / "tools").decode()
 
     tree = "cargo tree --locked --workspace --exclude usher-generate --edges normal,no-proc-macro"
     options = ["--prefix=none", "--target=x86_64-unknown-linux-gnu"]
@@ -295,7 +296,7 @@ def test_a_missing_file_is_refused(clone, name):
     assert name in clone.refusal()
 
 
-@pytest.mark.parametrize("part", ["infra/terraform", "infra/smoke", "schemas"])
+@pytest.mark.parametrize("part", ["infra/terraform", "smoke", "schemas"])
 def test_a_missing_part_is_refused(clone, part):
     shutil.rmtree(clone.root / part)
     clone.git("add", "--update")
@@ -310,9 +311,25 @@ def test_code_that_the_bundle_would_not_hold_is_refused(clone):
     assert "has a CodeUri that is not" in clone.refusal()
 
 
-def test_the_manuals_links_follow_the_examples_into_the_bundle(clone):
-    clone.write("docs/cli.md", b"[a script](../infra/examples/release.sh)")
+def test_links_and_module_sources_that_lead_into_infra_still_work_in_the_bundle(clone):
+    clone.write("docs/cli.md", b"[a module](../infra/terraform/stack/main.tf)")
+    clone.write("examples/terraform/usher.tf", (ROOT / "examples/terraform/usher.tf").read_bytes())
+    clone.git("add", ".")
 
     clone.build()
 
-    assert (clone.bundle / "docs/cli.md").read_text() == "[a script](../examples/release.sh)"
+    assert (clone.bundle / "docs/cli.md").read_text() == "[a module](../terraform/stack/main.tf)"
+    example = clone.bundle / "examples/terraform/usher.tf"
+    (module,) = re.findall('source = "(.*)"', example.read_text())
+    assert (example.parent / module).resolve() == clone.bundle / "terraform/stack"
+
+
+def test_the_released_path_of_the_script_builds_the_same_bundle(clone):
+    shutil.copy(ROOT / "infra/build-bundle", clone.root / "infra", follow_symlinks=False)
+    clone.build()
+
+    clone.script = "infra/build-bundle"
+    clone.build("--out", "again")
+
+    archive = f"{NAME}.tar.gz"
+    assert (clone.root / "again" / archive).read_bytes() == (clone.out / archive).read_bytes()

@@ -1,4 +1,4 @@
-"""infra/build-zips, on stand-ins for the release binaries."""
+"""tools/build-zips, on stand-ins for the release binaries."""
 
 import subprocess
 import sys
@@ -7,7 +7,7 @@ import zipfile
 import pytest
 
 from harness.stand_ins import ARM64, executable
-from template.source import FUNCTIONS, INFRA
+from template.source import BUILD_ZIPS, FUNCTIONS
 
 
 @pytest.fixture
@@ -18,7 +18,7 @@ def binaries(tmp_path):
 
 
 def build_zips(binaries):
-    command = [sys.executable, INFRA / "build-zips", "--binaries", binaries]
+    command = [sys.executable, BUILD_ZIPS, "--binaries", binaries]
     return subprocess.run([*command, "--out", binaries / "zips"], capture_output=True, text=True)
 
 

@@ -107,9 +107,9 @@ def test_a_refusal_and_a_failure_have_their_exit_codes(shell):
 
 
 def test_a_dry_run_writes_nothing_and_no_wait_leaves_it_draining(shell):
-    rehearsal = shell.run("usher", "deregister", A, "--dry-run")
-    assert rehearsal.code == 0
-    assert rehearsal.stdout.startswith(f"deregister {A}: succeeded, would change (dry run)\n")
+    dry_run = shell.run("usher", "deregister", A, "--dry-run")
+    assert dry_run.code == 0
+    assert dry_run.stdout.startswith(f"deregister {A}: succeeded, would change (dry run)\n")
     assert targets(shell) == BOTH_SERVE
     assert shell.ask("status")["held"] == []
 

@@ -8,7 +8,7 @@ import pytest
 
 from harness import emulator
 from harness.delivery import Delivery
-from harness.processes import ACCOUNT, PATIENCE, REGION
+from harness.processes import ACCOUNT, REGION, TIMEOUT
 from harness.stack import Stack
 
 LAUNCH = "EC2 Instance-launch Lifecycle Action"
@@ -153,7 +153,7 @@ def test_the_store_contract_holds_on_the_deployed_table(aws, rust_suite):
         env=aws.environment | {"USHER_STACK": "blue"},
         capture_output=True,
         text=True,
-        timeout=PATIENCE,
+        timeout=TIMEOUT,
     )
 
     assert result.returncode == 0, result.stdout + result.stderr

@@ -7,7 +7,7 @@ from samtranslator.yaml_helper import yaml_parse
 
 from template import checks, source
 
-EXAMPLE = source.INFRA / "examples" / "cloudformation.yaml"
+EXAMPLE = source.EXAMPLES / "cloudformation.yaml"
 STACK = {"Ref": "UsherStack"}
 
 

@@ -8,13 +8,13 @@ from pathlib import Path
 import pytest
 
 from harness.shell import Shell
-from template.source import INFRA, ROOT
+from template.source import EXAMPLES, ROOT
 
-SCRIPT = INFRA / "examples" / "rolling-release.sh"
-PLAYBOOK = INFRA / "examples" / "rolling-release.yml"
+SCRIPT = EXAMPLES / "rolling-release.sh"
+PLAYBOOK = EXAMPLES / "rolling-release.yml"
 SCENARIO = Path(__file__).with_name("scenarios") / "four-members.yaml"
 MEMBERS = A, B, C, D = ["i-0a1a1a1a", "i-0b2b2b2b", "i-0c3c3c3c", "i-0d4d4d4d"]
-FLOOR = 3
+MIN_HEALTHY = 3
 
 # Notes what the account looked like during each deployment.
 DEPLOY = """#!/bin/sh
@@ -79,7 +79,7 @@ class Release:
         self.shell.world.play()
         removals = self.simulator.removals()
         assert {removal["target"] for removal in removals} == set(targets(self.before))
-        assert min(removal["healthy_left"] for removal in removals) == FLOOR
+        assert min(removal["healthy_left"] for removal in removals) == MIN_HEALTHY
         for instance, state in self.deployments():
             assert ports(state, instance) == []
             # The group may take a moment longer than the drain, and `register` waits for that.
@@ -150,7 +150,7 @@ def test_the_script_survives_its_executions_being_stopped(release):
     release.assert_it_ended_as_it_began()
 
 
-def test_the_playbook_rehearses_and_then_finishes_an_earlier_release(release):
+def test_the_playbook_makes_a_dry_run_and_then_finishes_an_earlier_release(release):
     assert release.playbook("--check", "--limit", A) == {A: 1}
     assert release.simulator.writes() == release.deployed() == []
 

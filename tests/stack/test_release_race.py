@@ -25,8 +25,9 @@ def test_of_two_removals_of_the_last_two_instances_one_is_refused(usher, zips, t
         table = aws.client("dynamodb")
         reserved = threading.Event()
 
-        # The floor reads health between loading the reservations and saving them. So both requests
-        # load none and see two healthy instances, and only the conditional write can part them.
+        # The min_healthy check reads health between loading the reservations and saving them. So
+        # both requests load none and see two healthy instances. Only the conditional write can
+        # stop one of them.
         def nothing_is_reserved():
             if any("removals" in str(item) for item in table.scan(TableName="usher")["Items"]):
                 reserved.set()

@@ -28,7 +28,7 @@ def test_the_scheduled_sweep_repairs_what_lost_events_left(deploy, usher):
     assert world.run(usher, "sweep").stdout == "Nothing to repair.\n"
 
 
-def test_a_pause_releases_hooks_and_a_sweep_by_hand_catches_up(deploy, usher):
+def test_a_pause_releases_hooks_and_a_manual_sweep_catches_up(deploy, usher):
     world = deploy("never-healthy")
 
     assert world.run(usher, "pause", "wbe").returncode == 3
@@ -39,8 +39,8 @@ def test_a_pause_releases_hooks_and_a_sweep_by_hand_catches_up(deploy, usher):
     assert world.run(usher, "sweep").stdout == "Nothing to repair.\n"
 
     assert world.run(usher, "resume").returncode == 0
-    rehearsal = world.run(usher, "sweep", "--dry-run").stdout
-    assert rehearsal == "would start register  i-0b2b2b2b is missing from web:80\n"
+    dry_run = world.run(usher, "sweep", "--dry-run").stdout
+    assert dry_run == "would start register  i-0b2b2b2b is missing from web:80\n"
     assert len(world.stack.executions()) == 1
     assert world.run(usher, "sweep").returncode == 0
     world.play()

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import pytest
 
-from harness.processes import PATIENCE, environment
+from harness.processes import TIMEOUT, environment
 from harness.simulator import HEARTBEAT
 
 
@@ -19,7 +19,7 @@ def play(deploy, usher):
         world.play()
 
         command = [usher, "demo", scenario, "--json"]
-        demo = json.loads(subprocess.check_output(command, env=environment(), timeout=PATIENCE))
+        demo = json.loads(subprocess.check_output(command, env=environment(), timeout=TIMEOUT))
         executions = world.stack.executions()
         assert [execution.report for execution in executions] == demo["reports"]
         assert world.simulator.writes() == demo["writes"]
@@ -35,7 +35,7 @@ def play(deploy, usher):
         world.play()
         assert world.simulator.writes() == demo["writes"]
         assert world.simulator.state() == state
-        # An event that was ignored the first time may now start an execution that only looks.
+        # An event that was ignored the first time may now start an execution that only reads.
         for execution in world.stack.executions()[len(executions) :]:
             assert (execution.report["outcome"], execution.report["changed"]) == ("skipped", False)
         return world
@@ -127,7 +127,7 @@ def test_hooks_may_notify_a_topic_or_a_queue(play):
     assert targets(world, "tg/web") == {}
 
 
-def test_an_instance_taken_out_by_hand_is_put_back_and_a_repeat_writes_nothing(play):
+def test_a_manually_removed_instance_is_put_back_and_a_repeat_writes_nothing(play):
     world = play("by-hand")
     writes = world.simulator.writes()
 

@@ -1,4 +1,4 @@
-"""The smoke test for real accounts, rehearsed on the simulator and the deployed stack."""
+"""The smoke test for real accounts, run on the simulator and the deployed stack."""
 
 import json
 import os
@@ -13,9 +13,8 @@ import yaml
 from botocore.stub import ANY, Stubber
 from samtranslator.yaml_helper import yaml_parse
 
-from template.source import INFRA, ROOT
+from template.source import ROOT, SMOKE
 
-SMOKE = INFRA / "smoke"
 SCENARIO = Path(__file__).with_name("scenarios") / "smoke.yaml"
 
 # It is a script with modules beside it, not a package.
@@ -23,8 +22,9 @@ sys.path.append(str(SMOKE))
 import facts  # noqa: E402
 import provision  # noqa: E402
 import resources  # noqa: E402
-import smoke  # noqa: E402
 import waiting  # noqa: E402
+
+import smoke  # noqa: E402
 
 
 class SimulatedClock(waiting.Clock):
@@ -42,7 +42,7 @@ class SimulatedClock(waiting.Clock):
         self.on_sleep()
 
 
-class Rehearsal:
+class SmokeTest:
     def __init__(self, world, usher, folder, capsys):
         self.simulator = world.simulator
         self.world = world
@@ -64,7 +64,7 @@ class Rehearsal:
 
 
 @pytest.fixture
-def rehearse(deploy, usher, tmp_path, monkeypatch, capsys):
+def prepare(deploy, usher, tmp_path, monkeypatch, capsys):
     def start(settings):
         scenario = yaml.safe_load(SCENARIO.read_text())
         scenario["account"]["facts"] = settings
@@ -75,39 +75,39 @@ def rehearse(deploy, usher, tmp_path, monkeypatch, capsys):
             monkeypatch.setenv(name, value)
         monkeypatch.setenv("NO_PROXY", "127.0.0.1")
         monkeypatch.delenv("USHER_STACK", raising=False)
-        return Rehearsal(world, usher, tmp_path, capsys)
+        return SmokeTest(world, usher, tmp_path, capsys)
 
     return start
 
 
 @pytest.mark.parametrize("flipped", [False, True], ids=["defaults", "opposites"])
-def test_it_passes_and_its_report_follows_the_simulator(rehearse, flipped):
+def test_it_passes_and_its_report_follows_the_simulator(prepare, flipped):
     settings = {fact: default != flipped for fact, default in facts.ASSUMED.items()}
-    rehearsal = rehearse(settings)
+    smoke_test = prepare(settings)
 
-    assert rehearsal.run("--yes", "--json") == 0
+    assert smoke_test.run("--yes", "--json") == 0
 
-    report = json.loads(rehearsal.stdout)
+    report = json.loads(smoke_test.stdout)
     observed = {fact: it["observed"] for fact, it in report["facts"].items()}
     assert observed == settings | dict.fromkeys(facts.OUT_OF_REACH)
-    assert "cost money" in rehearsal.stderr
-    assert rehearsal.instances("state") == ["terminated"] * 3
-    assert "SetSubnets LoadBalancer subnet-a subnet-b subnet-c" in rehearsal.simulator.writes()
+    assert "cost money" in smoke_test.stderr
+    assert smoke_test.instances("state") == ["terminated"] * 3
+    assert "SetSubnets LoadBalancer subnet-a subnet-b subnet-c" in smoke_test.simulator.writes()
     # Any other failure would raise an alarm on the user's stack.
-    rehearsal.world.play()
-    assert {it.error for it in rehearsal.world.stack.executions()} <= {None, "Superseded"}
+    smoke_test.world.play()
+    assert {it.error for it in smoke_test.world.stack.executions()} <= {None, "Superseded"}
 
 
-def test_it_writes_nothing_unasked_and_cleans_up_after_an_interruption(rehearse, monkeypatch):
-    rehearsal = rehearse({})
-    simulator = rehearsal.simulator
+def test_it_writes_nothing_unasked_and_cleans_up_after_an_interruption(prepare, monkeypatch):
+    smoke_test = prepare({})
+    simulator = smoke_test.simulator
 
     with Path(os.devnull).open() as nobody:
         monkeypatch.setattr(sys, "stdin", nobody)
-        assert rehearsal.run() == 2
+        assert smoke_test.run() == 2
     simulator.act({"set_tags": {"balancer": "ProbeClassic", "tags": {resources.TAG: None}}})
-    assert rehearsal.run("--yes") == 1
-    assert f"ProbeClassic lacks the tag {resources.TAG}" in rehearsal.stdout
+    assert smoke_test.run("--yes") == 1
+    assert f"ProbeClassic lacks the tag {resources.TAG}" in smoke_test.stdout
     assert simulator.writes() == []
     simulator.act({"set_tags": {"balancer": "ProbeClassic", "tags": {resources.TAG: "true"}}})
 
@@ -115,13 +115,13 @@ def test_it_writes_nothing_unasked_and_cleans_up_after_an_interruption(rehearse,
         if "EnterStandby" in str(simulator.writes()):
             signal.raise_signal(signal.SIGINT)
 
-    rehearsal.clock.on_sleep = interrupt_from_standby_on
-    assert rehearsal.run("--yes") == 1
-    assert re.search(r"deregister +failed in \d+ s: interrupted", rehearsal.stdout)
-    assert re.search(r"scale in +not run\n +clean up +passed", rehearsal.stdout)
-    assert "late_heartbeat_fails: not observed\n      the test ended before" in rehearsal.stdout
-    rehearsal.world.play()
-    assert set(rehearsal.instances("state")) == {"terminated"}
+    smoke_test.clock.on_sleep = interrupt_from_standby_on
+    assert smoke_test.run("--yes") == 1
+    assert re.search(r"deregister +failed in \d+ s: interrupted", smoke_test.stdout)
+    assert re.search(r"scale in +not run\n +clean up +passed", smoke_test.stdout)
+    assert "late_heartbeat_fails: not observed\n      the test ended before" in smoke_test.stdout
+    smoke_test.world.play()
+    assert set(smoke_test.instances("state")) == {"terminated"}
 
 
 def test_a_wait_that_never_ends_fails_at_its_deadline():

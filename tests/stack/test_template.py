@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from template import checks, source
+from template import checks, machines, source
 from template.breaking import OWN_CALLS, REMOVED, SHARED_CALLS, broken
 from template.intrinsics import references, with_parameters
 
@@ -160,9 +160,9 @@ def test_a_broken_copy_is_caught(check, path, value, fault):
 
 
 def test_nothing_that_is_shipped_spells_out_a_partition():
-    folders = ["state-machines", "terraform", "examples", "smoke"]
+    folders = [machines.FOLDER, source.INFRA / "terraform", source.EXAMPLES, source.SMOKE]
     kinds = {".json", ".py", ".sh", ".tf", ".yaml", ".yml"}
-    files = [f for it in folders for f in (source.INFRA / it).rglob("*") if f.suffix in kinds]
+    files = [f for it in folders for f in it.rglob("*") if f.suffix in kinds]
 
     assert {file.suffix for file in files} == kinds
     assert [file for file in files if checks.SPELT_OUT.search(file.read_text())] == []

@@ -1,4 +1,4 @@
-"""Leaving, also in the wrong order."""
+"""Uninstalling Usher, also in the wrong order."""
 
 import json
 

@@ -13,7 +13,7 @@ from harness.processes import ACCOUNT, REGION
 from template.source import INFRA, ROOT
 
 TOO_LARGE = "States.DataLimitExceeded"
-LONGEST_CAUSE = 32_768
+MAX_CAUSE = 32_768
 WORKFLOWS = ["launch", "terminate", "register", "deregister", "ensure"]
 COMPLETED = "CompleteLifecycleAction usher-launch i-0b2b2b2b CONTINUE"
 FAILING_BOOTSTRAP = """#!%s
@@ -63,7 +63,7 @@ def cause(workflow, report):
 @pytest.mark.parametrize("workflow", WORKFLOWS)
 def test_a_cause_is_whole_up_to_the_limit_and_no_further(workflow):
     report = failed_report(workflow, "a")
-    room = LONGEST_CAUSE - len(json.dumps(report, separators=(",", ":")))
+    room = MAX_CAUSE - len(json.dumps(report, separators=(",", ":")))
     report["warnings"][0]["message"] += "a" * room
 
     assert json.loads(cause(workflow, report)) == report
@@ -75,7 +75,7 @@ def test_a_cause_is_whole_up_to_the_limit_and_no_further(workflow):
 def test_a_cause_that_was_cut_fits_and_is_still_a_report(character):
     text = cause("register", failed_report("register", character * 40_000))
 
-    assert len(text) <= LONGEST_CAUSE
+    assert len(text) <= MAX_CAUSE
     report = json.loads(text)
     jsonschema.validate(report, json.loads((ROOT / "schemas/report.json").read_text()))
     assert (report["changed"], report["error"]["code"]) == (True, "TimedOut")

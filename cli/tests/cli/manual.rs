@@ -94,7 +94,7 @@ fn every_example_parses() {
                 continue;
             }
             if block.starts_with("# ansible-playbook") {
-                let playbook = Path::new(ROOT).join("infra/examples/rolling-release.yml");
+                let playbook = Path::new(ROOT).join("examples/rolling-release.yml");
                 assert_eq!(block, std::fs::read_to_string(playbook).expect("the playbook"));
                 continue;
             }

@@ -98,7 +98,7 @@ def first_use(function: str) -> tuple[str, str]:
 
 @contextmanager
 def start(setup: Setup, trust: Certificates) -> Iterator[Trial]:
-    # With no drain, the Python handler's waiter ends at its first look.
+    # With no drain, the Python handler's waiter ends at its first poll.
     account = scenarios.account(Family.TARGET_GROUP, scenarios.instance_ids(3), draining=0)
     with simulator.start(setup.usher, str(setup.scenario_file({"account": account}))) as served:
         yield Trial(setup, trust, served)

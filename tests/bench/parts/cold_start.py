@@ -11,8 +11,8 @@ from ..context import Setup
 from ..tables import Row, Table, Target
 
 ROUNDS = 15
-LEAST_SPEED_UP = 25
-MOST_MIB = 15
+MIN_SPEED_UP = 25
+MAX_MIB = 15
 
 COLUMNS = {
     "Function": "",
@@ -46,8 +46,8 @@ def measure(setup: Setup) -> list[Table]:
             continue
         speed_up = times[PYTHON] / took
         target = Target(
-            f"≥ {LEAST_SPEED_UP} times, ≤ {MOST_MIB} MiB",
-            speed_up >= LEAST_SPEED_UP and peak <= MOST_MIB,
+            f"≥ {MIN_SPEED_UP} times, ≤ {MAX_MIB} MiB",
+            speed_up >= MIN_SPEED_UP and peak <= MAX_MIB,
         )
         rows.append(Row([f"`{name}`", call, took, speed_up, peak], target))
     return [Table(COLUMNS, rows)]

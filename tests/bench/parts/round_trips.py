@@ -2,9 +2,9 @@
 
 from .. import demo, scenarios
 from ..context import Json, Setup
-from ..scenarios import SURVIVORS, WEB, Family
+from ..scenarios import REMAINING, WEB, Family
 from ..tables import Row, Table, Target
-from .storms import MOST_CALLS_EACH, MOST_SECONDS
+from .storms import MAX_CALLS_EACH, MAX_SECONDS
 
 SWEEP_AT = 100
 SCALE_IN_AT = 1200
@@ -43,12 +43,12 @@ def round_trip(setup: Setup, name: str, family: Family, all_limited: bool = Fals
 
     verbs = ("Register", "Deregister")
     writes = [sum(write.startswith(verb) for write in played["writes"]) for verb in verbs]
-    sound = played["passed"] and writes == [count, count - SURVIVORS]
+    sound = played["passed"] and writes == [count, count - REMAINING]
     if all_limited:
         text, met = "both limits reached", min(limited) > 0
     else:
-        text = f"each way ≤ {MOST_CALLS_EACH} calls each, < {MOST_SECONDS} s"
-        met = max(calls) <= MOST_CALLS_EACH * count and max(seconds) < MOST_SECONDS
+        text = f"each way ≤ {MAX_CALLS_EACH} calls each, < {MAX_SECONDS} s"
+        met = max(calls) <= MAX_CALLS_EACH * count and max(seconds) < MAX_SECONDS
     target = Target(f"one write each, no alarm, {text}", sound and met)
     return Row([name, count, calls[0], seconds[0], calls[1], seconds[1], *limited], target)
 
@@ -64,7 +64,7 @@ def scenario(family: Family, count: int, all_limited: bool) -> Json:
         "script": [
             {"scale_out": {"group": WEB, "count": count, "boot": scenarios.BOOT}},
             {"at": SWEEP_AT, "sweep": {}},
-            {"at": SCALE_IN_AT, "scale_in": {"group": WEB, "count": count - SURVIVORS}},
+            {"at": SCALE_IN_AT, "scale_in": {"group": WEB, "count": count - REMAINING}},
         ],
-        "expect": {"healthy": {balancer: SURVIVORS}, "alarms": []},
+        "expect": {"healthy": {balancer: REMAINING}, "alarms": []},
     }

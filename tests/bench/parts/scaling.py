@@ -8,8 +8,8 @@ from ..scenarios import Family, Storm
 from ..tables import Row, Table, Target
 
 RUNS = 3
-MOST_GROWTH = 12
-MOST_HISTORY_EVENTS = 16_000
+MAX_GROWTH = 12
+MAX_HISTORY_EVENTS = 16_000
 
 # The reports that end the two waits are worded differently.
 WORDING_BYTES = 200
@@ -24,7 +24,7 @@ def with_instances(setup: Setup) -> Table:
     rows = []
     for joining, work in [(True, "Launches"), (False, "Terminations")]:
         storms = [Storm(joining, count).scenario() for count in setup.storm_sizes]
-        # In turn, so that a busy spell of the machine falls on both sizes.
+        # Alternately, so that other load on the machine affects both sizes alike.
         runs = [[demo.usage(setup, storm) for storm in storms] for _ in range(RUNS)]
         for name, key, base in [
             ("Usher's own time (s)", "own_seconds", 0),
@@ -32,7 +32,7 @@ def with_instances(setup: Setup) -> Table:
             ("Peak memory above an empty scenario's (MiB)", "peak_mib", empty),
         ]:
             small, large = (median(run[size][key] for run in runs) - base for size in (0, 1))
-            target = Target(f"≤ {MOST_GROWTH} times", large <= MOST_GROWTH * small)
+            target = Target(f"≤ {MAX_GROWTH} times", large <= MAX_GROWTH * small)
             rows.append(Row([work, name, small, large, large / small], target))
     sizes = {f"At {count:,}": ".2f" for count in setup.storm_sizes}
     return Table({"Storm": "", "Measure": "", **sizes, "Times": ".1f"}, rows)
@@ -43,7 +43,7 @@ def with_time(setup: Setup) -> Table:
     short, long = wait(setup, 1), wait(setup, hours)
     events = [short["history_events"], long["history_events"]]
     state = [short["largest_state_bytes"], long["largest_state_bytes"]]
-    few_events = Target(f"≤ {MOST_HISTORY_EVENTS:,}", events[1] <= MOST_HISTORY_EVENTS)
+    few_events = Target(f"≤ {MAX_HISTORY_EVENTS:,}", events[1] <= MAX_HISTORY_EVENTS)
     no_growth = Target(f"≤ {WORDING_BYTES} more", state[1] <= state[0] + WORDING_BYTES)
     return Table(
         {"A wait for health that never comes": "", "1 hour": ",d", f"{hours} hours": ",d"},

@@ -3,22 +3,22 @@
 import subprocess
 import sys
 
-from template.source import FUNCTIONS, INFRA
+from template.source import BUILD_ZIPS, FUNCTIONS
 
 from ..context import Setup
 from ..tables import Row, Table, Target
 
-MOST_MB = 6
+MAX_MB = 6
 
 
 def measure(setup: Setup) -> list[Table]:
     out = setup.folder()
-    command = [sys.executable, str(INFRA / "build-zips"), f"--binaries={setup.binaries}"]
+    command = [sys.executable, str(BUILD_ZIPS), f"--binaries={setup.binaries}"]
     subprocess.run([*command, f"--out={out}"], stdout=subprocess.DEVNULL, check=True)
     rows = []
     for name in FUNCTIONS:
         binary = (setup.binaries / f"usher-{name}").stat().st_size / 1e6
         zipped = (out / f"{name}.zip").stat().st_size / 1e6
-        target = Target(f"zip ≤ {MOST_MB} MB", zipped <= MOST_MB)
+        target = Target(f"zip ≤ {MAX_MB} MB", zipped <= MAX_MB)
         rows.append(Row([f"`{name}`", binary, zipped], target))
     return [Table({"Function": "", "Binary (MB)": ".1f", "Zip (MB)": ".2f"}, rows)]

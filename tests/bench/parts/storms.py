@@ -9,13 +9,13 @@ from ..peers import storms as peers
 from ..scenarios import Storm
 from ..tables import Row, Table, Target
 
-MOST_CALLS_EACH = 2
-MOST_SECONDS = 460
+MAX_CALLS_EACH = 2
+MAX_SECONDS = 460
 
 # Each fork is two Python processes, and takes over a second of processor time to start.
 ANSIBLE_FORKS = 50
 
-# Long enough for one storm's first rush to pass before the next needs the processor.
+# Long enough for one storm's first calls to be made before the next needs the processor.
 HEAD_START = 45
 
 COLUMNS = {
@@ -50,8 +50,8 @@ def of_usher(setup: Setup, storm: Storm) -> Row:
     target = Target("none lost or timed out", played["passed"] and lost == timed_out == 0)
     if storm.count == setup.storm_sizes[1] and not storm.all_limited:
         target = Target(
-            f"{target.text}, ≤ {MOST_CALLS_EACH} calls each, ≤ {MOST_SECONDS} s",
-            target.met and each <= MOST_CALLS_EACH and last <= MOST_SECONDS,
+            f"{target.text}, ≤ {MAX_CALLS_EACH} calls each, ≤ {MAX_SECONDS} s",
+            target.met and each <= MAX_CALLS_EACH and last <= MAX_SECONDS,
         )
     figures = [lost, timed_out, each, usage["throttled_calls"], last]
     return Row([str(storm), "Usher (simulated time)", *figures], target)

@@ -26,8 +26,8 @@ Outcomes = dict[tuple[Tool, Move], Outcome]
 class Work:
     name: str
     moves: Sequence[Move]
-    most_calls: int
-    most_late: int
+    max_calls: int
+    max_late: int
 
     def moves_for(self, tool: Tool) -> Sequence[Move]:
         if tool is not Tool.ANSIBLE or len(self.moves) <= ANSIBLE_CASES:
@@ -59,18 +59,18 @@ def works(quick: bool) -> list[Work]:
 
 
 REPEATS = [Move(family, joining, None) for family in Family for joining in (True, False)]
-CROWDS = [Move(Family.TARGET_GROUP, False, 0, unrelated) for unrelated in FEW_AND_MANY]
+AMONG_OTHERS = [Move(Family.TARGET_GROUP, False, 0, unrelated) for unrelated in FEW_AND_MANY]
 
 
 def measure(setup: Setup) -> list[Table]:
     timed = works(setup.quick)
     cases = [(tool, move) for work in timed for tool in Tool for move in work.moves_for(tool)]
-    cases += [(tool, move) for tool in Tool for move in REPEATS + CROWDS]
+    cases += [(tool, move) for tool in Tool for move in REPEATS + AMONG_OTHERS]
     # The longest first, so that the rest start while those wait.
     cases.sort(key=lambda case: case[1].seconds or 0, reverse=True)
     jobs = [(partial(moves.make, setup, tool, move), HEAD_STARTS[tool]) for tool, move in cases]
     outcomes = dict(zip(cases, live.staggered(jobs), strict=True))
-    return [lateness(timed, outcomes), repeats(outcomes), crowds(outcomes)]
+    return [lateness(timed, outcomes), repeats(outcomes), among_others(outcomes)]
 
 
 def lateness(timed: list[Work], outcomes: Outcomes) -> Table:
@@ -81,8 +81,8 @@ def lateness(timed: list[Work], outcomes: Outcomes) -> Table:
             calls = [outcome.calls for outcome in seen]
             late = [outcome.late for outcome in seen if outcome.late is not None]
             target = Target(
-                f"≤ {work.most_calls} calls, mean ≤ {work.most_late} s late",
-                max(calls) <= work.most_calls and mean(late) <= work.most_late,
+                f"≤ {work.max_calls} calls, mean ≤ {work.max_late} s late",
+                max(calls) <= work.max_calls and mean(late) <= work.max_late,
             )
             figures = [len(seen), mean(calls), max(calls), mean(late), max(late)]
             rows.append(Row([work.name, tool.value, *figures], target if tool.is_usher else None))
@@ -104,10 +104,10 @@ def repeats(outcomes: Outcomes) -> Table:
     return Table(columns | {"Writes in all": "d", "Longest (s)": ".1f"}, rows)
 
 
-def crowds(outcomes: Outcomes) -> Table:
+def among_others(outcomes: Outcomes) -> Table:
     rows = []
     for tool in Tool:
-        few, many = (outcomes[tool, move].calls for move in CROWDS)
+        few, many = (outcomes[tool, move].calls for move in AMONG_OTHERS)
         target = Target("the same", few == many)
         rows.append(Row([tool.value, few, many], target if tool.is_usher else None))
     columns = {f"Calls among {count} others": "d" for count in FEW_AND_MANY}

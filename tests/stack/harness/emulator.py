@@ -14,7 +14,7 @@ from typing import Any
 import boto3
 from botocore.config import Config
 
-from harness.processes import ACCOUNT, DUMMY_KEY, PATIENCE, REGION, background, environment
+from harness.processes import ACCOUNT, DUMMY_KEY, REGION, TIMEOUT, background, environment
 from harness.waits import Waits
 from harness.wall_clock import WallClock
 
@@ -42,7 +42,7 @@ class Emulator:
                 region_name=REGION,
                 aws_access_key_id=DUMMY_KEY,
                 aws_secret_access_key=DUMMY_KEY,
-                config=Config(proxies={}, read_timeout=PATIENCE, retries={"total_max_attempts": 1}),
+                config=Config(proxies={}, read_timeout=TIMEOUT, retries={"total_max_attempts": 1}),
             )
         return self._clients[service]
 
@@ -53,7 +53,7 @@ class Emulator:
     def running(self) -> dict[str, str]:
         """Each running execution's state machine. Polling ListExecutions costs far more."""
         with socket.socket(socket.AF_UNIX) as connection:
-            connection.settimeout(PATIENCE)
+            connection.settimeout(TIMEOUT)
             connection.connect(self._running)
             with connection.makefile() as answer:
                 return dict(json.load(answer))
@@ -106,7 +106,7 @@ def reserved_port() -> Iterator[int]:
 
 
 def await_port(port: int, process: "subprocess.Popen[bytes]", log: Path) -> None:
-    deadline = time.monotonic() + PATIENCE
+    deadline = time.monotonic() + TIMEOUT
     while process.poll() is None and time.monotonic() < deadline:
         with socket.socket() as probe:
             if probe.connect_ex(("127.0.0.1", port)) == 0:

@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlsplit
 
-from harness.processes import PATIENCE
+from harness.processes import TIMEOUT
 
 
 class Gate(ThreadingHTTPServer):
@@ -18,7 +18,7 @@ class Gate(ThreadingHTTPServer):
         self.simulator = urlsplit(simulator).netloc
         self.endpoint = f"http://127.0.0.1:{self.server_port}"
         self.shut: Callable[[], bool] = lambda: False
-        self._both = threading.Barrier(2, timeout=PATIENCE)
+        self._both = threading.Barrier(2, timeout=TIMEOUT)
 
     def hold(self, request: bytes) -> None:
         if b"Action=DescribeTargetHealth" in request and self.shut():

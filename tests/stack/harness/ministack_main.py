@@ -32,7 +32,7 @@ def tell_what_runs(listener: socket.socket) -> None:
 
 
 def main(clock_port: int, running_socket: str, function_environment: dict[str, str]) -> None:
-    # The functions inherit this. Set only now, a preloaded library leaves MiniStack itself alone.
+    # The functions inherit this. MiniStack has already started, so it preloads nothing itself.
     os.environ.update(function_environment)
     listener = socket.create_server(running_socket, family=socket.AF_UNIX)
     threading.Thread(target=tell_what_runs, args=[listener], daemon=True).start()

@@ -13,7 +13,7 @@ ACCOUNT = "123456789012"
 DUMMY_KEY = "test"
 
 # How long anything may take in real time before the test is taken to hang.
-PATIENCE = 120
+TIMEOUT = 120
 
 
 def environment(**settings: str) -> dict[str, str]:

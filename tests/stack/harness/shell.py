@@ -11,7 +11,7 @@ from pathlib import Path
 from signal import SIGKILL
 from typing import Any
 
-from harness.processes import PATIENCE
+from harness.processes import TIMEOUT
 from harness.world import World
 
 
@@ -83,7 +83,7 @@ class Shell(ExitStack):
     def ask(self, *arguments: str) -> Any:
         """The JSON answer of an `usher` command that needs no time to pass."""
         program = self.start("usher", *arguments, "--json")
-        assert program.process.wait(PATIENCE) == 0
+        assert program.process.wait(TIMEOUT) == 0
         return json.loads(program.stdout)
 
     def play_until(self, condition: Callable[[], object]) -> None:
@@ -95,7 +95,7 @@ class Shell(ExitStack):
         self._until(condition, play=False)
 
     def _until(self, condition: Callable[[], object], play: bool) -> None:
-        deadline = time.monotonic() + PATIENCE
+        deadline = time.monotonic() + TIMEOUT
         while not condition():
             assert time.monotonic() < deadline, f"nothing happens at {self.world.now} s"
             if play and self.world.stack.running():
@@ -103,6 +103,6 @@ class Shell(ExitStack):
                 # Time must not jump past the moment that the test is waiting for.
                 if self.world.stack.running() and not condition():
                     self.world.step()
-                deadline = time.monotonic() + PATIENCE
+                deadline = time.monotonic() + TIMEOUT
             else:
                 time.sleep(0.05)

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from harness.processes import PATIENCE, background, environment
+from harness.processes import TIMEOUT, background, environment
 
 HEARTBEAT = "RecordLifecycleActionHeartbeat"
 
@@ -57,7 +57,7 @@ class Simulator:
 
     def _request(self, path: str, body: Any = None) -> Any:
         data = None if body is None else json.dumps(body).encode()
-        with self._opener.open(f"{self.endpoint}/_sim/{path}", data, PATIENCE) as reply:
+        with self._opener.open(f"{self.endpoint}/_sim/{path}", data, TIMEOUT) as reply:
             return json.loads(reply.read() or "null")
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from harness import launchers
 from harness.emulator import Emulator
-from harness.processes import ACCOUNT, PATIENCE, REGION
+from harness.processes import ACCOUNT, REGION, TIMEOUT
 from template import source
 
 PLATFORM_LOG_LINES = ("START RequestId", "END RequestId", "REPORT RequestId")
@@ -58,7 +58,7 @@ class Stack:
             Capabilities=["CAPABILITY_IAM", "CAPABILITY_AUTO_EXPAND"],
         )
         cloudformation.get_waiter("stack_create_complete").wait(
-            StackName=self.name, WaiterConfig={"Delay": 0.1, "MaxAttempts": PATIENCE * 10}
+            StackName=self.name, WaiterConfig={"Delay": 0.1, "MaxAttempts": TIMEOUT * 10}
         )
         (stack,) = cloudformation.describe_stacks(StackName=self.name)["Stacks"]
         self.outputs = {output["OutputKey"]: output["OutputValue"] for output in stack["Outputs"]}
@@ -83,7 +83,7 @@ class Stack:
         client = self.emulator.client("lambda")
         client.update_function_code(FunctionName=name, ZipFile=launchers.zipped(CRASHING_BOOTSTRAP))
         client.get_waiter("function_updated_v2").wait(
-            FunctionName=name, WaiterConfig={"Delay": 0.1, "MaxAttempts": PATIENCE * 10}
+            FunctionName=name, WaiterConfig={"Delay": 0.1, "MaxAttempts": TIMEOUT * 10}
         )
 
     def running(self) -> set[str]:

@@ -15,7 +15,7 @@ from typing import Any
 
 from harness import emulator, simulator
 from harness.delivery import Delivery
-from harness.processes import PATIENCE
+from harness.processes import TIMEOUT
 from harness.simulator import Simulator
 from harness.stack import Stack
 
@@ -58,7 +58,7 @@ class World:
                 stdin=subprocess.DEVNULL,
                 capture_output=True,
                 text=True,
-                timeout=PATIENCE,
+                timeout=TIMEOUT,
             )
             while not program.done():
                 if self.stack.running():
@@ -112,7 +112,7 @@ class World:
         return True
 
     def _settle(self) -> None:
-        deadline = time.monotonic() + PATIENCE
+        deadline = time.monotonic() + TIMEOUT
         while awake := self.stack.running() - self._waits.asleep():
             if time.monotonic() > deadline:
                 raise AssertionError(f"neither waiting nor ended at {self.now} s: {awake}")

@@ -1,5 +1,5 @@
 title: The last two healthy instances
-about: They are in no group, so only the healthy floor keeps one of them serving.
+about: They are in no group, so only the minimum of healthy instances keeps one of them serving.
 account:
   load_balancers:
     - {name: public, zones: [eu-west-1a, eu-west-1b], tags: {usher:managed-by: usher}}

@@ -1,5 +1,5 @@
 title: What the smoke test's template creates
-about: The simulator cannot create these resources, so the rehearsal finds them ready.
+about: The simulator cannot create these resources, so they exist from the start.
 account:
   vpcs:
     - id: vpc-smoke

@@ -29,7 +29,7 @@ LOG_DELIVERY = {
     "logs:UpdateLogDelivery",
 }
 HOOK_CALLS = {"autoscaling:CompleteLifecycleAction", "autoscaling:RecordLifecycleActionHeartbeat"}
-# AWS may check these on an update of a group. They cannot be held to resources that opted in.
+# AWS may check these on an update of a group. They cannot be limited to resources that opted in.
 LAUNCH_PERMISSIONS = {"ec2:RunInstances", "ec2:CreateTags", "iam:PassRole"}
 GIVEN_KEY = {"Ref": "KmsKeyArn"}
 # DynamoDB and SQS use the key in their caller's name.

@@ -16,9 +16,12 @@ from samtranslator.yaml_helper import yaml_parse
 Template = dict[str, Any]
 
 ROOT = Path(__file__).resolve().parents[3]
-# Set by `tests/run --bundle`. A bundle is laid out as infra/ is, and so can stand in for it.
+# Set by `tests/run --bundle`. The tests then take the deployed and shipped files from it.
 BUNDLE = Path(os.environ["USHER_TEST_BUNDLE"]) if "USHER_TEST_BUNDLE" in os.environ else None
 INFRA = BUNDLE or ROOT / "infra"
+EXAMPLES = (BUNDLE or ROOT) / "examples"
+SMOKE = (BUNDLE or ROOT) / "smoke"
+BUILD_ZIPS = ROOT / "tools" / "build-zips"
 FUNCTIONS = sorted(manifest.parent.name for manifest in ROOT.glob("functions/*/Cargo.toml"))
 
 

@@ -56,7 +56,10 @@ class Steps:
         probe("attachments_mirrored", lambda: group_probes.attachments(self._resources))
         probe("ec2_allowed_in_check_list", lambda: group_probes.ec2_in_check_list(group, clock))
         probe("check_list_keeps_order", lambda: group_probes.check_list_order(group, clock))
-        probe("classic_stranger_is_error", lambda: balancer_probes.stranger(classic, first))
+        probe(
+            "classic_stranger_is_error",
+            lambda: balancer_probes.unregistered_instance(classic, first),
+        )
         probe(
             "wrong_zone_call_fails",
             lambda: balancer_probes.wrong_zone_call(classic, targets.zones()),
@@ -78,17 +81,17 @@ class Steps:
             "register_cancels_drain",
             lambda: balancer_probes.registration_in_drain(targets, clock, first),
         )
-        # This late, so that a slow event is not taken for none.
+        # Checked this late, so that a slow event is not mistaken for a missing one.
         probe(
             "launch_hook_on_exit_standby",
             lambda: group_probes.hook_on_exit_standby(self._usher, first),
         )
 
     def scale_in(self) -> None:
-        resources, witness = self._resources, self._members[0]
-        # Only what was there before can be said to have gone.
-        registered = witness in resources.probe_classic.registered()
-        tagged = TAG in {tag["Key"] for tag in resources.instance(witness).get("Tags", [])}
+        resources, watched = self._resources, self._members[0]
+        # Noted before the termination, so that the probes can tell what it removed.
+        registered = watched in resources.probe_classic.registered()
+        tagged = TAG in {tag["Key"] for tag in resources.instance(watched).get("Tags", [])}
 
         self._group.resize(0)
         self._clock.until("the group to empty", lambda: not self._group.members())
@@ -99,7 +102,7 @@ class Steps:
             "the instances to terminate",
             lambda: all(resources.state(it) == "terminated" for it in self._members),
         )
-        self._look_back(witness, registered, tagged)
+        self._probe_after_termination(watched, registered, tagged)
 
     def _abandon_first_launch(self) -> None:
         waiting: list[str] = []
@@ -126,9 +129,9 @@ class Steps:
         )
         self._findings.probe("terminate_hook_after_abandon", abandon)
 
-    def _look_back(self, witness: str, registered: bool, tagged: bool) -> None:
+    def _probe_after_termination(self, watched: str, registered: bool, tagged: bool) -> None:
         probe, clock, classic = self._findings.probe, self._clock, self._resources.probe_classic
-        # Other terminate hooks have reached Usher by now, so the lack of one means something.
+        # Other terminate hooks have reached Usher by now, so a missing one was never sent.
         if abandoned := self._abandoned:
             probe(
                 "terminate_hook_after_abandon",
@@ -137,17 +140,17 @@ class Steps:
         probe(
             "classic_forgets_terminated",
             lambda: (
-                balancer_probes.forgets_terminated(classic, clock, witness)
+                balancer_probes.forgets_terminated(classic, clock, watched)
                 if registered
-                else Finding(None, f"{witness} was not registered with {classic.name}")
+                else Finding(None, f"{watched} was not registered with {classic.name}")
             ),
         )
         probe(
             "terminated_keeps_tags",
             lambda: (
-                group_probes.tags_after_termination(self._resources, clock, witness)
+                group_probes.tags_after_termination(self._resources, clock, watched)
                 if tagged
-                else Finding(None, f"{witness} did not have the tag {TAG}")
+                else Finding(None, f"{watched} did not have the tag {TAG}")
             ),
         )
 

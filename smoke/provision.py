@@ -1,4 +1,4 @@
-"""Getting the test's resources, and getting rid of them. The rehearsal uses only `Existing`."""
+"""Creates and deletes the test's resources. On the simulator, only `Existing` is used."""
 
 import json
 import secrets
@@ -12,7 +12,7 @@ from waiting import Clock, Failure
 TEMPLATE = Path(__file__).with_name("template.yaml")
 # The smallest Arm type that an account on the Free plan may launch.
 INSTANCE_TYPE = "t4g.micro"
-STACK_PATIENCE = 1200
+STACK_TIMEOUT = 1200
 
 
 class NewStack:
@@ -48,7 +48,7 @@ class NewStack:
             Parameters=[{"ParameterKey": k, "ParameterValue": v} for k, v in parameters.items()],
         )
         busy = "CREATE_IN_PROGRESS"
-        self._clock.until("the stack's creation", lambda: self._status() != busy, STACK_PATIENCE)
+        self._clock.until("the stack's creation", lambda: self._status() != busy, STACK_TIMEOUT)
         self._require("CREATE_COMPLETE")
         (stack,) = self._stacks.describe_stacks(StackName=self.name)["Stacks"]
         names = {output["OutputKey"]: output["OutputValue"] for output in stack["Outputs"]}
@@ -62,7 +62,7 @@ class NewStack:
         finally:
             self._stacks.delete_stack(StackName=self.name)
         ends = ("DELETE_COMPLETE", "DELETE_FAILED")
-        self._clock.until("the stack's deletion", lambda: self._status() in ends, STACK_PATIENCE)
+        self._clock.until("the stack's deletion", lambda: self._status() in ends, STACK_TIMEOUT)
         self._require("DELETE_COMPLETE")
 
     def _zones(self) -> list[str]:

@@ -4,7 +4,7 @@ locals {
 }
 
 module "web" {
-  source = "../../terraform/group"
+  source = "../../infra/terraform/group"
 
   stack     = module.usher.name
   group     = local.group

@@ -22,7 +22,7 @@
       changed_when: false
 
 - name: Release to one host at a time
-  # The unfinished one goes first, or the healthy floor would refuse the others.
+  # The unfinished one goes first, or usher:min-healthy would refuse the others.
   hosts: unfinished*,serving
   serial: 1
   gather_facts: false

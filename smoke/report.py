@@ -61,9 +61,9 @@ class Report:
         lines += ["", "Facts"]
         for fact, it in self.findings.items():
             if it.observed is None:
-                verdict = "not observed"
+                result = "not observed"
             else:
                 match = "as" if it.observed == ASSUMED[fact] else "NOT as"
-                verdict = f"{str(it.observed).lower()}, {match} the simulator's default"
-            lines += [f"  {fact}: {verdict}", f"      {it.evidence}"]
+                result = f"{str(it.observed).lower()}, {match} the simulator's default"
+            lines += [f"  {fact}: {result}", f"      {it.evidence}"]
         return "\n".join([*lines, "", "Passed." if self.passed else "Failed."])

@@ -6,7 +6,7 @@ from typing import Any
 
 from waiting import Clock, Failure
 
-COMMAND_PATIENCE = 120
+COMMAND_TIMEOUT = 120
 
 
 class Deployment:
@@ -77,7 +77,7 @@ class Deployment:
                 stdin=subprocess.DEVNULL,
                 capture_output=True,
                 text=True,
-                timeout=COMMAND_PATIENCE,
+                timeout=COMMAND_TIMEOUT,
             )
         except (OSError, subprocess.TimeoutExpired) as error:
             raise Failure(f"`{shown}` did not run: {error}") from error

@@ -11,7 +11,7 @@ fi
 deploy=$1
 shift
 
-# What an earlier run left out goes first, or the healthy floor would refuse the others.
+# What an earlier run left out goes first, or usher:min-healthy would refuse the others.
 status=$(usher status --json) || { echo "$status" >&2; exit 1; }
 order=$(jq -r '$ARGS.positional as $all
     | [.held[], (.waiting | reverse[]) | .instance | select(IN($all[]))][:1]

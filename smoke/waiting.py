@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 
 POLL = 2
-PATIENCE = 600
+TIMEOUT = 600
 
 
 class Failure(Exception):
@@ -26,6 +26,6 @@ class Clock:
             self.sleep(POLL)
         return True
 
-    def until(self, what: str, condition: Callable[[], object], seconds: float = PATIENCE) -> None:
+    def until(self, what: str, condition: Callable[[], object], seconds: float = TIMEOUT) -> None:
         if not self.within(seconds, condition):
             raise Failure(f"waited {seconds:.0f} s for {what}")

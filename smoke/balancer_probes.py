@@ -7,13 +7,13 @@ from facts import Finding
 from resources import Classic, TargetGroup, error_code
 from waiting import Clock
 
-PROBE_PATIENCE = 120
+PROBE_TIMEOUT = 120
 REGISTERING = "registration is still in progress"
 CHECKING = "has not passed the configured HealthyThreshold"
 DRAINING = "deregistration currently in progress"
 
 
-def stranger(classic: Classic, instance: str) -> Finding:
+def unregistered_instance(classic: Classic, instance: str) -> Finding:
     try:
         health = classic.health(instance)
     except ClientError as error:
@@ -48,7 +48,7 @@ def registration_reason(classic: Classic, clock: Clock, instance: str) -> Findin
         seen.update(classic.health().get(instance, {}))
         return bool(seen)
 
-    clock.until(f"{instance} to be listed", listed, PROBE_PATIENCE)
+    clock.until(f"{instance} to be listed", listed, PROBE_TIMEOUT)
     code, description = seen["ReasonCode"], seen["Description"]
     observed = {"Instance": True, "ELB": False}.get(code) if REGISTERING in description else None
     return Finding(observed, f"the first reading had reason code {code}: {description}")
@@ -67,7 +67,7 @@ def checks_needed(classic: Classic, clock: Clock, instance: str) -> Finding:
             checking.append(clock.now())
         return bool(health.get("State") == "InService")
 
-    clock.until(f"{instance} to be in service", in_service, PROBE_PATIENCE)
+    clock.until(f"{instance} to be in service", in_service, PROBE_TIMEOUT)
     took = clock.now() - start
     evidence = f"in service after {took:.0f} s, with {threshold} checks {interval} s apart"
     if took < (threshold - 1) * interval:
@@ -104,10 +104,10 @@ def repeated_registration(targets: TargetGroup, clock: Clock, once: str, often: 
         return instance in serving
 
     targets.register(once)
-    clock.until(f"{once} to be healthy", lambda: healthy_despite_repeats(once), PROBE_PATIENCE)
+    clock.until(f"{once} to be healthy", lambda: healthy_despite_repeats(once), PROBE_TIMEOUT)
     if clock.within(30, lambda: healthy_despite_repeats(often)):
         return Finding(False, f"{often} became healthy while it was registered over and over")
-    clock.until(f"{often} to be healthy", lambda: often in targets.serving(), PROBE_PATIENCE)
+    clock.until(f"{often} to be healthy", lambda: often in targets.serving(), PROBE_TIMEOUT)
     return Finding(True, f"{often} became healthy only when the repeats stopped, 30 s after {once}")
 
 
@@ -120,6 +120,6 @@ def registration_in_drain(targets: TargetGroup, clock: Clock, instance: str) -> 
     targets.deregister(instance)
     clock.until(f"{instance} to drain", lambda: state() == "draining", 10)
     targets.register(instance)
-    clock.until("the drain to end", lambda: state() != "draining", PROBE_PATIENCE)
+    clock.until("the drain to end", lambda: state() != "draining", PROBE_TIMEOUT)
     after = state()
     return Finding(after != "unused", f"a target registered as it drained was then {after}")

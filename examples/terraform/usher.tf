@@ -3,7 +3,7 @@ resource "aws_s3_bucket" "usher" {
 }
 
 module "usher" {
-  source = "../../terraform/stack"
+  source = "../../infra/terraform/stack"
 
   bucket     = aws_s3_bucket.usher.id
   parameters = { LogRetentionDays = 90 }

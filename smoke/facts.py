@@ -59,9 +59,9 @@ class Findings(dict[str, Finding]):
         unreached = "the test ended before it got this far"
         super().__init__({it: Finding(None, OUT_OF_REACH.get(it, unreached)) for it in ASSUMED})
 
-    def probe(self, fact: str, look: Callable[[], Finding]) -> None:
+    def probe(self, fact: str, observe: Callable[[], Finding]) -> None:
         """A probe that goes wrong says nothing about Usher, so it fails no step."""
         try:
-            self[fact] = look()
+            self[fact] = observe()
         except EXPECTED_ERRORS as error:
             self[fact] = Finding(None, f"the probe failed: {error}")

@@ -4,7 +4,7 @@
 It scales out, releases an instance, scales in and removes it all, also on failure or Ctrl-C.
 It then reports on each assumption that AWS's documentation leaves open.
 
-This script has not been run on AWS. It is rehearsed on Usher's simulator with --existing, which
+This script has not been run on AWS. It is tested on Usher's simulator with --existing, which
 does not cover creating and deleting the stack.
 
 Exit codes: 0 every step passed, 1 a step failed, 2 nothing was started.
