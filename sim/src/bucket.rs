@@ -26,7 +26,7 @@ impl Bucket {
         self.tokens >= 1.0 - 1e-9
     }
 
-    /// Takes tokens, on credit if need be, and says how long that takes to pay back.
+    /// Takes tokens, even if it has too few. Returns how long it takes to refill to zero.
     pub fn take(&mut self, tokens: u32) -> Duration {
         self.tokens -= f64::from(tokens);
         Duration::try_from_secs_f64(-self.tokens / self.rate.per_second).unwrap_or_default()

@@ -8,8 +8,8 @@ use serde::Serialize;
 use crate::record::seconds;
 use crate::spec::Transition;
 
-/// Who caused a change. A change that comes later, such as the end of a drain or the termination
-/// that follows a hook, has the actor that set it off.
+/// Who caused a change. A delayed change, such as the end of a drain or the termination that
+/// follows a hook, is attributed to the actor that started it.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 #[non_exhaustive]

@@ -9,6 +9,7 @@ mod api;
 mod bucket;
 mod change;
 mod clock;
+mod compat;
 mod record;
 mod sim;
 mod snapshot;

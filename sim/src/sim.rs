@@ -1,6 +1,5 @@
 //! The handle through which everything reaches the account.
 
-use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
@@ -15,7 +14,7 @@ use crate::{
     api, transport,
 };
 
-/// A simulated account. Clones share it, and every method first brings it up to the clock.
+/// A simulated account. Clones share it, and every method first runs the timers that are due.
 #[derive(Clone)]
 pub struct Sim(Arc<Shared>);
 
@@ -85,7 +84,7 @@ impl Sim {
         account.calls.get(index..).unwrap_or_default().to_vec()
     }
 
-    /// The account's own story so far.
+    /// The account's notes so far.
     pub fn notes(&self) -> Vec<Note> {
         self.notes_since(0)
     }
@@ -98,19 +97,6 @@ impl Sim {
     /// Every deregistration so far.
     pub fn removals(&self) -> Vec<Removal> {
         self.account().removals.clone()
-    }
-
-    /// For each balancer, the fewest healthy instances that a call's removal of a healthy target
-    /// left on it.
-    pub fn fewest_healthy(&self) -> BTreeMap<String, usize> {
-        let mut fewest = BTreeMap::new();
-        for removal in &self.account().removals {
-            if removal.caller.is_some() && removal.was_healthy {
-                let count = fewest.entry(removal.balancer.clone()).or_insert(usize::MAX);
-                *count = removal.healthy_left.min(*count);
-            }
-        }
-        fewest
     }
 
     /// What has become of the requests that clients sent to the balancers.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use crate::account::{Account, Group, Instance, Pool, Volume};
+use crate::account::{Account, Balancer, Group, Instance, Volume};
 
 /// The whole account at one moment.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -72,12 +72,12 @@ pub struct VolumeSnapshot {
 
 impl Snapshot {
     pub(crate) fn of(account: &Account) -> Self {
-        let zones = account.fronts.values().map(|front| {
-            let zones = front.zones.now().keys().cloned().collect();
-            (front.name.clone(), zones)
+        let zones = account.load_balancers.values().map(|load_balancer| {
+            let zones = load_balancer.zones.now().keys().cloned().collect();
+            (load_balancer.name.clone(), zones)
         });
         let open_hooks = account.instances.values().flat_map(|instance| {
-            instance.waits.keys().map(|hook| HookSnapshot {
+            instance.open_actions.keys().map(|hook| HookSnapshot {
                 group: instance.group.clone().unwrap_or_default(),
                 hook: hook.clone(),
                 instance: instance.id.clone(),
@@ -87,7 +87,7 @@ impl Snapshot {
         let volumes = volumes.filter(|(_, it)| it.state.now().is_some() && !it.root);
         Snapshot {
             instances: each(&account.instances, instance),
-            balancers: each(&account.pools, balancer),
+            balancers: each(&account.balancers, balancer),
             zones: zones.collect(),
             groups: each(&account.groups, group),
             open_hooks: open_hooks.collect(),
@@ -113,14 +113,14 @@ fn instance(instance: &Instance) -> InstanceSnapshot {
         address: (!instance.state().is_gone()).then(|| instance.address.to_string()),
         group: lifecycle.and(instance.group.clone()),
         lifecycle: lifecycle.map(|state| state.name().into()),
-        hooks: instance.waits.keys().cloned().collect(),
+        hooks: instance.open_actions.keys().cloned().collect(),
     }
 }
 
-fn balancer(pool: &Pool) -> BalancerSnapshot {
-    let targets = pool.targets.iter().filter_map(|(key, target)| {
-        let word = target.health.now().word()?;
-        Some((key.to_string(), word.into()))
+fn balancer(balancer: &Balancer) -> BalancerSnapshot {
+    let targets = balancer.targets.iter().filter_map(|(key, target)| {
+        let state_name = target.health.now().state_name()?;
+        Some((key.to_string(), state_name.into()))
     });
     BalancerSnapshot { targets: targets.collect() }
 }

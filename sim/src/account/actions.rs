@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Account, Tags, TargetKey, Timer, front_key};
+use super::{Account, Tags, TargetKey, Timer, load_balancer_key};
 use crate::spec::{Action, InstanceState, SetTags, SpecError, TargetChange, TargetType};
 use crate::{Actor, api};
 
@@ -65,15 +65,17 @@ impl Account {
                 }
             }
             Action::RemoveZone { load_balancer, zone } => self.remove_zone(load_balancer, zone)?,
-            Action::DeleteBalancer { name } => match self.find_balancer("name", name)? {
-                key if self.pools.contains_key(&key) => self.delete_pool(&key),
-                key => self.delete_front(&key),
-            },
+            Action::DeleteBalancer { name } => {
+                match self.find_balancer_or_load_balancer("name", name)? {
+                    key if self.balancers.contains_key(&key) => self.delete_balancer(&key),
+                    key => self.delete_load_balancer(&key),
+                }
+            }
             Action::DeleteHook { group, name } => self.delete_hook(group, name)?,
             Action::RemoveTarget(change) => self.remove_target(change)?,
             Action::AddTarget(change) => {
-                let (pool, key) = self.changed_target(change)?;
-                self.register(&pool, &key);
+                let (balancer, key) = self.changed_target(change)?;
+                self.register(&balancer, &key);
             }
             Action::Fault(fault) => {
                 if let Some(name) = fault.action.as_ref().filter(|it| !api::knows(it)) {
@@ -102,11 +104,15 @@ impl Account {
         }
     }
 
-    /// The key of a pool or, failing that, of a load balancer.
-    pub(super) fn find_balancer(&self, path: &str, name: &str) -> Result<String, SpecError> {
-        self.find_pool(path, name).or_else(|error| {
-            let key = front_key(name.strip_prefix("lb/").unwrap_or(name));
-            self.fronts.contains_key(&key).then_some(key).ok_or(error)
+    /// The key of a Classic ELB or target group or, failing that, of a load balancer.
+    pub(super) fn find_balancer_or_load_balancer(
+        &self,
+        path: &str,
+        name: &str,
+    ) -> Result<String, SpecError> {
+        self.find_balancer(path, name).or_else(|error| {
+            let key = load_balancer_key(name.strip_prefix("lb/").unwrap_or(name));
+            self.load_balancers.contains_key(&key).then_some(key).ok_or(error)
         })
     }
 
@@ -118,11 +124,11 @@ impl Account {
                 Ok(&mut self.instance_mut(id).tags)
             }
             (None, None, Some(name)) => {
-                let key = self.find_balancer("balancer", name)?;
-                let of_pool = self.pools.get_mut(&key).map(|pool| &mut pool.tags);
-                let of_front = self.fronts.get_mut(&key).map(|front| &mut front.tags);
+                let key = self.find_balancer_or_load_balancer("balancer", name)?;
+                let of_balancer = self.balancers.get_mut(&key).map(|balancer| &mut balancer.tags);
+                let of_load_balancer = self.load_balancers.get_mut(&key).map(|it| &mut it.tags);
                 let missing = || SpecError::missing("balancer", "balancer", name);
-                of_pool.or(of_front).ok_or_else(missing)
+                of_balancer.or(of_load_balancer).ok_or_else(missing)
             }
             _ => Err(SpecError::new("", "name one of group, instance and balancer")),
         }
@@ -130,8 +136,8 @@ impl Account {
 
     fn remove_zone(&mut self, name: &str, zone: &str) -> Result<(), SpecError> {
         let missing = || SpecError::missing("load_balancer", "load balancer", name);
-        let key = self.find_front(name).ok_or_else(missing)?;
-        let mut zones = self.fronts[&key].zones.now().clone();
+        let key = self.find_load_balancer(name).ok_or_else(missing)?;
+        let mut zones = self.load_balancers[&key].zones.now().clone();
         if zones.remove(zone).is_none() {
             return Err(SpecError::new("zone", format!("{name} is not in {zone}")));
         }
@@ -140,34 +146,34 @@ impl Account {
     }
 
     fn remove_target(&mut self, change: &TargetChange) -> Result<(), SpecError> {
-        let (pool, named) = self.changed_target(change)?;
-        let keys = self.pools[&pool].ports_of(&named.id).map(|(key, _)| key);
+        let (balancer, named) = self.changed_target(change)?;
+        let keys = self.balancers[&balancer].ports_of(&named.id).map(|(key, _)| key);
         let keys = keys.filter(|key| change.port.is_none() || **key == named);
         for key in keys.cloned().collect::<Vec<_>>() {
-            self.deregister(&pool, &key);
+            self.deregister(&balancer, &key);
         }
         Ok(())
     }
 
     fn changed_target(&self, change: &TargetChange) -> Result<(String, TargetKey), SpecError> {
-        let pool = self.find_pool("balancer", &change.balancer)?;
-        let key = self.target_key(&pool, &change.instance, change.port);
-        Ok((pool, key.map_err(|error| error.within("instance"))?))
+        let balancer = self.find_balancer("balancer", &change.balancer)?;
+        let key = self.target_key(&balancer, &change.instance, change.port);
+        Ok((balancer, key.map_err(|error| error.within("instance"))?))
     }
 
-    /// The target that an instance id or an address stands for in a pool.
+    /// The target that an instance id or an address stands for on a balancer.
     pub(crate) fn target_key(
         &self,
-        pool: &str,
+        balancer: &str,
         id: &str,
         port: Option<u16>,
     ) -> Result<TargetKey, SpecError> {
-        let pool = &self.pools[pool];
+        let balancer = &self.balancers[balancer];
         let is_address = id.parse::<std::net::Ipv4Addr>().is_ok();
-        match (self.instances.get(id), pool.target_type) {
-            (Some(_), TargetType::Instance) => Ok(pool.key_for(id, port)),
-            (Some(it), TargetType::Ip) => Ok(pool.key_for(&it.address.to_string(), port)),
-            (None, TargetType::Ip) if is_address => Ok(pool.key_for(id, port)),
+        match (self.instances.get(id), balancer.target_type) {
+            (Some(_), TargetType::Instance) => Ok(balancer.key_for(id, port)),
+            (Some(it), TargetType::Ip) => Ok(balancer.key_for(&it.address.to_string(), port)),
+            (None, TargetType::Ip) if is_address => Ok(balancer.key_for(id, port)),
             (None, _) => Err(SpecError::missing("", "instance", id)),
         }
     }

@@ -1,7 +1,7 @@
-//! Load balancers and the pools of targets behind them.
+//! Load balancers, and the balancers that hold their targets.
 //!
-//! A Classic load balancer is a [`Front`] and a [`Pool`] with the same key. An ALB is a front, and
-//! a target group is a pool.
+//! An ALB or NLB is a [`LoadBalancer`], and a target group is a [`Balancer`]. A Classic ELB is one
+//! of each, with the same key.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -12,12 +12,12 @@ use super::timers::TimerId;
 use super::{Account, Health, History, Tags};
 use crate::spec::{LoadBalancerType, Scheme, SpecError, TargetType};
 
-pub(crate) fn front_key(name: &str) -> String {
+pub(crate) fn load_balancer_key(name: &str) -> String {
     format!("lb/{name}")
 }
 
-/// What takes traffic in some zones.
-pub(crate) struct Front {
+/// A load balancer of any type. It receives traffic in its enabled zones.
+pub(crate) struct LoadBalancer {
     pub name: String,
     /// `None` for Classic.
     pub kind: Option<LoadBalancerType>,
@@ -26,9 +26,9 @@ pub(crate) struct Front {
     pub vpc: Option<String>,
     pub security_groups: Vec<String>,
     pub zones: History<BTreeMap<String, Placement>>,
-    /// A Classic load balancer's tags are on its pool.
+    /// A Classic ELB's tags are on its [`Balancer`].
     pub tags: Tags,
-    pub pools: Vec<String>,
+    pub balancers: Vec<String>,
     /// `None` if it is older than the scenario.
     pub created: Option<Duration>,
     pub cross_zone: bool,
@@ -78,11 +78,11 @@ impl Listener {
     }
 }
 
-/// What holds targets and checks them.
-pub(crate) struct Pool {
+/// A Classic ELB or a target group. It holds targets and checks their health.
+pub(crate) struct Balancer {
     pub name: String,
     pub arn: String,
-    pub front: Option<String>,
+    pub load_balancer: Option<String>,
     pub target_type: TargetType,
     /// `None` for Classic, whose targets have no port.
     pub port: Option<u16>,
@@ -102,7 +102,7 @@ pub(crate) struct Pool {
     pub ever_healthy: bool,
 }
 
-impl Pool {
+impl Balancer {
     pub(crate) fn is_classic(&self) -> bool {
         self.port.is_none()
     }
@@ -167,9 +167,9 @@ pub(crate) struct Target {
 
 impl Account {
     /// The key of a balancer written `NAME`, `elb/NAME` or `tg/NAME`.
-    pub(crate) fn find_pool(&self, path: &str, name: &str) -> Result<String, SpecError> {
+    pub(crate) fn find_balancer(&self, path: &str, name: &str) -> Result<String, SpecError> {
         let keys = [name.into(), format!("elb/{name}"), format!("tg/{name}")];
-        let mut keys = keys.into_iter().filter(|key| self.pools.contains_key(key));
+        let mut keys = keys.into_iter().filter(|key| self.balancers.contains_key(key));
         match (keys.next(), keys.next()) {
             (Some(key), None) => Ok(key),
             (None, _) => Err(SpecError::missing(path, "balancer", name)),
@@ -181,63 +181,65 @@ impl Account {
     }
 
     /// The key of a load balancer written `NAME`, `elb/NAME` or `lb/NAME`.
-    pub(crate) fn find_front(&self, name: &str) -> Option<String> {
-        let keys = [name.into(), front_key(name), format!("elb/{name}")];
-        keys.into_iter().find(|key| self.fronts.contains_key(key))
+    pub(crate) fn find_load_balancer(&self, name: &str) -> Option<String> {
+        let keys = [name.into(), load_balancer_key(name), format!("elb/{name}")];
+        keys.into_iter().find(|key| self.load_balancers.contains_key(key))
     }
 
-    pub(crate) fn front_of(&self, pool: &Pool) -> Option<&Front> {
-        self.fronts.get(pool.front.as_ref()?)
+    pub(crate) fn load_balancer_of(&self, balancer: &Balancer) -> Option<&LoadBalancer> {
+        self.load_balancers.get(balancer.load_balancer.as_ref()?)
     }
 
     /// When a load balancer is, or will be, up.
-    pub(crate) fn ready_at(&self, front: &Front) -> Duration {
+    pub(crate) fn ready_at(&self, load_balancer: &LoadBalancer) -> Duration {
         let ready = |created| created + self.cloud.classic_startup.0;
-        front.created.map_or(Duration::ZERO, ready)
+        load_balancer.created.map_or(Duration::ZERO, ready)
     }
 
     /// Returns whether anything changed.
     pub(crate) fn set_zones(&mut self, key: &str, zones: BTreeMap<String, Placement>) -> bool {
-        let Some(front) = self.fronts.get_mut(key) else {
+        let Some(load_balancer) = self.load_balancers.get_mut(key) else {
             return false;
         };
-        let changed = front.zones.set(self.now, zones);
+        let changed = load_balancer.zones.set(self.now, zones);
         if changed {
-            self.reassess_front(key);
+            self.reassess_load_balancer(key);
         }
         changed
     }
 
-    pub(crate) fn reassess_front(&mut self, key: &str) {
-        let pools = self.fronts.get(key).map(|front| front.pools.clone());
-        for pool in pools.unwrap_or_default() {
-            self.reassess_pool(&pool);
+    pub(crate) fn reassess_load_balancer(&mut self, key: &str) {
+        let balancers = self.load_balancers.get(key).map(|it| it.balancers.clone());
+        for balancer in balancers.unwrap_or_default() {
+            self.reassess_balancer(&balancer);
         }
     }
 
-    pub(crate) fn delete_front(&mut self, key: &str) {
-        let pools = self.fronts.remove(key).map(|front| front.pools);
-        for key in pools.unwrap_or_default() {
-            if let Some(pool) = self.pools.get_mut(&key) {
-                pool.front = None;
+    pub(crate) fn delete_load_balancer(&mut self, key: &str) {
+        let balancers = self.load_balancers.remove(key).map(|it| it.balancers);
+        for key in balancers.unwrap_or_default() {
+            if let Some(balancer) = self.balancers.get_mut(&key) {
+                balancer.load_balancer = None;
             }
-            self.reassess_pool(&key);
+            self.reassess_balancer(&key);
         }
     }
 
-    pub(crate) fn delete_pool(&mut self, key: &str) {
-        let Some(pool) = self.pools.remove(key) else {
+    pub(crate) fn delete_balancer(&mut self, key: &str) {
+        let Some(balancer) = self.balancers.remove(key) else {
             return;
         };
-        for (target_key, target) in &pool.targets {
+        for (target_key, target) in &balancer.targets {
             self.timers.cancel(target.timer);
             self.reroute(key, target_key);
         }
         self.rebalance(key, None);
-        if pool.is_classic() {
-            self.fronts.remove(key);
-        } else if let Some(front) = pool.front.and_then(|front| self.fronts.get_mut(&front)) {
-            front.pools.retain(|other| other != key);
+        if balancer.is_classic() {
+            self.load_balancers.remove(key);
+        } else if let Some(load_balancer) =
+            balancer.load_balancer.and_then(|it| self.load_balancers.get_mut(&it))
+        {
+            load_balancer.balancers.retain(|other| other != key);
         }
     }
 }

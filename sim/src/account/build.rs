@@ -17,7 +17,7 @@ impl Account {
         account.add_groups(spec)?;
         each("instances", &spec.instances, |it| account.add_instance(it))?;
         account.add_first_targets(spec)?;
-        // Setting the scene is not part of the story.
+        // Notes and events from building the initial state are not part of the scenario.
         account.notes.clear();
         Ok(account)
     }
@@ -35,8 +35,8 @@ impl Account {
             timers: Default::default(),
             random: fastrand::Rng::with_seed(0),
             network: Network::build(spec, region)?,
-            fronts: Default::default(),
-            pools: Default::default(),
+            load_balancers: Default::default(),
+            balancers: Default::default(),
             groups: Default::default(),
             instances: Default::default(),
             templates: Default::default(),
@@ -45,7 +45,7 @@ impl Account {
             snapshots: snapshots.map(|it| (it.id.clone(), it.clone())).collect(),
             kms_keys: spec.kms_keys.iter().cloned().collect(),
             client_tokens: Default::default(),
-            holders: Default::default(),
+            address_owners: Default::default(),
             registrations: Default::default(),
             tokens: Default::default(),
             generated_instances: 0,
@@ -101,9 +101,9 @@ impl Account {
                     return Err(SpecError::new("group", cause));
                 }
             }
-            for pool in self.attached_pools(&id) {
-                let key = self.pools[&pool].key_for(&id, None);
-                self.register_settled(&pool, &key);
+            for balancer in self.attached_balancers(&id) {
+                let key = self.balancers[&balancer].key_for(&id, None);
+                self.register_settled(&balancer, &key);
             }
             self.plan_group_check(&id);
         }
@@ -113,17 +113,17 @@ impl Account {
     fn add_first_targets(&mut self, spec: &AccountSpec) -> Result<(), SpecError> {
         let classic = &spec.classic_load_balancers;
         each("classic_load_balancers", classic, |it| {
-            let pool = format!("elb/{}", it.name);
-            each("instances", &it.instances, |id| self.add_target(&pool, id))
+            let balancer = format!("elb/{}", it.name);
+            each("instances", &it.instances, |id| self.add_target(&balancer, id))
         })?;
         each("target_groups", &spec.target_groups, |it| {
-            let pool = format!("tg/{}", it.name);
-            each("targets", &it.targets, |id| self.add_target(&pool, id))
+            let balancer = format!("tg/{}", it.name);
+            each("targets", &it.targets, |id| self.add_target(&balancer, id))
         })?;
         Ok(())
     }
 
-    fn add_target(&mut self, pool: &str, target: &str) -> Result<(), SpecError> {
+    fn add_target(&mut self, balancer: &str, target: &str) -> Result<(), SpecError> {
         let (id, port) = match target.split_once(':') {
             Some((id, port)) => {
                 let problem = |_| SpecError::new("", format!("{port} is not a port"));
@@ -131,8 +131,8 @@ impl Account {
             }
             None => (target, None),
         };
-        let key = self.target_key(pool, id, port)?;
-        self.register_settled(pool, &key);
+        let key = self.target_key(balancer, id, port)?;
+        self.register_settled(balancer, &key);
         Ok(())
     }
 }

@@ -3,14 +3,16 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use super::{Account, Front, HealthCheck, History, Listener, Placement, Pool, front_key};
+use super::{
+    Account, Balancer, HealthCheck, History, Listener, LoadBalancer, Placement, load_balancer_key,
+};
 use crate::spec::{
     AccountSpec, ClassicSpec, HealthCheckSpec, LoadBalancerSpec, LoadBalancerType, Scheme, Span,
     SpecError, TargetGroupSpec, TargetType, each,
 };
 
-/// A VPC, and the zones taken in it.
-type Places = (Option<String>, Vec<(String, Placement)>);
+/// A VPC, and the placement in each zone.
+type Placements = (Option<String>, Vec<(String, Placement)>);
 
 impl Account {
     pub(crate) fn add_balancers(&mut self, spec: &AccountSpec) -> Result<(), SpecError> {
@@ -44,17 +46,17 @@ impl Account {
 
     pub(crate) fn add_classic(&mut self, spec: &ClassicSpec) -> Result<(), SpecError> {
         let key = format!("elb/{}", spec.name);
-        check_name(&spec.name, self.fronts.contains_key(&key))?;
+        check_name(&spec.name, self.load_balancers.contains_key(&key))?;
         let public = spec.scheme == Scheme::InternetFacing;
         let (vpc, places) = self.places(spec.vpc.as_ref(), &spec.zones, &spec.subnets, public)?;
         let listeners = listeners(spec);
         let port = listeners.values().next().map_or(80, |it| it.instance_port);
         let resource = format!("loadbalancer/{}", spec.name);
         let draining = draining(spec.draining)?;
-        let pool = Pool {
+        let balancer = Balancer {
             name: spec.name.clone(),
             arn: self.arn("elasticloadbalancing", &resource),
-            front: Some(key.clone()),
+            load_balancer: Some(key.clone()),
             target_type: TargetType::Instance,
             port: None,
             vpc: vpc.clone(),
@@ -70,30 +72,30 @@ impl Account {
             healthy: Default::default(),
             ever_healthy: false,
         };
-        let front = Front {
+        let load_balancer = LoadBalancer {
             name: spec.name.clone(),
             kind: None,
-            arn: pool.arn.clone(),
+            arn: balancer.arn.clone(),
             scheme: spec.scheme,
             vpc,
             security_groups: spec.security_groups.clone(),
             zones: History::new(one_per_zone(places)?),
             tags: Default::default(),
-            pools: vec![key.clone()],
+            balancers: vec![key.clone()],
             created: None,
             listeners,
             cross_zone: false,
             idle_timeout: 60,
         };
         self.network.declare_groups(&spec.security_groups);
-        self.pools.insert(key.clone(), pool);
-        self.fronts.insert(key, front);
+        self.balancers.insert(key.clone(), balancer);
+        self.load_balancers.insert(key, load_balancer);
         Ok(())
     }
 
     fn add_load_balancer(&mut self, spec: &LoadBalancerSpec) -> Result<(), SpecError> {
-        let key = front_key(&spec.name);
-        check_name(&spec.name, self.fronts.contains_key(&key))?;
+        let key = load_balancer_key(&spec.name);
+        check_name(&spec.name, self.load_balancers.contains_key(&key))?;
         let public = spec.scheme == Scheme::InternetFacing;
         let (vpc, places) = self.places(spec.vpc.as_ref(), &spec.zones, &spec.subnets, public)?;
         if vpc.is_none() {
@@ -118,7 +120,7 @@ impl Account {
             LoadBalancerType::Network => "net",
             LoadBalancerType::Gateway => "gwy",
         };
-        let front = Front {
+        let load_balancer = LoadBalancer {
             name: spec.name.clone(),
             kind: Some(spec.kind),
             arn: self.new_arn(&format!("loadbalancer/{family}/{}", spec.name)),
@@ -127,31 +129,32 @@ impl Account {
             security_groups: spec.security_groups.clone(),
             zones: History::new(zones),
             tags: spec.tags.to_map(),
-            pools: Vec::new(),
+            balancers: Vec::new(),
             created: None,
             listeners: Default::default(),
             cross_zone: spec.kind == LoadBalancerType::Application,
             idle_timeout: 60,
         };
         self.network.declare_groups(&spec.security_groups);
-        self.fronts.insert(key, front);
+        self.load_balancers.insert(key, load_balancer);
         Ok(())
     }
 
     fn add_target_group(&mut self, spec: &TargetGroupSpec) -> Result<(), SpecError> {
         let key = format!("tg/{}", spec.name);
-        check_name(&spec.name, self.pools.contains_key(&key))?;
+        check_name(&spec.name, self.balancers.contains_key(&key))?;
         let mut vpc = spec.vpc.clone();
         if let Some(name) = &spec.load_balancer {
             let missing = || SpecError::missing("load_balancer", "load balancer", name);
-            let front = self.fronts.get_mut(&front_key(name)).ok_or_else(missing)?;
-            front.pools.push(key.clone());
-            vpc = vpc.or(front.vpc.clone());
+            let load_balancer =
+                self.load_balancers.get_mut(&load_balancer_key(name)).ok_or_else(missing)?;
+            load_balancer.balancers.push(key.clone());
+            vpc = vpc.or(load_balancer.vpc.clone());
         }
-        let pool = Pool {
+        let balancer = Balancer {
             name: spec.name.clone(),
             arn: self.new_arn(&format!("targetgroup/{}", spec.name)),
-            front: spec.load_balancer.as_deref().map(front_key),
+            load_balancer: spec.load_balancer.as_deref().map(load_balancer_key),
             target_type: spec.target_type,
             port: Some(spec.port.unwrap_or(80)),
             vpc: self.network.vpc_or_first(vpc.as_ref())?,
@@ -166,7 +169,7 @@ impl Account {
             healthy: Default::default(),
             ever_healthy: false,
         };
-        self.pools.insert(key, pool);
+        self.balancers.insert(key, balancer);
         Ok(())
     }
 
@@ -182,7 +185,7 @@ impl Account {
         zones: &Option<Vec<String>>,
         subnets: &Option<Vec<String>>,
         public: bool,
-    ) -> Result<Places, SpecError> {
+    ) -> Result<Placements, SpecError> {
         let network = &self.network;
         let first = subnets.iter().flatten().next();
         let implied = first.and_then(|id| network.subnet(id)).map(|it| &it.vpc);

@@ -116,16 +116,16 @@ impl Account {
     fn attachments(&self, spec: &GroupSpec) -> Result<Vec<Attached>, SpecError> {
         let attach = |family: &str, kind: &str, name: &String| {
             let key = format!("{family}/{name}");
-            let pool = self.pools.get(&key);
-            let pool = pool.ok_or_else(|| SpecError::missing("", kind, name))?;
-            if pool.target_type != TargetType::Instance {
+            let balancer = self.balancers.get(&key);
+            let balancer = balancer.ok_or_else(|| SpecError::missing("", kind, name))?;
+            if balancer.target_type != TargetType::Instance {
                 let cause = format!("{name} takes addresses, so it cannot be attached");
                 return Err(SpecError::new("", cause));
             }
-            let classic = pool.is_classic();
+            let classic = balancer.is_classic();
             Ok(Attached {
-                pool: key,
-                identifier: if classic { name } else { &pool.arn }.clone(),
+                balancer: key,
+                identifier: if classic { name } else { &balancer.arn }.clone(),
                 classic,
             })
         };

@@ -4,7 +4,7 @@ use chrono::SecondsFormat;
 use serde_json::{Value, json};
 
 use super::Account;
-use super::lifecycle::Journey;
+use super::lifecycle::LifecycleChange;
 use crate::spec::{Delivery, EventKind, HookSpec, InstanceState, Transition};
 
 impl Account {
@@ -34,12 +34,12 @@ impl Account {
         id: &str,
         hook: &HookSpec,
         token: &str,
-        journey: Journey,
+        lifecycle_change: LifecycleChange,
     ) {
         let Some(group) = self.group_of(id) else {
             return;
         };
-        let (origin, destination) = journey.route();
+        let (origin, destination) = lifecycle_change.route();
         let mut detail = json!({
             "LifecycleActionToken": token,
             "AutoScalingGroupName": group.name,
@@ -52,7 +52,9 @@ impl Account {
         if let Some(metadata) = &hook.metadata {
             detail["NotificationMetadata"] = json!(metadata);
         }
-        if let Journey::ReplaceRootVolume | Journey::WithNewRootVolume = journey {
+        if let LifecycleChange::ReplaceRootVolume | LifecycleChange::WithNewRootVolume =
+            lifecycle_change
+        {
             detail["Action"] = json!("ReplaceRootVolume");
         }
         let (kind, title) = match hook.on {

@@ -15,23 +15,23 @@ pub(crate) struct Faults {
     events: Vec<EventFault>,
     stale_until: Duration,
     lag: Duration,
-    dice: Option<Dice>,
+    random_faults: Option<RandomFaults>,
 }
 
-struct Dice {
+struct RandomFaults {
     rates: Chaos,
     until: Duration,
     random: fastrand::Rng,
 }
 
-impl Dice {
-    fn roll(&mut self, rate: fn(&Chaos) -> f64) -> bool {
+impl RandomFaults {
+    fn happens(&mut self, rate: fn(&Chaos) -> f64) -> bool {
         self.random.f64() < rate(&self.rates)
     }
 
-    /// In whole milliseconds, the grain of tokio's timers.
-    fn up_to(&mut self, longest: Duration) -> Duration {
-        Duration::from_millis(self.random.u64(..=longest.as_millis() as u64))
+    /// A random duration in whole milliseconds, which is the resolution of tokio's timers.
+    fn up_to(&mut self, max: Duration) -> Duration {
+        Duration::from_millis(self.random.u64(..=max.as_millis() as u64))
     }
 }
 
@@ -61,7 +61,7 @@ impl Faults {
         if let Some((name, _)) = rates.iter().find(|it| !(0.0..=1.0).contains(&it.1)) {
             return Err(SpecError::new(*name, "must be from 0 to 1"));
         }
-        self.dice = Some(Dice {
+        self.random_faults = Some(RandomFaults {
             rates: chaos.clone(),
             until: end(now, chaos.lasts),
             random: fastrand::Rng::with_seed(chaos.seed),
@@ -69,20 +69,21 @@ impl Faults {
         Ok(())
     }
 
-    /// The fault, if any, that strikes a call.
-    pub(crate) fn strike(&mut self, call: &Call) -> Option<FaultKind> {
+    /// The fault to inject into a call, if any.
+    pub(crate) fn fault_for(&mut self, call: &Call) -> Option<FaultKind> {
         self.calls.retain(|(fault, until)| call.at < *until && fault.times != Some(0));
         if let Some((fault, _)) = self.calls.iter_mut().find(|it| applies(&it.0, call)) {
             fault.times = fault.times.map(|times| times - 1);
             return Some(fault.kind);
         }
-        let dice = self.dice(call.at)?;
-        if dice.roll(|rates| rates.throttle) {
+        let random_faults = self.random_faults(call.at)?;
+        if random_faults.happens(|rates| rates.throttle) {
             Some(FaultKind::Throttle)
-        } else if dice.roll(|rates| rates.unavailable) {
+        } else if random_faults.happens(|rates| rates.unavailable) {
             Some(FaultKind::Unavailable)
         } else {
-            (call.write && dice.roll(|rates| rates.lost_reply)).then_some(FaultKind::LostReply)
+            (call.write && random_faults.happens(|rates| rates.lost_reply))
+                .then_some(FaultKind::LostReply)
         }
     }
 
@@ -91,10 +92,10 @@ impl Faults {
         if now < self.stale_until {
             return View(now.checked_sub(self.lag));
         }
-        let lag = self.dice(now).and_then(|dice| {
-            let longest = Span::or_seconds(dice.rates.max_lag, 10);
-            let stale = dice.roll(|rates| rates.stale_read);
-            stale.then(|| dice.up_to(longest))
+        let lag = self.random_faults(now).and_then(|random_faults| {
+            let max = Span::or_seconds(random_faults.rates.max_lag, 10);
+            let stale = random_faults.happens(|rates| rates.stale_read);
+            stale.then(|| random_faults.up_to(max))
         });
         View(now.checked_sub(lag.unwrap_or_default()))
     }
@@ -112,23 +113,23 @@ impl Faults {
             };
         }
         let mut copies = vec![Duration::ZERO];
-        if let Some(dice) = self.dice(now) {
-            let latest = Span::or_seconds(dice.rates.max_delay, 60);
-            if dice.roll(|rates| rates.drop_event) {
+        if let Some(random_faults) = self.random_faults(now) {
+            let latest = Span::or_seconds(random_faults.rates.max_delay, 60);
+            if random_faults.happens(|rates| rates.drop_event) {
                 return Vec::new();
             }
-            if dice.roll(|rates| rates.delay_event) {
-                copies[0] = dice.up_to(latest);
+            if random_faults.happens(|rates| rates.delay_event) {
+                copies[0] = random_faults.up_to(latest);
             }
-            if dice.roll(|rates| rates.duplicate_event) {
-                copies.push(dice.up_to(latest));
+            if random_faults.happens(|rates| rates.duplicate_event) {
+                copies.push(random_faults.up_to(latest));
             }
         }
         copies
     }
 
-    fn dice(&mut self, now: Duration) -> Option<&mut Dice> {
-        self.dice.as_mut().filter(|dice| now < dice.until)
+    fn random_faults(&mut self, now: Duration) -> Option<&mut RandomFaults> {
+        self.random_faults.as_mut().filter(|random_faults| now < random_faults.until)
     }
 }
 
@@ -137,12 +138,12 @@ fn end(now: Duration, lasts: Option<Span>) -> Duration {
 }
 
 fn applies(fault: &Fault, call: &Call) -> bool {
-    let spares_reads = match fault.kind {
+    let only_writes = match fault.kind {
         FaultKind::Ignored => true,
         FaultKind::LostReply => fault.action.is_none(),
         _ => false,
     };
-    (call.write || !spares_reads)
+    (call.write || !only_writes)
         && fault.action.as_ref().is_none_or(|it| *it == call.action)
         && fault.service.is_none_or(|it| it == call.service)
         && fault.caller.as_ref().is_none_or(|it| *it == call.caller)

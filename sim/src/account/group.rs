@@ -38,7 +38,7 @@ pub(crate) struct Group {
 }
 
 pub(crate) struct Attached {
-    pub pool: String,
+    pub balancer: String,
     /// A Classic load balancer's name, or a target group's ARN.
     pub identifier: String,
     pub classic: bool,
@@ -88,10 +88,10 @@ impl Account {
     }
 
     /// The keys of the balancers that are attached to an instance's group and still exist.
-    pub(crate) fn attached_pools(&self, instance: &str) -> Vec<String> {
+    pub(crate) fn attached_balancers(&self, instance: &str) -> Vec<String> {
         let attached = self.group_of(instance).into_iter();
-        let keys = attached.flat_map(|group| &group.attached).map(|it| &it.pool);
-        let keys = keys.filter(|key| self.pools.contains_key(*key));
+        let keys = attached.flat_map(|group| &group.attached).map(|it| &it.balancer);
+        let keys = keys.filter(|key| self.balancers.contains_key(*key));
         keys.cloned().collect()
     }
 }

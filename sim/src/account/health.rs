@@ -1,11 +1,11 @@
-//! A target's life: registration, checks and the drain.
+//! A target's health, from registration through health checks to the end of draining.
 //!
-//! Checks run only while their verdict can still change, so a settled target costs nothing.
+//! Checks run only while their result can still change, so a settled target costs nothing.
 
 use std::time::Duration;
 
 use super::balancer::Target;
-use super::{Account, History, Instance, Pool, TargetKey, Timer};
+use super::{Account, Balancer, History, Instance, TargetKey, Timer};
 use crate::spec::{Failure, InstanceState, TargetType};
 use crate::{Removal, TargetState};
 
@@ -24,7 +24,7 @@ pub(crate) enum Health {
 
 impl Health {
     /// The state as a target group names it. `None` if not registered.
-    pub(crate) fn word(self) -> Option<&'static str> {
+    pub(crate) fn state_name(self) -> Option<&'static str> {
         Some(match self {
             Self::Absent => return None,
             Self::Registering | Self::Checking => "initial",
@@ -51,10 +51,10 @@ impl Health {
     }
 
     fn is_checked(self) -> bool {
-        matches!(self.word(), Some("initial" | "healthy" | "unhealthy"))
+        matches!(self.state_name(), Some("initial" | "healthy" | "unhealthy"))
     }
 
-    fn news(self) -> Option<&'static str> {
+    fn description(self) -> Option<&'static str> {
         match self {
             Self::Absent => Some("is out"),
             Self::Healthy => Some("is healthy"),
@@ -70,8 +70,8 @@ impl Health {
 
 impl Account {
     /// Returns whether anything changed.
-    pub(crate) fn register(&mut self, pool: &str, key: &TargetKey) -> bool {
-        let Some(health) = self.health(pool, key) else {
+    pub(crate) fn register(&mut self, balancer: &str, key: &TargetKey) -> bool {
+        let Some(health) = self.health(balancer, key) else {
             return false;
         };
         let is_new = match health {
@@ -79,122 +79,122 @@ impl Account {
             Health::Draining { .. } => self.facts.register_cancels_drain,
             _ => false,
         };
-        let is_initial = health.word() == Some("initial");
+        let is_initial = health.state_name() == Some("initial");
         if is_new || (is_initial && self.facts.register_again_restarts_checks) {
-            self.enrol(pool, key);
-            self.begin_checks(pool, key);
+            self.insert_target(balancer, key);
+            self.begin_checks(balancer, key);
         }
         is_new
     }
 
-    /// Registers a target as if long ago.
-    pub(crate) fn register_settled(&mut self, pool_key: &str, key: &TargetKey) {
-        self.enrol(pool_key, key);
-        let pool = &self.pools[pool_key];
-        let verdict = self.probe(pool, key);
-        let verdict = verdict.map_or(Health::Healthy, Health::Unhealthy);
-        let health = self.obstacle(pool, key).unwrap_or(verdict);
-        self.set_health(pool_key, key, health);
-        if let Some(target) = self.target_mut(pool_key, key) {
+    /// Registers a target with its health already settled, for the account's initial state.
+    pub(crate) fn register_settled(&mut self, balancer_key: &str, key: &TargetKey) {
+        self.insert_target(balancer_key, key);
+        let balancer = &self.balancers[balancer_key];
+        let check_result = self.probe(balancer, key);
+        let check_result = check_result.map_or(Health::Healthy, Health::Unhealthy);
+        let health = self.unused_state(balancer, key).unwrap_or(check_result);
+        self.set_health(balancer_key, key, health);
+        if let Some(target) = self.target_mut(balancer_key, key) {
             target.health.forget_past();
         }
     }
 
     /// Returns whether anything changed.
-    pub(crate) fn deregister(&mut self, pool_key: &str, key: &TargetKey) -> bool {
-        let Some(health) = self.health(pool_key, key).filter(|it| it.is_registered()) else {
+    pub(crate) fn deregister(&mut self, balancer_key: &str, key: &TargetKey) -> bool {
+        let Some(health) = self.health(balancer_key, key).filter(|it| it.is_registered()) else {
             return false;
         };
-        let pool = &self.pools[pool_key];
+        let balancer = &self.balancers[balancer_key];
         // An idle target of a target group still drains for the whole delay.
         let drains = match health {
             Health::NoLoadBalancer => false,
-            _ if pool.is_classic() => pool.draining_enabled && health.is_checked(),
+            _ if balancer.is_classic() => balancer.draining_enabled && health.is_checked(),
             _ => true,
         };
-        let drain = pool.requests_finish_after.unwrap_or(Duration::MAX);
-        let drain = drain.min(pool.draining);
+        let drain = balancer.requests_finish_after.unwrap_or(Duration::MAX);
+        let drain = drain.min(balancer.draining);
         let was_healthy = health == Health::Healthy;
         if drains && !drain.is_zero() {
-            let timer = Timer::Drained(pool_key.into(), key.clone());
-            self.set_health(pool_key, key, Health::Draining { was_healthy });
-            self.set_timer(pool_key, key, Some((self.now + drain, timer)));
+            let timer = Timer::Drained(balancer_key.into(), key.clone());
+            self.set_health(balancer_key, key, Health::Draining { was_healthy });
+            self.set_timer(balancer_key, key, Some((self.now + drain, timer)));
         } else {
-            self.set_health(pool_key, key, Health::Absent);
-            self.set_timer(pool_key, key, None);
+            self.set_health(balancer_key, key, Health::Absent);
+            self.set_timer(balancer_key, key, None);
         }
         self.removals.push(Removal {
             at: self.now,
-            balancer: pool_key.into(),
+            balancer: balancer_key.into(),
             target: key.to_string(),
             caller: self.caller.clone(),
             was_healthy,
-            healthy_left: self.pools[pool_key].healthy.len(),
+            healthy_left: self.balancers[balancer_key].healthy.len(),
         });
         true
     }
 
     pub(crate) fn reassess_instance(&mut self, id: &str) {
         for name in [id.to_owned(), self.instances[id].address.to_string()] {
-            for (pool, key) in self.registrations.get(&name).cloned().unwrap_or_default() {
-                self.reassess(&pool, &key);
-                self.reroute(&pool, &key);
+            for (balancer, key) in self.registrations.get(&name).cloned().unwrap_or_default() {
+                self.reassess(&balancer, &key);
+                self.reroute(&balancer, &key);
             }
         }
     }
 
-    pub(crate) fn reassess_pool(&mut self, pool: &str) {
-        let targets = self.pools.get(pool).into_iter();
+    pub(crate) fn reassess_balancer(&mut self, balancer: &str) {
+        let targets = self.balancers.get(balancer).into_iter();
         let keys: Vec<_> = targets.flat_map(|it| it.targets.keys().cloned()).collect();
-        self.rebalance(pool, None);
+        self.rebalance(balancer, None);
         for key in keys {
-            self.reassess(pool, &key);
-            self.reroute(pool, &key);
+            self.reassess(balancer, &key);
+            self.reroute(balancer, &key);
         }
     }
 
     /// Looks at a target again, after something that it depends on has changed.
-    fn reassess(&mut self, pool_key: &str, key: &TargetKey) {
-        let Some(health) = self.health(pool_key, key).filter(|it| it.is_registered()) else {
+    fn reassess(&mut self, balancer_key: &str, key: &TargetKey) {
+        let Some(health) = self.health(balancer_key, key).filter(|it| it.is_registered()) else {
             return;
         };
-        let pool = &self.pools[pool_key];
-        if !health.is_checked() || self.obstacle(pool, key).is_some() {
-            return self.begin_checks(pool_key, key);
+        let balancer = &self.balancers[balancer_key];
+        if !health.is_checked() || self.unused_state(balancer, key).is_some() {
+            return self.begin_checks(balancer_key, key);
         }
-        let verdict = self.probe(pool, key);
-        let settled = health == verdict.map_or(Health::Healthy, Health::Unhealthy)
-            && !self.host(pool, key).is_some_and(|it| self.is_booting(it));
-        if !settled && !self.timers.is_pending(pool.targets[key].timer) {
-            self.plan_check(pool_key, key, self.now + pool.check.interval);
+        let check_result = self.probe(balancer, key);
+        let settled = health == check_result.map_or(Health::Healthy, Health::Unhealthy)
+            && !self.host(balancer, key).is_some_and(|it| self.is_booting(it));
+        if !settled && !self.timers.is_pending(balancer.targets[key].timer) {
+            self.plan_check(balancer_key, key, self.now + balancer.check.interval);
         }
     }
 
-    fn begin_checks(&mut self, pool_key: &str, key: &TargetKey) {
-        let pool = &self.pools[pool_key];
-        let forgets = pool.is_classic() && self.facts.classic_forgets_terminated;
-        let first_check = self.now + pool.registration_delay;
-        let health = match self.obstacle(pool, key) {
+    fn begin_checks(&mut self, balancer_key: &str, key: &TargetKey) {
+        let balancer = &self.balancers[balancer_key];
+        let forgets = balancer.is_classic() && self.facts.classic_forgets_terminated;
+        let first_check = self.now + balancer.registration_delay;
+        let health = match self.unused_state(balancer, key) {
             Some(Health::NotRunning(InstanceState::Terminated)) if forgets => Health::Absent,
-            obstacle => obstacle.unwrap_or(Health::Registering),
+            unused_state => unused_state.unwrap_or(Health::Registering),
         };
-        self.set_health(pool_key, key, health);
-        self.set_timer(pool_key, key, None);
-        if let Some(target) = self.target_mut(pool_key, key) {
+        self.set_health(balancer_key, key, health);
+        self.set_timer(balancer_key, key, None);
+        if let Some(target) = self.target_mut(balancer_key, key) {
             (target.passes, target.failures) = (0, 0);
         }
         if health == Health::Registering {
-            self.plan_check(pool_key, key, first_check);
+            self.plan_check(balancer_key, key, first_check);
         }
     }
 
-    pub(crate) fn run_check(&mut self, pool_key: &str, key: &TargetKey) {
-        let pool = &self.pools[pool_key];
-        let failure = self.probe(pool, key);
-        let booting = self.host(pool, key).is_some_and(|it| self.is_booting(it));
-        let one_suffices = !pool.is_classic() || self.facts.classic_one_check_suffices;
-        let check = pool.check.clone();
-        let Some(target) = self.target_mut(pool_key, key) else {
+    pub(crate) fn run_check(&mut self, balancer_key: &str, key: &TargetKey) {
+        let balancer = &self.balancers[balancer_key];
+        let failure = self.probe(balancer, key);
+        let booting = self.host(balancer, key).is_some_and(|it| self.is_booting(it));
+        let one_suffices = !balancer.is_classic() || self.facts.classic_one_check_suffices;
+        let check = balancer.check.clone();
+        let Some(target) = self.target_mut(balancer_key, key) else {
             return;
         };
         (target.passes, target.failures) = match failure {
@@ -210,37 +210,38 @@ impl Account {
             _ if is_new => Health::Checking,
             _ => before,
         };
-        self.set_health(pool_key, key, health);
+        self.set_health(balancer_key, key, health);
         if booting || health != failure.map_or(Health::Healthy, Health::Unhealthy) {
-            self.plan_check(pool_key, key, self.now + check.interval);
+            self.plan_check(balancer_key, key, self.now + check.interval);
         }
     }
 
-    pub(crate) fn set_health(&mut self, pool_key: &str, key: &TargetKey, health: Health) {
-        let Some(pool) = self.pools.get_mut(pool_key) else {
+    pub(crate) fn set_health(&mut self, balancer_key: &str, key: &TargetKey, health: Health) {
+        let Some(balancer) = self.balancers.get_mut(balancer_key) else {
             return;
         };
-        let before = pool.health_of(key);
-        let target = pool.targets.get_mut(key);
+        let before = balancer.health_of(key);
+        let target = balancer.targets.get_mut(key);
         if !target.is_some_and(|target| target.health.set(self.now, health)) {
             return;
         }
-        let first_healthy = health == Health::Healthy && !pool.ever_healthy;
+        let first_healthy = health == Health::Healthy && !balancer.ever_healthy;
         if health == Health::Healthy {
-            *pool.healthy.entry(key.id.clone()).or_default() += 1;
-            pool.ever_healthy = true;
+            *balancer.healthy.entry(key.id.clone()).or_default() += 1;
+            balancer.ever_healthy = true;
         } else if before == Health::Healthy {
-            let ports = pool.healthy.remove(&key.id).unwrap_or_default();
-            pool.healthy.extend((ports > 1).then(|| (key.id.clone(), ports - 1)));
+            let ports = balancer.healthy.remove(&key.id).unwrap_or_default();
+            balancer.healthy.extend((ports > 1).then(|| (key.id.clone(), ports - 1)));
         }
-        if let Some(news) = health.news() {
-            let name = pool.name.clone();
-            self.note(&name, format!("{key} {news}"));
+        if let Some(description) = health.description() {
+            let name = balancer.name.clone();
+            self.note(&name, format!("{key} {description}"));
         }
-        self.reroute(pool_key, key);
+        self.reroute(balancer_key, key);
         if first_healthy {
-            // Auto Scaling ignored this balancer's verdicts until now.
-            let targets = self.pools[pool_key].targets.keys();
+            // Auto Scaling ignores a balancer's health checks until one of its targets has been
+            // healthy.
+            let targets = self.balancers[balancer_key].targets.keys();
             for id in targets.map(|key| key.id.clone()).collect::<Vec<_>>() {
                 self.plan_group_check(&id);
             }
@@ -248,28 +249,30 @@ impl Account {
         self.plan_group_check(&key.id);
     }
 
-    /// Why no check can run.
-    fn obstacle(&self, pool: &Pool, key: &TargetKey) -> Option<Health> {
-        let host = self.host(pool, key);
+    /// The `unused` state that keeps the target from being checked, if there is one.
+    fn unused_state(&self, balancer: &Balancer, key: &TargetKey) -> Option<Health> {
+        let host = self.host(balancer, key);
         let state = host.map(Instance::state);
-        let state = state.filter(|_| pool.target_type == TargetType::Instance);
+        let state = state.filter(|_| balancer.target_type == TargetType::Instance);
         if let Some(state) = state.filter(|state| *state != InstanceState::Running) {
             return Some(Health::NotRunning(state));
         }
-        let Some(front) = self.front_of(pool) else {
+        let Some(load_balancer) = self.load_balancer_of(balancer) else {
             return Some(Health::NoLoadBalancer);
         };
-        let zone = self.zone_of(pool, key)?;
-        (!front.zones.now().contains_key(zone)).then_some(Health::ZoneOff)
+        let zone = self.zone_of(balancer, key)?;
+        (!load_balancer.zones.now().contains_key(zone)).then_some(Health::ZoneOff)
     }
 
     /// How a check made now would fail.
-    fn probe(&self, pool: &Pool, key: &TargetKey) -> Option<Failure> {
-        let host = self.host(pool, key);
+    fn probe(&self, balancer: &Balancer, key: &TargetKey) -> Option<Failure> {
+        let host = self.host(balancer, key);
         let Some(host) = host.filter(|host| host.state() == InstanceState::Running) else {
             return Some(Failure::Timeout);
         };
-        if self.is_booting(host) || !self.can_reach(pool, pool.check.port.or(key.port), host) {
+        if self.is_booting(host)
+            || !self.can_reach(balancer, balancer.check.port.or(key.port), host)
+        {
             return Some(Failure::Timeout);
         }
         host.fails
@@ -279,59 +282,64 @@ impl Account {
         self.now < host.booted_at
     }
 
-    pub(super) fn can_reach(&self, pool: &Pool, port: Option<u16>, host: &Instance) -> bool {
-        let (Some(front), Some(port)) = (self.front_of(pool), port) else {
+    pub(super) fn can_reach(
+        &self,
+        balancer: &Balancer,
+        port: Option<u16>,
+        host: &Instance,
+    ) -> bool {
+        let (Some(load_balancer), Some(port)) = (self.load_balancer_of(balancer), port) else {
             return true;
         };
-        let (own, senders) = (&host.security_groups, &front.security_groups);
-        let placement = front.zones.now().get(&host.zone);
+        let (own, senders) = (&host.security_groups, &load_balancer.security_groups);
+        let placement = load_balancer.zones.now().get(&host.zone);
         let subnet = placement.and_then(|it| self.network.subnet(it.subnet.as_ref()?));
         own.is_empty() || senders.is_empty() || self.network.admits(own, port, senders, subnet)
     }
 
-    pub(super) fn host(&self, pool: &Pool, key: &TargetKey) -> Option<&Instance> {
-        match pool.target_type {
+    pub(super) fn host(&self, balancer: &Balancer, key: &TargetKey) -> Option<&Instance> {
+        match balancer.target_type {
             TargetType::Instance => self.instances.get(&key.id),
-            TargetType::Ip => self.holder(pool.vpc.as_deref(), key.id.parse().ok()?),
+            TargetType::Ip => self.address_owner(balancer.vpc.as_deref(), key.id.parse().ok()?),
         }
     }
 
-    pub(crate) fn zone_of(&self, pool: &Pool, key: &TargetKey) -> Option<&String> {
-        self.host(pool, key).map(|host| &host.zone).or_else(|| {
-            let (vpc, address) = (pool.vpc.as_deref(), key.id.parse().ok()?);
+    pub(crate) fn zone_of(&self, balancer: &Balancer, key: &TargetKey) -> Option<&String> {
+        self.host(balancer, key).map(|host| &host.zone).or_else(|| {
+            let (vpc, address) = (balancer.vpc.as_deref(), key.id.parse().ok()?);
             Some(&self.network.subnet_holding(vpc, address)?.zone)
         })
     }
 
-    fn health(&self, pool: &str, key: &TargetKey) -> Option<Health> {
-        self.pools.get(pool).map(|pool| pool.health_of(key))
+    fn health(&self, balancer: &str, key: &TargetKey) -> Option<Health> {
+        self.balancers.get(balancer).map(|balancer| balancer.health_of(key))
     }
 
-    fn target_mut(&mut self, pool: &str, key: &TargetKey) -> Option<&mut Target> {
-        self.pools.get_mut(pool)?.targets.get_mut(key)
+    fn target_mut(&mut self, balancer: &str, key: &TargetKey) -> Option<&mut Target> {
+        self.balancers.get_mut(balancer)?.targets.get_mut(key)
     }
 
-    fn enrol(&mut self, pool_key: &str, key: &TargetKey) {
-        if let Some(pool) = self.pools.get_mut(pool_key) {
-            pool.targets.entry(key.clone()).or_insert(Target {
+    fn insert_target(&mut self, balancer_key: &str, key: &TargetKey) {
+        if let Some(balancer) = self.balancers.get_mut(balancer_key) {
+            balancer.targets.entry(key.clone()).or_insert(Target {
                 health: History::new(Health::Absent),
                 timer: None,
                 passes: 0,
                 failures: 0,
             });
-            let pools = self.registrations.entry(key.id.clone()).or_default();
-            pools.insert((pool_key.into(), key.clone()));
+            let balancers = self.registrations.entry(key.id.clone()).or_default();
+            balancers.insert((balancer_key.into(), key.clone()));
         }
     }
 
-    fn plan_check(&mut self, pool: &str, key: &TargetKey, at: Duration) {
-        let timer = Timer::HealthCheck(pool.into(), key.clone());
-        self.set_timer(pool, key, Some((at, timer)));
+    fn plan_check(&mut self, balancer: &str, key: &TargetKey, at: Duration) {
+        let timer = Timer::HealthCheck(balancer.into(), key.clone());
+        self.set_timer(balancer, key, Some((at, timer)));
     }
 
-    fn set_timer(&mut self, pool: &str, key: &TargetKey, timer: Option<(Duration, Timer)>) {
+    fn set_timer(&mut self, balancer: &str, key: &TargetKey, timer: Option<(Duration, Timer)>) {
         let new = timer.map(|(at, timer)| self.at(at, timer));
-        let target = self.target_mut(pool, key);
+        let target = self.target_mut(balancer, key);
         let old = target.and_then(|target| std::mem::replace(&mut target.timer, new));
         self.timers.cancel(old);
     }

@@ -1,4 +1,4 @@
-//! Values that remember their past, so that a read can be stale.
+//! Values with their history, so that a read can be stale.
 
 use std::time::Duration;
 

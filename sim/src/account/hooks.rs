@@ -2,14 +2,14 @@
 
 use std::time::Duration;
 
-use super::lifecycle::{AUTO_SCALING, Journey};
+use super::lifecycle::{AUTO_SCALING, LifecycleChange};
 use super::timers::TimerId;
 use super::{Account, Timer};
 use crate::spec::{HookResult, HookSpec, Span, SpecError, Transition};
 use crate::{Actor, Changed, HookSnapshot, HookStep};
 
 /// An open lifecycle action.
-pub(crate) struct Wait {
+pub(crate) struct LifecycleAction {
     pub token: String,
     hook: HookSpec,
     opened: Duration,
@@ -30,46 +30,46 @@ impl HookSpec {
 
 impl Account {
     /// Returns whether any hook now holds the instance.
-    pub(crate) fn open_hooks(&mut self, id: &str, journey: Journey) -> bool {
+    pub(crate) fn open_hooks(&mut self, id: &str, lifecycle_change: LifecycleChange) -> bool {
         let hooks = self.group_of(id).into_iter().flat_map(|group| &group.hooks);
-        let hooks = hooks.filter(|hook| hook.on == journey.transition());
+        let hooks = hooks.filter(|hook| hook.on == lifecycle_change.transition());
         for hook in hooks.cloned().collect::<Vec<_>>() {
             let token = self.uuid();
             self.tokens.insert(token.clone(), id.into());
-            self.emit_lifecycle_action(id, &hook, &token, journey);
+            self.emit_lifecycle_action(id, &hook, &token, lifecycle_change);
             let owner = hook.completes_after.map(|Span(delay)| {
                 let (instance, hook) = (id.into(), hook.name.clone());
                 self.after(delay, Timer::HookOwner { instance, hook })
             });
-            // An owner that is at work sends heartbeats of its own.
+            // The system that owns the hook sends its own heartbeats until it completes the action.
             let timeout = match owner {
                 Some(_) => hook.global_timeout(),
                 None => hook.heartbeat_timeout(),
             };
             self.log_hook(id, &hook, HookStep::Opened);
             let name = hook.name.clone();
-            let wait = Wait {
+            let action = LifecycleAction {
                 token,
                 hook,
                 opened: self.now,
                 timeout: self.plan_timeout(id, &name, self.now + timeout),
                 owner,
             };
-            self.instance_mut(id).waits.insert(name, wait);
+            self.instance_mut(id).open_actions.insert(name, action);
         }
-        !self.instances[id].waits.is_empty()
+        !self.instances[id].open_actions.is_empty()
     }
 
     pub(crate) fn heartbeat(&mut self, id: &str, hook: &str) {
-        let Some(mut wait) = self.instance_mut(id).waits.remove(hook) else {
+        let Some(mut action) = self.instance_mut(id).open_actions.remove(hook) else {
             return;
         };
-        self.timers.cancel(Some(wait.timeout));
-        self.log_hook(id, &wait.hook, HookStep::Heartbeat);
-        let renewed = self.now + wait.hook.heartbeat_timeout();
-        let due = renewed.min(wait.opened + wait.hook.global_timeout());
-        wait.timeout = self.plan_timeout(id, hook, due);
-        self.instance_mut(id).waits.insert(hook.into(), wait);
+        self.timers.cancel(Some(action.timeout));
+        self.log_hook(id, &action.hook, HookStep::Heartbeat);
+        let renewed = self.now + action.hook.heartbeat_timeout();
+        let due = renewed.min(action.opened + action.hook.global_timeout());
+        action.timeout = self.plan_timeout(id, hook, due);
+        self.instance_mut(id).open_actions.insert(hook.into(), action);
     }
 
     pub(crate) fn complete(&mut self, id: &str, hook: &str, result: HookResult) {
@@ -81,20 +81,20 @@ impl Account {
     }
 
     fn end_action(&mut self, id: &str, hook: &str, result: HookResult, step: HookStep) {
-        let Some(wait) = self.instance_mut(id).waits.remove(hook) else {
+        let Some(action) = self.instance_mut(id).open_actions.remove(hook) else {
             return;
         };
-        self.close(id, &wait, step);
-        match (result, wait.hook.on) {
+        self.close(id, &action, step);
+        match (result, action.hook.on) {
             (HookResult::Abandon, Transition::Launch) => {
                 self.note(AUTO_SCALING, format!("the launch of {id} is abandoned"));
                 self.discard(id, self.facts.terminate_hook_after_abandon);
             }
             (HookResult::Abandon, Transition::Terminate) => {
-                self.close_waits(id);
+                self.close_actions(id);
                 self.proceed(id);
             }
-            _ if self.instances[id].waits.is_empty() => self.proceed(id),
+            _ if self.instances[id].open_actions.is_empty() => self.proceed(id),
             _ => {}
         }
     }
@@ -108,7 +108,7 @@ impl Account {
 
     pub(crate) fn time_out(&mut self, id: &str, hook: &str) {
         let instance = &self.instances[id];
-        let Some(result) = instance.waits.get(hook).map(|it| it.hook.default_result) else {
+        let Some(result) = instance.open_actions.get(hook).map(|it| it.hook.default_result) else {
             return;
         };
         self.timed_out_hooks.push(HookSnapshot {
@@ -137,16 +137,16 @@ impl Account {
         Ok(())
     }
 
-    pub(crate) fn close_waits(&mut self, id: &str) {
-        for wait in std::mem::take(&mut self.instance_mut(id).waits).values() {
-            self.close(id, wait, HookStep::Cancelled);
+    pub(crate) fn close_actions(&mut self, id: &str) {
+        for action in std::mem::take(&mut self.instance_mut(id).open_actions).values() {
+            self.close(id, action, HookStep::Cancelled);
         }
     }
 
-    fn close(&mut self, id: &str, wait: &Wait, step: HookStep) {
-        self.timers.cancel(Some(wait.timeout));
-        self.timers.cancel(wait.owner);
-        self.log_hook(id, &wait.hook, step);
+    fn close(&mut self, id: &str, action: &LifecycleAction, step: HookStep) {
+        self.timers.cancel(Some(action.timeout));
+        self.timers.cancel(action.owner);
+        self.log_hook(id, &action.hook, step);
     }
 
     fn log_hook(&mut self, id: &str, spec: &HookSpec, step: HookStep) {

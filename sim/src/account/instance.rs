@@ -1,11 +1,11 @@
-//! An instance, and its passage through EC2's states.
+//! An instance and its EC2 states.
 
 use std::collections::BTreeMap;
 use std::net::Ipv4Addr;
 use std::time::Duration;
 
-use super::hooks::Wait;
-use super::lifecycle::Journey;
+use super::hooks::LifecycleAction;
+use super::lifecycle::LifecycleChange;
 use super::timers::TimerId;
 use super::{Account, History, Machine, Source, Tags, Timer, View};
 use crate::Changed;
@@ -31,7 +31,7 @@ pub(crate) struct Instance {
 
     /// `None` before its launch.
     pub state: History<Option<InstanceState>>,
-    pub power_timer: Option<TimerId>,
+    pub state_timer: Option<TimerId>,
     /// `None` if it has run since before the scenario.
     pub launched: Option<Duration>,
     pub visible_at: Duration,
@@ -44,10 +44,10 @@ pub(crate) struct Instance {
     pub group: Option<String>,
     /// `None` while it is not a member.
     pub lifecycle: History<Option<Lifecycle>>,
-    pub journey: Option<Journey>,
+    pub lifecycle_change: Option<LifecycleChange>,
     pub step_timer: Option<TimerId>,
     /// Open lifecycle actions, by hook.
-    pub waits: BTreeMap<String, Wait>,
+    pub open_actions: BTreeMap<String, LifecycleAction>,
     pub in_service_at: Option<Duration>,
     pub group_check: Option<TimerId>,
 }
@@ -57,7 +57,7 @@ impl Instance {
         self.state.now().unwrap_or(InstanceState::Pending)
     }
 
-    /// Its state for a reader, or `None` if EC2 does not admit to it yet.
+    /// Its state as a read sees it. `None` while EC2 does not list it yet.
     pub(crate) fn state_seen(&self, view: View) -> Option<InstanceState> {
         let visible = self.visible_at.is_zero() || view.has_reached(self.visible_at);
         self.state.seen(view).filter(|_| visible)
@@ -72,10 +72,10 @@ impl Account {
     }
 
     /// The live instance that has an address.
-    pub(crate) fn holder(&self, vpc: Option<&str>, address: Ipv4Addr) -> Option<&Instance> {
-        let holders = self.holders.get(&address)?.iter();
-        let mut holders = holders.map(|id| &self.instances[id]);
-        holders.find(|it| it.vpc.as_deref() == vpc && !it.state().is_gone())
+    pub(crate) fn address_owner(&self, vpc: Option<&str>, address: Ipv4Addr) -> Option<&Instance> {
+        let address_owners = self.address_owners.get(&address)?.iter();
+        let mut address_owners = address_owners.map(|id| &self.instances[id]);
+        address_owners.find(|it| it.vpc.as_deref() == vpc && !it.state().is_gone())
     }
 
     pub(crate) fn start(&mut self, id: &str) {
@@ -96,9 +96,9 @@ impl Account {
         if self.instances[id].state().is_gone() {
             return;
         }
-        self.timers.cancel(self.instances[id].power_timer);
-        let timer = self.after(TRANSITION, Timer::Power(id.into(), last));
-        self.instance_mut(id).power_timer = Some(timer);
+        self.timers.cancel(self.instances[id].state_timer);
+        let timer = self.after(TRANSITION, Timer::InstanceState(id.into(), last));
+        self.instance_mut(id).state_timer = Some(timer);
         self.set_state(id, first);
     }
 

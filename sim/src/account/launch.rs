@@ -93,24 +93,24 @@ impl Account {
             instance_stores: spec.instance_stores.clone(),
             volumes: Vec::new(),
             state: History::new(None),
-            power_timer: None,
+            state_timer: None,
             launched: Some(self.now),
-            visible_at: self.reveal_after(spec.visible_after),
-            tagged_at: self.reveal_after(spec.tags_after),
+            visible_at: self.make_visible_after(spec.visible_after),
+            tagged_at: self.make_visible_after(spec.tags_after),
             boot,
             booted_at: Duration::ZERO,
             fails: spec.fails,
             group: spec.group.clone(),
             lifecycle: History::new(None),
-            journey: None,
+            lifecycle_change: None,
             step_timer: None,
-            waits: Default::default(),
+            open_actions: Default::default(),
             in_service_at: None,
             group_check: None,
         };
         self.network.declare_groups(&instance.security_groups);
-        let holders = self.holders.entry(instance.address).or_default();
-        holders.push(id.clone());
+        let address_owners = self.address_owners.entry(instance.address).or_default();
+        address_owners.push(id.clone());
         self.instances.insert(id.clone(), instance);
         if let Some(group) = self.group_of_mut(&id) {
             group.members.insert(id.clone());
@@ -143,11 +143,11 @@ impl Account {
         }
     }
 
-    fn reveal_after(&mut self, Span(delay): Span) -> Duration {
+    fn make_visible_after(&mut self, Span(delay): Span) -> Duration {
         if delay.is_zero() {
             return Duration::ZERO;
         }
-        self.after(delay, Timer::Reveal).due
+        self.after(delay, Timer::BecomesVisible).due
     }
 
     fn place(
@@ -196,11 +196,11 @@ impl Account {
     ) -> Result<Ipv4Addr, SpecError> {
         let vpc = subnet.map(|subnet| subnet.vpc.as_str());
         match named {
-            Some(address) if self.holder(vpc, address).is_none() => Ok(address),
+            Some(address) if self.address_owner(vpc, address).is_none() => Ok(address),
             Some(address) => Err(SpecError::taken("address", &address.to_string())),
             None => loop {
                 let address = self.network.next_address(subnet);
-                if !self.holders.contains_key(&address) {
+                if !self.address_owners.contains_key(&address) {
                     return Ok(address);
                 }
             },

@@ -1,6 +1,5 @@
-//! The order in which Auto Scaling moves a member from one state of rest to the next.
-//!
-//! Attached balancers are joined after the launch hooks, and drained before the terminate hooks.
+//! The lifecycle states that Auto Scaling moves a member through. A member is registered with
+//! attached balancers after the launch hooks, and drained from them before the terminate hooks.
 
 use std::time::Duration;
 
@@ -15,7 +14,7 @@ pub(crate) const AUTO_SCALING: &str = "Auto Scaling";
 const PROCEED: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Journey {
+pub(crate) enum LifecycleChange {
     Launch,
     IntoWarmPool,
     OutOfWarmPool,
@@ -28,7 +27,7 @@ pub(crate) enum Journey {
     ExitStandby,
 }
 
-impl Journey {
+impl LifecycleChange {
     pub(crate) fn transition(self) -> Transition {
         match self {
             Self::Launch
@@ -81,26 +80,31 @@ pub(crate) enum Step {
     OpenHooks,
     SkipHooks,
     Arrive,
-    Rest(Option<Lifecycle>),
+    Finish(Option<Lifecycle>),
 }
 
 impl Account {
-    /// Starts a journey, in place of any that is under way.
-    pub(crate) fn begin(&mut self, id: &str, journey: Journey) {
-        let runs_hooks = match journey {
-            Journey::EnterStandby => false,
-            Journey::ExitStandby => self.facts.launch_hook_on_exit_standby,
+    /// Starts a lifecycle change, and cancels any that is under way.
+    pub(crate) fn begin(&mut self, id: &str, lifecycle_change: LifecycleChange) {
+        let runs_hooks = match lifecycle_change {
+            LifecycleChange::EnterStandby => false,
+            LifecycleChange::ExitStandby => self.facts.launch_hook_on_exit_standby,
             _ => true,
         };
-        self.begin_with(id, journey, runs_hooks);
+        self.begin_with(id, lifecycle_change, runs_hooks);
     }
 
-    pub(crate) fn begin_with(&mut self, id: &str, journey: Journey, runs_hooks: bool) {
-        self.close_waits(id);
-        self.instance_mut(id).journey = Some(journey);
-        let [state, ..] = journey.states();
+    pub(crate) fn begin_with(
+        &mut self,
+        id: &str,
+        lifecycle_change: LifecycleChange,
+        runs_hooks: bool,
+    ) {
+        self.close_actions(id);
+        self.instance_mut(id).lifecycle_change = Some(lifecycle_change);
+        let [state, ..] = lifecycle_change.states();
         self.set_lifecycle(id, Some(state));
-        let ready = match journey.transition() {
+        let ready = match lifecycle_change.transition() {
             Transition::Launch if self.facts.running_at_launch_hook => self.running_at(id),
             Transition::Launch => self.now,
             Transition::Terminate => {
@@ -116,63 +120,63 @@ impl Account {
     }
 
     pub(crate) fn take_step(&mut self, id: &str, step: Step) {
-        let Some(journey) = self.instances[id].journey else {
+        let Some(lifecycle_change) = self.instances[id].lifecycle_change else {
             return;
         };
         match step {
-            Step::OpenHooks if self.open_hooks(id, journey) => {
-                let [_, waiting, _] = journey.states();
+            Step::OpenHooks if self.open_hooks(id, lifecycle_change) => {
+                let [_, waiting, _] = lifecycle_change.states();
                 self.set_lifecycle(id, Some(waiting));
                 self.note(AUTO_SCALING, format!("{id} is {}", waiting.name()));
             }
             Step::OpenHooks | Step::SkipHooks => self.proceed(id),
-            Step::Arrive => self.arrive(id, journey),
-            Step::Rest(state) => self.rest(id, state),
+            Step::Arrive => self.arrive(id, lifecycle_change),
+            Step::Finish(state) => self.finish(id, state),
         }
     }
 
     /// Goes on once no hook holds the instance.
     pub(crate) fn proceed(&mut self, id: &str) {
-        if let Some(journey) = self.instances[id].journey {
-            let [.., state] = journey.states();
+        if let Some(lifecycle_change) = self.instances[id].lifecycle_change {
+            let [.., state] = lifecycle_change.states();
             self.set_lifecycle(id, Some(state));
             let at = self.running_at(id).max(self.now + PROCEED);
             self.plan_step(id, at, Step::Arrive);
         }
     }
 
-    fn arrive(&mut self, id: &str, journey: Journey) {
-        match journey {
-            Journey::Launch
-            | Journey::OutOfWarmPool
-            | Journey::WithNewRootVolume
-            | Journey::ExitStandby => {
+    fn arrive(&mut self, id: &str, lifecycle_change: LifecycleChange) {
+        match lifecycle_change {
+            LifecycleChange::Launch
+            | LifecycleChange::OutOfWarmPool
+            | LifecycleChange::WithNewRootVolume
+            | LifecycleChange::ExitStandby => {
                 self.join_attached(id);
                 self.instance_mut(id).in_service_at = Some(self.now);
-                self.rest(id, Some(Lifecycle::InService));
+                self.finish(id, Some(Lifecycle::InService));
             }
-            Journey::IntoWarmPool | Journey::BackToWarmPool => {
+            LifecycleChange::IntoWarmPool | LifecycleChange::BackToWarmPool => {
                 self.stop(id);
-                let rest = Step::Rest(Some(Lifecycle::WarmedStopped));
-                self.plan_step(id, self.now + TRANSITION, rest);
+                let finish = Step::Finish(Some(Lifecycle::WarmedStopped));
+                self.plan_step(id, self.now + TRANSITION, finish);
             }
-            Journey::Terminate | Journey::TerminateWarm => {
+            LifecycleChange::Terminate | LifecycleChange::TerminateWarm => {
                 self.terminate(id);
-                self.plan_step(id, self.now + TRANSITION, Step::Rest(None));
+                self.plan_step(id, self.now + TRANSITION, Step::Finish(None));
             }
-            Journey::ReplaceRootVolume => {
+            LifecycleChange::ReplaceRootVolume => {
                 let now = self.now;
                 let instance = self.instance_mut(id);
                 instance.booted_at = now + instance.boot;
                 self.reassess_instance(id);
-                self.begin(id, Journey::WithNewRootVolume);
+                self.begin(id, LifecycleChange::WithNewRootVolume);
             }
-            Journey::EnterStandby => self.rest(id, Some(Lifecycle::Standby)),
+            LifecycleChange::EnterStandby => self.finish(id, Some(Lifecycle::Standby)),
         }
     }
 
-    fn rest(&mut self, id: &str, state: Option<Lifecycle>) {
-        self.instance_mut(id).journey = None;
+    fn finish(&mut self, id: &str, state: Option<Lifecycle>) {
+        self.instance_mut(id).lifecycle_change = None;
         self.set_lifecycle(id, state);
         if let Some(state) = state {
             self.note(AUTO_SCALING, format!("{id} is {}", state.name()));
@@ -204,10 +208,10 @@ impl Account {
         if suspended || self.instances[id].state() != InstanceState::Running {
             return;
         }
-        for pool in self.attached_pools(id) {
-            let key = self.pools[&pool].key_for(id, None);
-            if self.pools[&pool].vpc == self.instances[id].vpc {
-                self.register(&pool, &key);
+        for balancer in self.attached_balancers(id) {
+            let key = self.balancers[&balancer].key_for(id, None);
+            if self.balancers[&balancer].vpc == self.instances[id].vpc {
+                self.register(&balancer, &key);
             }
         }
     }
@@ -215,10 +219,10 @@ impl Account {
     /// Deregisters from each attached balancer's own port, and returns when the last drain ends.
     fn leave_attached(&mut self, id: &str) -> Duration {
         let mut drained = self.now;
-        for pool in self.attached_pools(id) {
-            let key = self.pools[&pool].key_for(id, None);
-            self.deregister(&pool, &key);
-            if let Some(target) = self.pools[&pool].targets.get(&key)
+        for balancer in self.attached_balancers(id) {
+            let key = self.balancers[&balancer].key_for(id, None);
+            self.deregister(&balancer, &key);
+            if let Some(target) = self.balancers[&balancer].targets.get(&key)
                 && let (Health::Draining { .. }, Some(timer)) = (target.health.now(), target.timer)
             {
                 drained = drained.max(timer.due);
@@ -229,7 +233,7 @@ impl Account {
 
     fn running_at(&self, id: &str) -> Duration {
         let instance = &self.instances[id];
-        match (instance.state(), instance.power_timer) {
+        match (instance.state(), instance.state_timer) {
             (InstanceState::Pending, Some(timer)) => timer.due,
             _ => self.now,
         }

@@ -31,7 +31,9 @@ use chrono::{DateTime, SecondsFormat, Utc};
 
 use crate::spec::{CloudSpec, SnapshotSpec};
 use crate::{Actor, Call, Change, Changed, Facts, HookSnapshot, Note, Removal, SpecError};
-pub(crate) use balancer::{Front, HealthCheck, Listener, Placement, Pool, TargetKey, front_key};
+pub(crate) use balancer::{
+    Balancer, HealthCheck, Listener, LoadBalancer, Placement, TargetKey, load_balancer_key,
+};
 pub(crate) use group::{Checks, Group, check_list};
 pub(crate) use health::Health;
 pub(crate) use history::{History, View};
@@ -56,9 +58,9 @@ pub(crate) struct Account {
 
     pub network: network::Network,
     /// Load balancers, by `elb/NAME` or `lb/NAME`.
-    pub fronts: BTreeMap<String, Front>,
-    /// What holds targets, by `elb/NAME` or `tg/NAME`.
-    pub pools: BTreeMap<String, Pool>,
+    pub load_balancers: BTreeMap<String, LoadBalancer>,
+    /// Classic ELBs and target groups, by `elb/NAME` or `tg/NAME`.
+    pub balancers: BTreeMap<String, Balancer>,
     pub groups: BTreeMap<String, Group>,
     pub instances: BTreeMap<String, Instance>,
     pub templates: BTreeMap<String, Template>,
@@ -70,8 +72,8 @@ pub(crate) struct Account {
     pub client_tokens: BTreeMap<String, (String, BTreeMap<String, String>)>,
 
     /// Every instance that has had each address, oldest first.
-    pub holders: BTreeMap<Ipv4Addr, Vec<String>>,
-    /// The pools that each instance id or address has been registered with.
+    pub address_owners: BTreeMap<Ipv4Addr, Vec<String>>,
+    /// The balancers that each instance id or address has been registered with.
     registrations: BTreeMap<String, BTreeSet<(String, TargetKey)>>,
     /// The instance of each lifecycle action token.
     pub tokens: BTreeMap<String, String>,
@@ -83,7 +85,7 @@ pub(crate) struct Account {
 
     traffic: traffic::Requests,
 
-    /// Who set off what is happening now.
+    /// The actor that the current changes are attributed to.
     pub actor: Actor,
     pub changes: Vec<Change>,
     /// Whose call is being carried out.
@@ -112,17 +114,17 @@ impl Account {
                     self.script_errors.push(error);
                 }
             }
-            Timer::Power(id, state) => self.set_state(&id, state),
+            Timer::InstanceState(id, state) => self.set_state(&id, state),
             Timer::SpotReclaim(id) => self.terminate(&id),
             Timer::Lifecycle(id, step) => self.take_step(&id, step),
             Timer::HookTimeout { instance, hook } => self.time_out(&instance, &hook),
             Timer::HookOwner { instance, hook } => self.complete_for_owner(&instance, &hook),
             Timer::GroupCheck(id) => self.replace_if_unhealthy(&id),
-            Timer::HealthCheck(pool, key) => self.run_check(&pool, &key),
-            Timer::Drained(pool, key) => self.set_health(&pool, &key, Health::Absent),
+            Timer::HealthCheck(balancer, key) => self.run_check(&balancer, &key),
+            Timer::Drained(balancer, key) => self.set_health(&balancer, &key, Health::Absent),
             Timer::Volume(id, step) => self.settle_volume(&id, step),
-            Timer::Reroute(pool, key) => self.reroute(&pool, &key),
-            Timer::Reveal => {}
+            Timer::Reroute(balancer, key) => self.reroute(&balancer, &key),
+            Timer::BecomesVisible => {}
         }
     }
 
@@ -140,7 +142,7 @@ impl Account {
     }
 
     /// The date at which a resource was made. What was there from the beginning is a day old.
-    pub(crate) fn birthday(&self, created: Option<Duration>) -> String {
+    pub(crate) fn creation_date(&self, created: Option<Duration>) -> String {
         let yesterday = self.epoch - chrono::Days::new(1);
         let date = created.map_or(yesterday, |time| self.epoch + time);
         date.to_rfc3339_opts(SecondsFormat::Millis, true)

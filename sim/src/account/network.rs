@@ -1,51 +1,16 @@
 //! Zones, VPCs, subnets and security groups.
 
 use std::collections::BTreeMap;
-use std::fmt;
 use std::net::Ipv4Addr;
 
+use ipnet::Ipv4Net;
+
 use crate::spec::{AccountSpec, IngressSpec, SpecError, SubnetSpec, VpcSpec, each};
-
-#[derive(Clone, Copy)]
-pub(crate) struct Cidr {
-    pub base: Ipv4Addr,
-    pub prefix: u32,
-}
-
-impl Cidr {
-    pub(crate) fn parse(text: &str) -> Option<Self> {
-        let (base, prefix) = text.split_once('/')?;
-        Some(Self {
-            base: base.parse().ok()?,
-            prefix: prefix.parse().ok().filter(|bits| *bits <= 32)?,
-        })
-    }
-
-    pub(crate) fn size(self) -> u64 {
-        1 << (32 - self.prefix)
-    }
-
-    pub(crate) fn contains(self, address: Ipv4Addr) -> bool {
-        u64::from(self.base.to_bits() ^ address.to_bits()) < self.size()
-    }
-
-    fn of_spec(text: &str) -> Result<Self, SpecError> {
-        let cause = || format!("{text} is not a CIDR block from /16 to /28");
-        let cidr = Self::parse(text).filter(|cidr| (16..=28).contains(&cidr.prefix));
-        cidr.ok_or_else(|| SpecError::new("cidr", cause()))
-    }
-}
-
-impl fmt::Display for Cidr {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}/{}", self.base, self.prefix)
-    }
-}
 
 pub(crate) struct Vpc {
     pub id: String,
     pub default: bool,
-    pub cidr: Cidr,
+    pub cidr: Ipv4Net,
 }
 
 #[derive(Clone)]
@@ -53,7 +18,7 @@ pub(crate) struct Subnet {
     pub id: String,
     pub vpc: String,
     pub zone: String,
-    pub cidr: Cidr,
+    pub cidr: Ipv4Net,
     pub public: bool,
     pub free_addresses: u64,
 }
@@ -84,7 +49,7 @@ impl Network {
         }
         each("security_groups", &spec.security_groups, |group| {
             each("ingress", &group.ingress, |rule| {
-                if rule.from.starts_with("sg-") || Cidr::parse(&rule.from).is_some() {
+                if rule.from.starts_with("sg-") || rule.from.parse::<Ipv4Net>().is_ok() {
                     return Ok(());
                 }
                 let cause = format!("{} is not a security group id or a CIDR block", rule.from);
@@ -110,17 +75,17 @@ impl Network {
             return Err(SpecError::taken("id", &spec.id));
         }
         let numbered = format!("10.{}.0.0/16", self.vpcs.len());
-        let cidr = Cidr::of_spec(spec.cidr.as_ref().unwrap_or(&numbered))?;
-        let [first, second, ..] = cidr.base.octets();
+        let cidr = vpc_cidr(spec.cidr.as_ref().unwrap_or(&numbered))?;
+        let [first, second, ..] = cidr.addr().octets();
         self.vpcs.push(Vpc { id: spec.id.clone(), default: spec.default, cidr });
-        let mut place = 0;
+        let mut number = 0;
         each("subnets", &spec.subnets, |subnet| {
             if self.subnet(&subnet.id).is_some() {
                 return Err(SpecError::taken("id", &subnet.id));
             }
-            place += 1;
-            let numbered = format!("{first}.{second}.{place}.0/24");
-            let cidr = Cidr::of_spec(subnet.cidr.as_ref().unwrap_or(&numbered))?;
+            number += 1;
+            let numbered = format!("{first}.{second}.{number}.0/24");
+            let cidr = vpc_cidr(subnet.cidr.as_ref().unwrap_or(&numbered))?;
             self.add_zone(&subnet.zone);
             self.subnets.push(Subnet {
                 id: subnet.id.clone(),
@@ -128,7 +93,7 @@ impl Network {
                 zone: subnet.zone.clone(),
                 cidr,
                 public: subnet.public,
-                free_addresses: subnet.free_addresses.map_or(cidr.size() - 5, u64::from),
+                free_addresses: subnet.free_addresses.map_or(address_count(cidr) - 5, u64::from),
             });
             Ok(())
         })
@@ -145,7 +110,7 @@ impl Network {
 
     pub(crate) fn subnet_holding(&self, vpc: Option<&str>, address: Ipv4Addr) -> Option<&Subnet> {
         let mut subnets = self.subnets.iter();
-        subnets.find(|it| vpc.is_none_or(|vpc| it.vpc == vpc) && it.cidr.contains(address))
+        subnets.find(|it| vpc.is_none_or(|vpc| it.vpc == vpc) && it.cidr.contains(&address))
     }
 
     /// The named VPC, or else the first. `None` in a cloud that has none.
@@ -174,9 +139,9 @@ impl Network {
         let Some(subnet) = subnet else {
             return Ipv4Addr::from_bits(Ipv4Addr::new(100, 64, 0, 0).to_bits() + *count);
         };
-        let half = (subnet.cidr.size() / 2) as u32;
+        let half = (address_count(subnet.cidr) / 2) as u32;
         if *count + 1 < half {
-            Ipv4Addr::from_bits(subnet.cidr.base.to_bits().wrapping_add(half + *count))
+            Ipv4Addr::from_bits(subnet.cidr.addr().to_bits().wrapping_add(half + *count))
         } else {
             self.next_address(None)
         }
@@ -193,9 +158,9 @@ impl Network {
         let rules = groups.iter().filter_map(|id| self.security_groups.get(id));
         rules.flatten().any(|rule| {
             let covers = |first| (first..=rule.to_port.unwrap_or(first)).contains(&port);
-            let from_sender = match Cidr::parse(&rule.from) {
-                Some(cidr) => subnet.is_none_or(|subnet| cidr.contains(subnet.cidr.base)),
-                None => sender_groups.contains(&rule.from),
+            let from_sender = match rule.from.parse::<Ipv4Net>() {
+                Ok(cidr) => subnet.is_none_or(|subnet| cidr.contains(&subnet.cidr.addr())),
+                Err(_) => sender_groups.contains(&rule.from),
             };
             rule.port.is_none_or(covers) && from_sender
         })
@@ -207,6 +172,18 @@ impl Network {
             self.security_groups.entry(id.clone()).or_default();
         }
     }
+}
+
+/// AWS allows the same sizes for a VPC and for a subnet.
+fn vpc_cidr(text: &str) -> Result<Ipv4Net, SpecError> {
+    let cidr = text.parse::<Ipv4Net>().ok().filter(|cidr| (16..=28).contains(&cidr.prefix_len()));
+    cidr.ok_or_else(|| {
+        SpecError::new("cidr", format!("{text} is not a CIDR block from /16 to /28"))
+    })
+}
+
+fn address_count(cidr: Ipv4Net) -> u64 {
+    u64::from(cidr.hostmask().to_bits()) + 1
 }
 
 fn default_vpc(zones: &[String], region: &str) -> VpcSpec {

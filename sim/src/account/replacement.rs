@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::lifecycle::{AUTO_SCALING, Journey};
+use super::lifecycle::{AUTO_SCALING, LifecycleChange};
 use super::{Account, Health, Timer};
 use crate::Actor;
 use crate::spec::Lifecycle;
@@ -11,7 +11,7 @@ use crate::spec::Lifecycle;
 const CHECK_DELAY: Duration = Duration::from_secs(60);
 
 impl Account {
-    /// Arranges a check of `id` if it is a member that would fail one.
+    /// Schedules Auto Scaling's health check of `id`, if it is a member that would fail it.
     pub(crate) fn plan_group_check(&mut self, id: &str) {
         let Some(instance) = self.instances.get(id) else {
             return;
@@ -19,8 +19,8 @@ impl Account {
         let actor = self.timers.cancel(instance.group_check).unwrap_or_else(|| self.actor.clone());
         let planned = instance.group_check.map(|timer| timer.due);
         let planned = planned.filter(|due| *due >= self.now);
-        let due = self.condemned_from(id).map(|from| {
-            // A further change of state must not put off a check that is already coming.
+        let due = self.unhealthy_from(id).map(|from| {
+            // A later change of state must not postpone a check that is already scheduled.
             planned.unwrap_or(self.now + CHECK_DELAY).max(from)
         });
         let timer = due.map(|due| self.timers.add(due, Timer::GroupCheck(id.into()), actor));
@@ -29,7 +29,7 @@ impl Account {
 
     pub(crate) fn replace_if_unhealthy(&mut self, id: &str) {
         self.instance_mut(id).group_check = None;
-        let is_due = self.condemned_from(id).is_some_and(|from| from <= self.now);
+        let is_due = self.unhealthy_from(id).is_some_and(|from| from <= self.now);
         let state = self.instances[id].state();
         let Some(group) = self.group_of_mut(id) else {
             return;
@@ -51,16 +51,16 @@ impl Account {
     pub(crate) fn discard(&mut self, id: &str, runs_hooks: bool) {
         let instance = &self.instances[id];
         let group = instance.group.clone().unwrap_or_default();
-        let journey = match instance.lifecycle.now() {
-            Some(state) if state.is_warm() => Journey::TerminateWarm,
-            _ => Journey::Terminate,
+        let lifecycle_change = match instance.lifecycle.now() {
+            Some(state) if state.is_warm() => LifecycleChange::TerminateWarm,
+            _ => LifecycleChange::Terminate,
         };
-        self.begin_with(id, journey, runs_hooks);
+        self.begin_with(id, lifecycle_change, runs_hooks);
         self.keep_capacity(&group);
     }
 
     /// The time from which the group would find `id` unhealthy, if nothing changed.
-    fn condemned_from(&self, id: &str) -> Option<Duration> {
+    fn unhealthy_from(&self, id: &str) -> Option<Duration> {
         let (instance, group) = (&self.instances[id], self.group_of(id)?);
         let lifecycle = (*instance.lifecycle.now())?;
         let brakes = ["HealthCheck", "ReplaceUnhealthy", "Terminate"];
@@ -74,10 +74,10 @@ impl Account {
         if lifecycle != Lifecycle::InService || !checks.kind.split(',').any(|it| it == "ELB") {
             return None;
         }
-        let pools = group.attached.iter();
-        let pools = pools.filter_map(|attached| self.pools.get(&attached.pool));
-        let failing = pools.filter(|pool| pool.ever_healthy).any(|pool| {
-            pool.targets.get(&pool.key_for(id, None)).is_some_and(|it| {
+        let balancers = group.attached.iter();
+        let balancers = balancers.filter_map(|attached| self.balancers.get(&attached.balancer));
+        let failing = balancers.filter(|balancer| balancer.ever_healthy).any(|balancer| {
+            balancer.targets.get(&balancer.key_for(id, None)).is_some_and(|it| {
                 let health = *it.health.now();
                 matches!(health, Health::Unhealthy(_) | Health::ZoneOff) || !health.is_registered()
             })

@@ -1,6 +1,6 @@
 //! Changes of a group's size.
 
-use super::lifecycle::{AUTO_SCALING, Journey};
+use super::lifecycle::{AUTO_SCALING, LifecycleChange};
 use super::{Account, Group};
 use crate::spec::{InstanceSpec, Lifecycle, ScaleIn, ScaleOut, SpecError};
 
@@ -38,15 +38,15 @@ impl Account {
         };
         let id = self.launch(&spec, AUTO_SCALING)?;
         match action.into_warm_pool {
-            true => self.begin(&id, Journey::IntoWarmPool),
-            false => self.begin(&id, Journey::Launch),
+            true => self.begin(&id, LifecycleChange::IntoWarmPool),
+            false => self.begin(&id, LifecycleChange::Launch),
         }
         Ok(())
     }
 
     fn leave_warm_pool(&mut self, id: &str, action: &ScaleOut) -> Result<(), SpecError> {
         let state = self.member_state(&action.group, id)?;
-        if !state.is_resting_warm() || action.into_warm_pool {
+        if !state.is_steady_in_warm_pool() || action.into_warm_pool {
             return Err(wrong_state(id, state));
         }
         let instance = self.instance_mut(id);
@@ -56,7 +56,7 @@ impl Account {
         if !self.instances[id].state().is_up() {
             self.start(id);
         }
-        self.begin(id, Journey::OutOfWarmPool);
+        self.begin(id, LifecycleChange::OutOfWarmPool);
         Ok(())
     }
 
@@ -88,8 +88,8 @@ impl Account {
         self.group_mut(&action.group)?.desired -= count;
         for id in leaving {
             match action.to_warm_pool {
-                true => self.begin(&id, Journey::BackToWarmPool),
-                false => self.begin(&id, Journey::Terminate),
+                true => self.begin(&id, LifecycleChange::BackToWarmPool),
+                false => self.begin(&id, LifecycleChange::Terminate),
             }
         }
         Ok(())
@@ -97,7 +97,7 @@ impl Account {
 
     pub(crate) fn replace_root_volume(&mut self, id: &str) -> Result<(), SpecError> {
         match *self.instances[id].lifecycle.now() {
-            Some(Lifecycle::InService) => self.begin(id, Journey::ReplaceRootVolume),
+            Some(Lifecycle::InService) => self.begin(id, LifecycleChange::ReplaceRootVolume),
             Some(state) => return Err(wrong_state(id, state)),
             None => return Err(SpecError::new("instance", format!("{id} is in no group"))),
         }
@@ -105,11 +105,11 @@ impl Account {
     }
 
     pub(crate) fn enter_standby(&mut self, id: &str) {
-        self.begin(id, Journey::EnterStandby);
+        self.begin(id, LifecycleChange::EnterStandby);
     }
 
     pub(crate) fn exit_standby(&mut self, id: &str) {
-        self.begin(id, Journey::ExitStandby);
+        self.begin(id, LifecycleChange::ExitStandby);
     }
 
     /// Launches or terminates up to the desired capacity, in a group that replaces.
@@ -120,7 +120,7 @@ impl Account {
         let (desired, capacity) = (group.desired, group.capacity);
         if capacity > desired && !group.is_suspended("Terminate") {
             for id in self.first_members(group, capacity - desired) {
-                self.begin(&id, Journey::Terminate);
+                self.begin(&id, LifecycleChange::Terminate);
             }
         } else if !group.is_suspended("Launch") && !group.deleting {
             let action = ScaleOut { group: name.into(), ..ScaleOut::default() };

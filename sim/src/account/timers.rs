@@ -11,7 +11,7 @@ use crate::spec::{Action, InstanceState};
 
 pub(crate) enum Timer {
     Script(Box<Action>),
-    Power(String, InstanceState),
+    InstanceState(String, InstanceState),
     SpotReclaim(String),
     Lifecycle(String, Step),
     HookTimeout {
@@ -26,8 +26,9 @@ pub(crate) enum Timer {
     HealthCheck(String, TargetKey),
     Drained(String, TargetKey),
     Volume(String, VolumeStep),
-    /// Something becomes readable. Nothing needs doing, but the account has not settled till then.
-    Reveal,
+    /// A new resource becomes visible to reads. The timer does nothing, but keeps the account from
+    /// counting as settled until then.
+    BecomesVisible,
     /// A target's traffic changes. No API shows that, so the account can settle before it.
     Reroute(String, TargetKey),
 }
@@ -43,8 +44,8 @@ pub(crate) struct TimerId {
 pub(crate) struct Timers {
     /// Each with the actor that set it.
     queue: BTreeMap<TimerId, (Timer, Actor)>,
-    /// Those that nobody has to wake up for.
-    unseen: BTreeMap<TimerId, (Timer, Actor)>,
+    /// Timers that `next_due` leaves out, because no API shows their effect.
+    background: BTreeMap<TimerId, (Timer, Actor)>,
     serial: u64,
 }
 
@@ -54,7 +55,7 @@ impl Timers {
         let serial = self.serial;
         let id = TimerId { due, serial };
         match timer {
-            Timer::Reroute(..) => self.unseen.insert(id, (timer, actor)),
+            Timer::Reroute(..) => self.background.insert(id, (timer, actor)),
             _ => self.queue.insert(id, (timer, actor)),
         };
         id
@@ -74,7 +75,7 @@ impl Timers {
     }
 
     pub(crate) fn pop_due(&mut self, time: Duration) -> Option<(Duration, (Timer, Actor))> {
-        let firsts = [self.queue.first_entry(), self.unseen.first_entry()];
+        let firsts = [self.queue.first_entry(), self.background.first_entry()];
         let first = firsts.into_iter().flatten().min_by_key(|entry| *entry.key())?;
         let due = first.key().due;
         (due <= time).then(|| (due, first.remove()))

@@ -1,4 +1,4 @@
-//! Replies that do not arrive as the service wrote them.
+//! Replies that are lost, truncated or replaced on their way to the client.
 
 use super::Response;
 use crate::spec::FaultKind;

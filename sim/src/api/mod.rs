@@ -19,7 +19,7 @@ use error::ApiError;
 use params::Params;
 use xml::Xml;
 
-/// Each service with its API version, which is all that tells a request's service on one endpoint.
+/// Each service's API version. All services share one endpoint, so the version tells them apart.
 const VERSIONS: [(Service, &str); 4] = [
     (Service::Ec2, "2016-11-15"),
     (Service::AutoScaling, "2011-01-01"),
@@ -89,7 +89,7 @@ pub(crate) fn answer(account: &mut Account, authorization: &str, form: &[u8]) ->
         error: None,
     };
     let fault = handler.and_then(|_| match account.throttle.admits(&call) {
-        true => account.faults.strike(&call),
+        true => account.faults.fault_for(&call),
         false => Some(FaultKind::Throttle),
     });
     let result = match (handler, fault) {

@@ -87,7 +87,7 @@ impl Params {
         tags.collect()
     }
 
-    /// Refuses a parameter that the simulator would otherwise drop without a word.
+    /// Refuses a parameter that the simulator would otherwise silently ignore.
     pub(crate) fn allow_only(&self, prefixes: &[&str]) -> Result<()> {
         let mut names = self.0.keys();
         match names.find(|name| !prefixes.iter().any(|prefix| name.starts_with(prefix))) {

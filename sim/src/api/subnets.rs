@@ -14,7 +14,7 @@ pub(crate) fn find<'a>(account: &'a Account, id: &str) -> Result<&'a Subnet> {
 pub(crate) fn check_room(account: &Account, subnet: &Subnet, scheme: Scheme) -> Result<()> {
     let id = &subnet.id;
     let needs_route = scheme == Scheme::InternetFacing && account.facts.private_subnet_refused;
-    let message = if subnet.cidr.prefix > 27 || subnet.free_addresses < 8 {
+    let message = if subnet.cidr.prefix_len() > 27 || subnet.free_addresses < 8 {
         format!(
             "Not enough IP space available in {id}. \
              ELB requires at least 8 free IP addresses in each subnet."

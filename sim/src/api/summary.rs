@@ -41,17 +41,17 @@ const STRUCTURES: [(&str, &str); 3] = [
 ];
 
 pub(crate) fn of(account: &Account, action: &str, params: &Params) -> String {
-    let mut words = vec![action.to_owned()];
+    let mut state_and_reason = vec![action.to_owned()];
     if let Some(hook) = params.get("LifecycleHookName") {
         let token = params.get("LifecycleActionToken");
         let of_token = token.and_then(|token| account.tokens.get(token));
         let instance = params.get("InstanceId").or(of_token.map(String::as_str));
         let named = [Some(hook), instance, params.get("LifecycleActionResult")];
-        words.extend(named.into_iter().flatten().map(String::from));
-        return words.join(" ");
+        state_and_reason.extend(named.into_iter().flatten().map(String::from));
+        return state_and_reason.join(" ");
     }
-    words.extend(NAMES.iter().filter_map(|it| params.get(it)).map(plain));
-    words.extend(params.get("Size").map(|size| format!("{size}GiB")));
+    state_and_reason.extend(NAMES.iter().filter_map(|it| params.get(it)).map(plain));
+    state_and_reason.extend(params.get("Size").map(|size| format!("{size}GiB")));
 
     let listed = LISTS.iter().flat_map(|list| params.list(list));
     let mut listed: Vec<_> = listed.map(plain).collect();
@@ -61,14 +61,14 @@ pub(crate) fn of(account: &Account, action: &str, params: &Params) -> String {
     }
     listed.extend(targets(account, params));
     listed.sort();
-    words.extend(listed);
-    words.join(" ")
+    state_and_reason.extend(listed);
+    state_and_reason.join(" ")
 }
 
 fn targets(account: &Account, params: &Params) -> Vec<String> {
     let arn = params.get("TargetGroupArn");
-    let pool = arn.and_then(|arn| elbv2::target_group(account, arn).ok());
-    let usual = pool.and_then(|(_, pool)| pool.port).map(|it| it.to_string());
+    let balancer = arn.and_then(|arn| elbv2::target_group(account, arn).ok());
+    let usual = balancer.and_then(|(_, balancer)| balancer.port).map(|it| it.to_string());
     let targets = params.structs("Targets.member").into_iter().map(|target| {
         let parts = [target.get("Id"), target.get("Port").or(usual.as_deref())];
         parts.into_iter().flatten().collect::<Vec<_>>().join(":")

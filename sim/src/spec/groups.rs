@@ -128,7 +128,7 @@ pub enum Delivery {
     Sqs,
 }
 
-/// A member's state in Auto Scaling. Only the states of rest can be written in an account file.
+/// A member's state in Auto Scaling. An account file can name only the steady states.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
 pub enum Lifecycle {
     InService,
@@ -165,7 +165,7 @@ impl Lifecycle {
         self.name().starts_with("Warmed:")
     }
 
-    pub(crate) fn is_resting_warm(self) -> bool {
+    pub(crate) fn is_steady_in_warm_pool(self) -> bool {
         matches!(self, Self::WarmedStopped | Self::WarmedRunning)
     }
 

@@ -15,7 +15,7 @@ pub struct Span(pub Duration);
 
 impl Span {
     /// Keeps every sum of times far from overflowing a date.
-    const LONGEST: Duration = Duration::from_secs(365 * 24 * 3600);
+    const MAX: Duration = Duration::from_secs(365 * 24 * 3600);
 
     pub(crate) fn or_seconds(span: Option<Span>, default: u64) -> Duration {
         span.map_or(Duration::from_secs(default), |span| span.0)
@@ -30,7 +30,7 @@ impl<'de> Deserialize<'de> for Span {
             Err(_) => humantime::parse_duration(text.trim()).ok(),
         };
         match duration {
-            Some(duration) if duration <= Self::LONGEST => Ok(Span(duration)),
+            Some(duration) if duration <= Self::MAX => Ok(Span(duration)),
             Some(_) => Err(D::Error::custom(format!("{text} is longer than a year"))),
             None => {
                 Err(D::Error::custom(format!("{text:?} is not a duration; write 90, 90s or 1h30m")))

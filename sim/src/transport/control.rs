@@ -1,4 +1,4 @@
-//! The JSON API through which a test or a person steers a served account.
+//! The JSON API with which a test or a person controls a served account.
 
 use http::Method;
 use serde::Deserialize;

@@ -155,7 +155,9 @@ async fn standby_keeps_to_the_groups_sizes() {
     };
     assert_eq!(code(enter("i-0a").await), "ok");
     assert_eq!(code(enter("i-0b").await), "ValidationError");
-    assert_eq!(world.sim.fewest_healthy()["tg/web"], 1);
+    let removals = world.sim.removals();
+    let left: Vec<_> = removals.iter().map(|it| (it.balancer.as_str(), it.healthy_left)).collect();
+    assert_eq!(left, [("tg/web", 1)]);
     world.settle();
     assert_eq!(world.lifecycle("i-0a"), "Standby");
 

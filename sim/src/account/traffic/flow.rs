@@ -1,18 +1,18 @@
 //! One balancer's requests, as rates that hold from one change to the next.
 //!
-//! Targets of the same zone and standing get the same rate and share one meter, so a change costs
+//! Targets with the same zone and health get the same rate and share one meter, so a change costs
 //! the same on a balancer of any size.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use super::meter::Meter;
-use super::routing::{self, Counts, Standing};
-use crate::account::{Front, TargetKey};
+use super::routing::{self, Counts, RoutingHealth};
+use crate::account::{LoadBalancer, TargetKey};
 use crate::{Actor, FailureCause, TargetState};
 
-/// A zone and a standing.
-pub(super) type Class = (String, Standing);
+/// A zone and a state of health. All targets in a class get the same rate.
+pub(super) type Class = (String, RoutingHealth);
 
 #[derive(Default)]
 pub(super) struct Flow {
@@ -22,8 +22,8 @@ pub(super) struct Flow {
     pub sent: Meter,
     pub routes: BTreeMap<TargetKey, Route>,
     classes: BTreeMap<Class, Members>,
-    /// Where requests are failing now, each with its place in the account's list of losses.
-    pub failing: BTreeMap<Place, usize>,
+    /// Where requests are failing now, each with its index in the account's failure periods.
+    pub failing: BTreeMap<Destination, usize>,
     /// The fraction of requests that are failing now.
     pub failing_share: f64,
 }
@@ -44,7 +44,7 @@ struct Members {
 }
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Place {
+pub(super) enum Destination {
     Target(TargetKey, FailureCause),
     /// One zone without a target, or the whole balancer.
     Empty(Option<String>),
@@ -82,7 +82,7 @@ impl Route {
 }
 
 impl Flow {
-    /// Moves a target to a class, and says how its requests fare from now on.
+    /// Moves a target to a class. `fault` is why its requests fail from now on, if they do.
     pub(super) fn assign(
         &mut self,
         now: Duration,
@@ -126,47 +126,50 @@ impl Flow {
         in_flight.sum()
     }
 
-    /// Shares the requests out from now on, and returns the fraction that fails in each place.
-    pub(super) fn share_out(
+    /// Distributes the requests from now on, and returns the fraction that fails at each
+    /// destination.
+    pub(super) fn distribute(
         &mut self,
         now: Duration,
-        front: Option<&Front>,
+        load_balancer: Option<&LoadBalancer>,
         cross_zone: bool,
         per_second: f64,
-    ) -> BTreeMap<Place, f64> {
-        let front = front.filter(|_| per_second > 0.0);
-        let zones: Vec<_> = front.iter().flat_map(|front| front.zones.now().keys()).collect();
+    ) -> BTreeMap<Destination, f64> {
+        let load_balancer = load_balancer.filter(|_| per_second > 0.0);
+        let zones: Vec<_> = load_balancer.iter().flat_map(|it| it.zones.now().keys()).collect();
         self.sent.set_rate(now, if zones.is_empty() { 0.0 } else { per_second });
 
         let index_of = |zone: &String| zones.iter().position(|it| *it == zone);
         let mut counts = vec![Counts::default(); zones.len()];
-        for ((zone, standing), members) in &self.classes {
-            match (index_of(zone), standing) {
-                (Some(index), Standing::Healthy) => counts[index].healthy = members.count,
-                (Some(index), Standing::Unhealthy) => counts[index].unhealthy = members.count,
-                (Some(index), Standing::Initial) => counts[index].initial = members.count,
+        for ((zone, routing_health), members) in &self.classes {
+            match (index_of(zone), routing_health) {
+                (Some(index), RoutingHealth::Healthy) => counts[index].healthy = members.count,
+                (Some(index), RoutingHealth::Unhealthy) => counts[index].unhealthy = members.count,
+                (Some(index), RoutingHealth::Initial) => counts[index].initial = members.count,
                 (None, _) => {}
             }
         }
-        let shares = routing::shares(front.and_then(|front| front.kind), cross_zone, &counts);
+        let shares = routing::shares(load_balancer.and_then(|it| it.kind), cross_zone, &counts);
 
         let mut failing = BTreeMap::new();
-        for ((zone, standing), members) in &mut self.classes {
-            let share = match (index_of(zone), standing) {
-                (Some(index), Standing::Healthy) => shares[index].each_healthy,
-                (Some(index), Standing::Unhealthy) => shares[index].each_unhealthy,
+        for ((zone, routing_health), members) in &mut self.classes {
+            let share = match (index_of(zone), routing_health) {
+                (Some(index), RoutingHealth::Healthy) => shares[index].each_healthy,
+                (Some(index), RoutingHealth::Unhealthy) => shares[index].each_unhealthy,
                 _ => 0.0,
             };
             members.each.set_rate(now, share * per_second);
             if share > 0.0 {
-                let places = members.failing.iter().cloned();
-                failing.extend(places.map(|(key, cause)| (Place::Target(key, cause), share)));
+                let destinations = members.failing.iter().cloned();
+                failing.extend(
+                    destinations.map(|(key, cause)| (Destination::Target(key, cause), share)),
+                );
             }
         }
         let everywhere = shares.iter().all(|zone| zone.no_target > 0.0);
         for (zone, shares) in zones.iter().zip(shares).filter(|it| it.1.no_target > 0.0) {
-            let place = Place::Empty((!everywhere).then(|| (*zone).clone()));
-            *failing.entry(place).or_default() += shares.no_target;
+            let destination = Destination::Empty((!everywhere).then(|| (*zone).clone()));
+            *failing.entry(destination).or_default() += shares.no_target;
         }
         failing
     }

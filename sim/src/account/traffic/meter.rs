@@ -30,7 +30,7 @@ impl Meter {
     }
 }
 
-/// Rounds up, so that the smallest share of a request shows, and the error of a sum does not.
+/// Rounds up, so that a fraction of a request counts as one. Floating-point error does not.
 pub(super) fn whole(requests: f64) -> u64 {
     (requests - 1e-6).ceil() as u64
 }

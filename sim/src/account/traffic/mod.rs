@@ -3,8 +3,8 @@
 //! Requests are a steady flow. Nothing is done for each one: the rates are worked out again when
 //! a target or a balancer changes, and counts are rates multiplied by time.
 
+mod failures;
 mod flow;
-mod losses;
 mod meter;
 mod routing;
 mod targets;
@@ -17,7 +17,7 @@ use crate::spec::{LoadBalancerType, SetCrossZone, SetTraffic, SpecError};
 use flow::{Flow, Load};
 
 const PER_SECOND: f64 = 10.0;
-const MOST_PER_SECOND: f64 = 1e6;
+const MAX_PER_SECOND: f64 = 1e6;
 
 /// Longer than Auto Scaling takes from a hook's end to the termination, so that a termination
 /// without a drain cuts some requests off.
@@ -25,32 +25,32 @@ const REQUEST_TIME: Duration = Duration::from_secs(5);
 
 #[derive(Default)]
 pub(crate) struct Requests {
-    /// By the key of the pool. A deleted balancer keeps its counts.
+    /// By the balancer's key. A deleted balancer keeps its counts.
     flows: BTreeMap<String, Flow>,
     /// For a balancer that has none of its own.
     load: Load,
-    losses: Vec<losses::Loss>,
+    failure_periods: Vec<failures::FailurePeriod>,
 }
 
 impl Requests {
-    fn flow(&mut self, pool: &str) -> &mut Flow {
-        self.flows.entry(pool.into()).or_default()
+    fn flow(&mut self, balancer: &str) -> &mut Flow {
+        self.flows.entry(balancer.into()).or_default()
     }
 }
 
 impl Account {
     pub(crate) fn set_traffic(&mut self, action: &SetTraffic) -> Result<(), SpecError> {
-        if action.per_second.is_some_and(|rate| !(0.0..=MOST_PER_SECOND).contains(&rate)) {
-            let cause = format!("must be from 0 to {MOST_PER_SECOND}");
+        if action.per_second.is_some_and(|rate| !(0.0..=MAX_PER_SECOND).contains(&rate)) {
+            let cause = format!("must be from 0 to {MAX_PER_SECOND}");
             return Err(SpecError::new("per_second", cause));
         }
         let load = match &action.balancer {
             Some(name) => {
-                let pool = self.find_pool("balancer", name)?;
-                if self.pools[&pool].front.is_none() {
+                let balancer = self.find_balancer("balancer", name)?;
+                if self.balancers[&balancer].load_balancer.is_none() {
                     return Err(SpecError::new("balancer", format!("{name} has no load balancer")));
                 }
-                let flow = self.traffic.flow(&pool);
+                let flow = self.traffic.flow(&balancer);
                 flow.asked_for = true;
                 &mut flow.load
             }
@@ -63,64 +63,67 @@ impl Account {
     }
 
     pub(crate) fn set_cross_zone(&mut self, action: &SetCrossZone) -> Result<(), SpecError> {
-        let key = self.find_balancer("balancer", &action.balancer)?;
-        if let Some(front) = self.fronts.get_mut(&key) {
-            front.cross_zone = match action.enabled {
+        let key = self.find_balancer_or_load_balancer("balancer", &action.balancer)?;
+        if let Some(load_balancer) = self.load_balancers.get_mut(&key) {
+            load_balancer.cross_zone = match action.enabled {
                 None => return Err(SpecError::new("enabled", "is needed for a load balancer")),
-                Some(false) if front.kind == Some(LoadBalancerType::Application) => {
+                Some(false) if load_balancer.kind == Some(LoadBalancerType::Application) => {
                     let cause = "an Application Load Balancer always has it on; \
                                  turn it off for a target group";
                     return Err(SpecError::new("enabled", cause));
                 }
                 Some(enabled) => enabled,
             };
-        } else if let Some(pool) = self.pools.get_mut(&key) {
-            let front = pool.front.as_ref().and_then(|front| self.fronts.get(front));
-            if front.is_some_and(|front| front.kind == Some(LoadBalancerType::Gateway)) {
+        } else if let Some(balancer) = self.balancers.get_mut(&key) {
+            let load_balancer =
+                balancer.load_balancer.as_ref().and_then(|it| self.load_balancers.get(it));
+            if load_balancer.is_some_and(|it| it.kind == Some(LoadBalancerType::Gateway)) {
                 let cause = "a target group follows its Gateway Load Balancer";
                 return Err(SpecError::new("balancer", cause));
             }
-            pool.cross_zone = action.enabled;
+            balancer.cross_zone = action.enabled;
         }
         self.rebalance_all();
         Ok(())
     }
 
-    /// Shares a balancer's requests out again, after a change to it or to the target `changed`.
+    /// Distributes a balancer's requests again, after a change to it or to the target `changed`.
     pub(crate) fn rebalance(&mut self, key: &str, changed: Option<&TargetKey>) {
         let Some(flow) = self.traffic.flows.get_mut(key) else {
             return;
         };
-        let pool = self.pools.get(key);
-        // Nobody sends clients to a balancer that has never served.
-        let pool = pool.filter(|pool| pool.ever_healthy || flow.asked_for);
-        let front = pool.and_then(|pool| self.fronts.get(pool.front.as_ref()?));
-        let cross_zone = pool.and_then(|pool| pool.cross_zone);
-        let cross_zone = cross_zone.unwrap_or(front.is_some_and(|front| front.cross_zone));
+        let balancer = self.balancers.get(key);
+        // A balancer gets no requests until it has had a healthy target, unless the script asks.
+        let balancer = balancer.filter(|balancer| balancer.ever_healthy || flow.asked_for);
+        let load_balancer =
+            balancer.and_then(|balancer| self.load_balancers.get(balancer.load_balancer.as_ref()?));
+        let cross_zone = balancer.and_then(|balancer| balancer.cross_zone);
+        let cross_zone = cross_zone.unwrap_or(load_balancer.is_some_and(|it| it.cross_zone));
         let per_second = flow.load.per_second.or(self.traffic.load.per_second);
-        let failing = flow.share_out(self.now, front, cross_zone, per_second.unwrap_or(PER_SECOND));
+        let failing =
+            flow.distribute(self.now, load_balancer, cross_zone, per_second.unwrap_or(PER_SECOND));
         if !(failing.is_empty() && flow.failing.is_empty()) {
             self.record_failing(key, failing, changed);
         }
     }
 
     fn rebalance_all(&mut self) {
-        for pool in self.traffic.flows.keys().cloned().collect::<Vec<_>>() {
-            self.rebalance(&pool, None);
+        for balancer in self.traffic.flows.keys().cloned().collect::<Vec<_>>() {
+            self.rebalance(&balancer, None);
         }
     }
 
     /// Zero for a deleted balancer, whose requests nobody counts any more.
     fn request_time(&self, key: &str) -> Duration {
-        let Some(pool) = self.pools.get(key) else {
+        let Some(balancer) = self.balancers.get(key) else {
             return Duration::ZERO;
         };
         let own = self.traffic.flows.get(key).and_then(|flow| flow.load.request_time);
-        let usual = match pool.draining_enabled && !pool.draining.is_zero() {
-            true => REQUEST_TIME.min(pool.draining),
+        let usual = match balancer.draining_enabled && !balancer.draining.is_zero() {
+            true => REQUEST_TIME.min(balancer.draining),
             false => REQUEST_TIME,
         };
         let time = own.or(self.traffic.load.request_time).unwrap_or(usual);
-        time.min(pool.requests_finish_after.unwrap_or(Duration::MAX))
+        time.min(balancer.requests_finish_after.unwrap_or(Duration::MAX))
     }
 }

@@ -3,15 +3,15 @@
 
 use crate::spec::LoadBalancerType;
 
-/// What the balancer believes of a target that it checks.
+/// A target's health as the load balancer uses it for routing.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Standing {
+pub(super) enum RoutingHealth {
     Healthy,
     Unhealthy,
     Initial,
 }
 
-/// How many targets of each standing an enabled zone has.
+/// How many targets an enabled zone has in each state of health.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Counts {
     pub healthy: usize,

@@ -1,16 +1,16 @@
-//! Following each target: whether it gets requests, and whether it answers them.
+//! Tracks whether each target gets requests, and whether it answers them.
 
 use std::mem::replace;
 use std::time::Duration;
 
-use super::routing::Standing;
-use crate::account::{Account, Health, Instance, Pool, TargetKey, Timer};
+use super::routing::RoutingHealth;
+use crate::account::{Account, Balancer, Health, Instance, TargetKey, Timer};
 use crate::spec::{InstanceState, LoadBalancerType};
 use crate::{Changed, FailureCause, TargetState};
 
 /// What is true of a target now.
 #[derive(Default)]
-struct Sighting {
+struct TargetStatus {
     state: TargetState,
     instance: Option<String>,
     zone: Option<String>,
@@ -25,15 +25,16 @@ struct Sighting {
 
 impl Account {
     /// Brings a target's traffic up to date, after any change to it or to its instance.
-    pub(crate) fn reroute(&mut self, pool: &str, key: &TargetKey) {
-        let seen = self.pools.get(pool).map(|it| self.sight(it, key)).unwrap_or_default();
-        let (now, request_time) = (self.now, self.request_time(pool));
-        let flow = self.traffic.flow(pool);
+    pub(crate) fn reroute(&mut self, balancer: &str, key: &TargetKey) {
+        let status =
+            self.balancers.get(balancer).map(|it| self.target_status(it, key)).unwrap_or_default();
+        let (now, request_time) = (self.now, self.request_time(balancer));
+        let flow = self.traffic.flow(balancer);
         let route = flow.routes.entry(key.clone()).or_default();
         let was_serving = route.is_serving();
-        let before = replace(&mut route.state, seen.state);
-        route.instance = seen.instance.or(route.instance.take());
-        match (before.is_registered(), seen.state.is_registered()) {
+        let before = replace(&mut route.state, status.state);
+        route.instance = status.instance.or(route.instance.take());
+        match (before.is_registered(), status.state.is_registered()) {
             (false, true) => {
                 (route.registered_by, route.deregistered_by) = (Some(self.actor.clone()), None);
             }
@@ -42,45 +43,46 @@ impl Account {
         }
 
         // The API knows at once that an instance has stopped. The nodes learn it from their checks.
-        route.noticed_at = match seen.noticed_after {
+        route.noticed_at = match status.noticed_after {
             Some(delay) if before == TargetState::Healthy => Some(now + delay),
             Some(_) => route.noticed_at.filter(|at| now < *at),
             None => None,
         };
-        let standing = match seen.state {
-            TargetState::Healthy => Some(Standing::Healthy),
-            TargetState::Unhealthy => Some(Standing::Unhealthy),
-            TargetState::Initial => Some(Standing::Initial),
-            _ => route.noticed_at.map(|_| Standing::Healthy),
+        let routing_health = match status.state {
+            TargetState::Healthy => Some(RoutingHealth::Healthy),
+            TargetState::Unhealthy => Some(RoutingHealth::Unhealthy),
+            TargetState::Initial => Some(RoutingHealth::Initial),
+            _ => route.noticed_at.map(|_| RoutingHealth::Healthy),
         };
-        let wakes_at = route.noticed_at.or(seen.boots_at);
+        let wakes_at = route.noticed_at.or(status.boots_at);
         let wakes_at = wakes_at.filter(|at| route.wakes_at.replace(*at) != Some(*at));
         let instance = route.instance.clone();
 
-        flow.assign(now, key, seen.zone.zip(standing), seen.fault);
+        flow.assign(now, key, status.zone.zip(routing_health), status.fault);
         let serving = flow.routes[key].is_serving();
-        if seen.fault.is_some() || seen.disconnected {
+        if status.fault.is_some() || status.disconnected {
             let requests = flow.cut(now, key, request_time);
-            self.record_cut(pool, key, requests);
+            self.record_cut(balancer, key, requests);
         }
         if let Some(at) = wakes_at {
-            self.at(at, Timer::Reroute(pool.into(), key.clone()));
+            self.at(at, Timer::Reroute(balancer.into(), key.clone()));
         }
-        let names = || (pool.to_owned(), key.to_string());
-        if before != seen.state {
-            let ((balancer, target), instance, state) = (names(), instance.clone(), seen.state);
+        let names = || (balancer.to_owned(), key.to_string());
+        if before != status.state {
+            let ((balancer, target), instance, state) = (names(), instance.clone(), status.state);
             self.log(Changed::Target { balancer, target, instance, before, state, was_serving });
         }
         if let Some(instance) = instance.filter(|_| serving != was_serving) {
             let (balancer, target) = names();
             self.log(Changed::Serving { balancer, target, instance, serving });
         }
-        self.rebalance(pool, Some(key));
+        self.rebalance(balancer, Some(key));
     }
 
     /// Whether an instance serves on a balancer, by its id or its address and on any port.
-    pub(crate) fn is_serving(&self, pool: &str, id: &str) -> bool {
-        let (Some(flow), Some(instance)) = (self.traffic.flows.get(pool), self.instances.get(id))
+    pub(crate) fn is_serving(&self, balancer: &str, id: &str) -> bool {
+        let (Some(flow), Some(instance)) =
+            (self.traffic.flows.get(balancer), self.instances.get(id))
         else {
             return false;
         };
@@ -90,33 +92,38 @@ impl Account {
         })
     }
 
-    fn sight(&self, pool: &Pool, key: &TargetKey) -> Sighting {
-        let (health, host) = (pool.health_of(key), self.host(pool, key));
+    fn target_status(&self, balancer: &Balancer, key: &TargetKey) -> TargetStatus {
+        let (health, host) = (balancer.health_of(key), self.host(balancer, key));
         // Network and Gateway Load Balancers leave open connections alone when a drain ends.
-        let closes_connections = self
-            .front_of(pool)
-            .is_some_and(|front| matches!(front.kind, None | Some(LoadBalancerType::Application)));
-        Sighting {
+        let closes_connections = self.load_balancer_of(balancer).is_some_and(|load_balancer| {
+            matches!(load_balancer.kind, None | Some(LoadBalancerType::Application))
+        });
+        TargetStatus {
             state: health.state(),
             // An address that has left the balancer may have gone to another instance.
             instance: host.filter(|_| health.is_registered()).map(|host| host.id.clone()),
-            zone: self.zone_of(pool, key).cloned(),
-            fault: self.fault(pool, key, host),
+            zone: self.zone_of(balancer, key).cloned(),
+            fault: self.fault(balancer, key, host),
             boots_at: host.filter(|host| self.is_booting(host)).map(|host| host.booted_at),
             noticed_after: matches!(health, Health::NotRunning(_))
-                .then(|| pool.check.interval * pool.check.unhealthy_threshold),
+                .then(|| balancer.check.interval * balancer.check.unhealthy_threshold),
             disconnected: closes_connections && health == Health::Absent,
         }
     }
 
-    fn fault(&self, pool: &Pool, key: &TargetKey, host: Option<&Instance>) -> Option<FailureCause> {
+    fn fault(
+        &self,
+        balancer: &Balancer,
+        key: &TargetKey,
+        host: Option<&Instance>,
+    ) -> Option<FailureCause> {
         let Some(host) = host.filter(|host| host.state() == InstanceState::Running) else {
             return Some(FailureCause::DeadTarget);
         };
-        let listener = self.front_of(pool).and_then(|front| front.listeners.values().next());
+        let listener = self.load_balancer_of(balancer).and_then(|it| it.listeners.values().next());
         let port = key.port.or(listener.map(|listener| listener.instance_port));
         let broken =
-            host.fails.is_some() || self.is_booting(host) || !self.can_reach(pool, port, host);
+            host.fails.is_some() || self.is_booting(host) || !self.can_reach(balancer, port, host);
         broken.then_some(FailureCause::BrokenTarget)
     }
 }

@@ -86,7 +86,7 @@ fn group(account: &Account, group: &Group, view: View) -> Xml {
         .members("TrafficSources", sources)
         .text("HealthCheckType", &checks.kind)
         .text("HealthCheckGracePeriod", checks.grace.as_secs())
-        .text("CreatedTime", account.birthday(None))
+        .text("CreatedTime", account.creation_date(None))
         .members("SuspendedProcesses", suspended)
         .members("Tags", tags)
         .optional("Status", group.deleting.then_some("Delete in progress"))
@@ -141,7 +141,7 @@ fn member_with_health(
     account: &Account,
     instance: &Instance,
     state: Lifecycle,
-    words: [&str; 2],
+    state_and_reason: [&str; 2],
 ) -> Xml {
     let group = account.group_of(&instance.id);
     let unhealthy = group.is_some_and(|group| group.being_replaced.contains(&instance.id));
@@ -150,7 +150,7 @@ fn member_with_health(
         .text("InstanceType", &instance.machine.instance_type)
         .text("AvailabilityZone", &instance.zone)
         .text("LifecycleState", state.name())
-        .text("HealthStatus", words[usize::from(unhealthy)])
+        .text("HealthStatus", state_and_reason[usize::from(unhealthy)])
         .text("ProtectedFromScaleIn", false)
 }
 
@@ -195,7 +195,7 @@ pub(crate) fn launch_configurations(account: &Account, params: &Params, _: View)
             .text("ImageId", &machine.image_id)
             .text("KeyName", machine.key_name.as_deref().unwrap_or_default())
             .text("InstanceType", &machine.instance_type)
-            .text("CreatedTime", account.birthday(None))
+            .text("CreatedTime", account.creation_date(None))
     });
     let reply = Xml::new().members("LaunchConfigurations", found);
     Ok(reply.optional("NextToken", next))

@@ -67,9 +67,9 @@ fn waiting_instance(account: &Account, params: &Params) -> Result<Option<String>
         }
     };
     let instance = id.and_then(|id| account.instances.get(id)).filter(|it| {
-        let wait = it.waits.get(hook);
+        let action = it.open_actions.get(hook);
         it.group.as_ref() == Some(&group.name)
-            && wait.is_some_and(|wait| token.is_none_or(|token| token == wait.token))
+            && action.is_some_and(|action| token.is_none_or(|token| token == action.token))
     });
     Ok(instance.map(|instance| instance.id.clone()))
 }

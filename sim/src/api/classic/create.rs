@@ -27,9 +27,9 @@ pub(crate) fn load_balancer(account: &mut Account, params: &Params) -> Result<Wr
 
     let key = key_of(name);
     refuse_repeat_while_starting(account, &key, &listeners)?;
-    if let Some(front) = account.fronts.get(&key) {
-        let same = (front.scheme, &front.listeners) == (scheme, &listeners);
-        if same && *front.zones.now() == zones && !is_starting(account, front) {
+    if let Some(load_balancer) = account.load_balancers.get(&key) {
+        let same = (load_balancer.scheme, &load_balancer.listeners) == (scheme, &listeners);
+        if same && *load_balancer.zones.now() == zones && !is_starting(account, load_balancer) {
             return Ok((false, reply));
         }
         let message = format!("Load Balancer named {name} already exists");
@@ -47,15 +47,15 @@ pub(crate) fn load_balancer(account: &mut Account, params: &Params) -> Result<Wr
     };
     let added = account.add_classic(&spec);
     added.map_err(|error| ApiError::validation(error.to_string()))?;
-    account.after(account.cloud.classic_startup.0, Timer::Reveal);
+    account.after(account.cloud.classic_startup.0, Timer::BecomesVisible);
     let now = account.now;
-    let (front, pool) = parts_mut(account, &key)?;
-    pool.tags = tags;
-    pool.check = default_check(&listeners);
-    front.created = Some(now);
-    front.listeners = listeners;
-    front.zones.set(now, zones);
-    front.zones.forget_past();
+    let (load_balancer, balancer) = parts_mut(account, &key)?;
+    balancer.tags = tags;
+    balancer.check = default_check(&listeners);
+    load_balancer.created = Some(now);
+    load_balancer.listeners = listeners;
+    load_balancer.zones.set(now, zones);
+    load_balancer.zones.forget_past();
     Ok((true, reply))
 }
 
@@ -107,22 +107,22 @@ pub(crate) fn listeners(account: &mut Account, params: &Params) -> Result<Writte
     let wanted = requested_listeners(params)?;
     let key = key_of(params.required("LoadBalancerName")?);
     refuse_repeat_while_starting(account, &key, &wanted)?;
-    let (front, _) = parts_mut(account, &named(account, params)?)?;
+    let (load_balancer, _) = parts_mut(account, &named(account, params)?)?;
     for (port, listener) in &wanted {
-        if front.listeners.get(port).is_some_and(|it| it != listener) {
+        if load_balancer.listeners.get(port).is_some_and(|it| it != listener) {
             return Err(duplicate_listener(*port));
         }
     }
-    let before = front.listeners.len();
-    front.listeners.extend(wanted);
-    Ok((front.listeners.len() > before, Xml::new()))
+    let before = load_balancer.listeners.len();
+    load_balancer.listeners.extend(wanted);
+    Ok((load_balancer.listeners.len() > before, Xml::new()))
 }
 
 /// AWS accepts an identical listener. A cloud that is still working on the first request does not.
 fn refuse_repeat_while_starting(account: &Account, key: &str, wanted: &Listeners) -> Result<()> {
-    let front = account.fronts.get(key);
-    let front = front.filter(|front| is_starting(account, front));
-    let mut ports = front.iter().flat_map(|front| front.listeners.keys());
+    let load_balancer = account.load_balancers.get(key);
+    let load_balancer = load_balancer.filter(|it| is_starting(account, it));
+    let mut ports = load_balancer.iter().flat_map(|it| it.listeners.keys());
     match ports.find(|port| wanted.contains_key(port)) {
         Some(port) => Err(duplicate_listener(*port)),
         None => Ok(()),
@@ -145,8 +145,8 @@ fn requested_listeners(params: &Params) -> Result<Listeners> {
                 return Err(ApiError::validation(message));
             }
             ("HTTP" | "HTTPS", "HTTP" | "HTTPS") | ("TCP" | "SSL", "TCP" | "SSL") => {}
-            (front, back) => {
-                let message = format!("{front} to {back} is not supported");
+            (protocol, instance_protocol) => {
+                let message = format!("{protocol} to {instance_protocol} is not supported");
                 return Err(ApiError::new("UnsupportedProtocol", message));
             }
         }

@@ -1,20 +1,20 @@
 //! The instances of a Classic load balancer.
 
 use super::{describe, find, named};
-use crate::account::{Account, Health, Pool, TargetKey, View};
+use crate::account::{Account, Balancer, Health, TargetKey, View};
 use crate::api::{ApiError, Params, Result, Written, Xml};
 use crate::spec::InstanceState;
 
 pub(crate) fn health(account: &Account, params: &Params, view: View) -> Result<Xml> {
-    let (_, pool) = find(account, params.required("LoadBalancerName")?)?;
+    let (_, balancer) = find(account, params.required("LoadBalancerName")?)?;
     let mut states = Vec::new();
-    for key in keys(pool, &params.structs("Instances.member"))? {
-        require_known(account, pool, &key)?;
-        let health = pool.targets.get(&key).map(|it| *it.health.seen(view));
+    for key in keys(balancer, &params.structs("Instances.member"))? {
+        require_known(account, balancer, &key)?;
+        let health = balancer.targets.get(&key).map(|it| *it.health.seen(view));
         states.push((key.id, health.unwrap_or(Health::Absent)));
     }
     if states.is_empty() {
-        let all = pool.targets.iter();
+        let all = balancer.targets.iter();
         let all = all.map(|(key, it)| (key.id.clone(), *it.health.seen(view)));
         states.extend(all.filter(|(_, health)| match health {
             Health::Draining { .. } => account.facts.classic_lists_draining,
@@ -25,7 +25,7 @@ pub(crate) fn health(account: &Account, params: &Params, view: View) -> Result<X
         account.instances[id].state_seen(view) != Some(InstanceState::Terminated)
     });
     let states = states.into_iter().map(|(id, health)| {
-        let (state, reason, description) = words(account, health);
+        let (state, reason, description) = state_and_reason(account, health);
         Xml::new()
             .text("InstanceId", id)
             .text("State", state)
@@ -36,7 +36,10 @@ pub(crate) fn health(account: &Account, params: &Params, view: View) -> Result<X
 }
 
 /// The state, reason code and description, as the API reference and the Classic guide give them.
-fn words(account: &Account, health: Health) -> (&'static str, &'static str, &'static str) {
+fn state_and_reason(
+    account: &Account,
+    health: Health,
+) -> (&'static str, &'static str, &'static str) {
     const REGISTERING: &str = "Instance registration is still in progress.";
     const DRAINING: &str = "Instance deregistration currently in progress.";
     let description = match health {
@@ -79,44 +82,44 @@ pub(crate) fn deregister(account: &mut Account, params: &Params) -> Result<Writt
 fn change(
     account: &mut Account,
     params: &Params,
-    check: fn(&Account, &Pool, &TargetKey) -> Result<()>,
+    check: fn(&Account, &Balancer, &TargetKey) -> Result<()>,
     apply: fn(&mut Account, &str, &TargetKey) -> bool,
 ) -> Result<Written> {
-    let pool_key = named(account, params)?;
-    let pool = &account.pools[&pool_key];
-    let keys = keys(pool, &params.required_structs("Instances.member")?)?;
-    keys.iter().try_for_each(|key| check(account, pool, key))?;
+    let balancer_key = named(account, params)?;
+    let balancer = &account.balancers[&balancer_key];
+    let keys = keys(balancer, &params.required_structs("Instances.member")?)?;
+    keys.iter().try_for_each(|key| check(account, balancer, key))?;
     let mut changed = false;
     for key in &keys {
-        changed |= apply(account, &pool_key, key);
+        changed |= apply(account, &balancer_key, key);
     }
     let now = View(Some(account.now));
-    let registered = describe::registered(&account.pools[&pool_key], now);
+    let registered = describe::registered(&account.balancers[&balancer_key], now);
     Ok((changed, Xml::new().members("Instances", registered)))
 }
 
-fn keys(pool: &Pool, instances: &[Params]) -> Result<Vec<TargetKey>> {
+fn keys(balancer: &Balancer, instances: &[Params]) -> Result<Vec<TargetKey>> {
     let ids = instances.iter().map(|it| it.required("InstanceId"));
-    ids.map(|id| Ok(pool.key_for(id?, None))).collect()
+    ids.map(|id| Ok(balancer.key_for(id?, None))).collect()
 }
 
-fn require_usable(account: &Account, pool: &Pool, key: &TargetKey) -> Result<()> {
+fn require_usable(account: &Account, balancer: &Balancer, key: &TargetKey) -> Result<()> {
     let now = View(Some(account.now));
     let instance = account.instances.get(&key.id);
     let instance = instance.filter(|it| it.state_seen(now).is_some());
     let problem = match instance.ok_or_else(|| unknown(key))? {
         it if !it.state().is_up() => "is not in running state",
-        it if it.vpc != pool.vpc => "is not in the same VPC as ELB",
+        it if it.vpc != balancer.vpc => "is not in the same VPC as ELB",
         _ => return Ok(()),
     };
     let message = format!("EC2 instance {key} {problem}.");
     Err(ApiError::new("InvalidInstance", message))
 }
 
-fn require_known(account: &Account, pool: &Pool, key: &TargetKey) -> Result<()> {
+fn require_known(account: &Account, balancer: &Balancer, key: &TargetKey) -> Result<()> {
     let tolerated =
         !account.facts.classic_stranger_is_error && account.instances.contains_key(&key.id);
-    match tolerated || pool.targets.contains_key(key) {
+    match tolerated || balancer.targets.contains_key(key) {
         true => Ok(()),
         false => Err(unknown(key)),
     }

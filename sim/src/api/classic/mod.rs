@@ -7,7 +7,7 @@ mod settings;
 mod zones;
 
 use super::{ApiError, Handler, Params, Result};
-use crate::account::{Account, Front, Pool};
+use crate::account::{Account, Balancer, LoadBalancer};
 
 pub(super) fn route(action: &str) -> Option<Handler> {
     use Handler::{Read, Write};
@@ -34,19 +34,19 @@ fn key_of(name: &str) -> String {
     format!("elb/{name}")
 }
 
-fn is_starting(account: &Account, front: &Front) -> bool {
-    account.now < account.ready_at(front)
+fn is_starting(account: &Account, load_balancer: &LoadBalancer) -> bool {
+    account.now < account.ready_at(load_balancer)
 }
 
-fn is_hidden(account: &Account, front: &Front) -> bool {
-    is_starting(account, front) && account.facts.classic_hidden_while_starting
+fn is_hidden(account: &Account, load_balancer: &LoadBalancer) -> bool {
+    is_starting(account, load_balancer) && account.facts.classic_hidden_while_starting
 }
 
-fn find<'a>(account: &'a Account, name: &str) -> Result<(&'a Front, &'a Pool)> {
+fn find<'a>(account: &'a Account, name: &str) -> Result<(&'a LoadBalancer, &'a Balancer)> {
     let key = key_of(name);
-    let front = account.fronts.get(&key);
-    let front = front.filter(|front| !is_hidden(account, front));
-    let found = front.zip(account.pools.get(&key));
+    let load_balancer = account.load_balancers.get(&key);
+    let load_balancer = load_balancer.filter(|it| !is_hidden(account, it));
+    let found = load_balancer.zip(account.balancers.get(&key));
     found.ok_or_else(|| not_found(name))
 }
 
@@ -62,8 +62,11 @@ fn named(account: &Account, params: &Params) -> Result<String> {
     writable(account, params.required("LoadBalancerName")?)
 }
 
-fn parts_mut<'a>(account: &'a mut Account, key: &str) -> Result<(&'a mut Front, &'a mut Pool)> {
-    let found = account.fronts.get_mut(key).zip(account.pools.get_mut(key));
+fn parts_mut<'a>(
+    account: &'a mut Account,
+    key: &str,
+) -> Result<(&'a mut LoadBalancer, &'a mut Balancer)> {
+    let found = account.load_balancers.get_mut(key).zip(account.balancers.get_mut(key));
     found.ok_or_else(|| not_found(key))
 }
 

@@ -25,9 +25,9 @@ pub(crate) fn health_check(account: &mut Account, params: &Params) -> Result<Wri
         return Err(ApiError::validation(message));
     }
     let reply = Xml::new().node("HealthCheck", describe::health_check(&check));
-    let (_, pool) = parts_mut(account, &key)?;
-    let changed = replace(&mut pool.check, check) != pool.check;
-    account.reassess_pool(&key);
+    let (_, balancer) = parts_mut(account, &key)?;
+    let changed = replace(&mut balancer.check, check) != balancer.check;
+    account.reassess_balancer(&key);
     Ok((changed, reply))
 }
 
@@ -49,12 +49,13 @@ pub(crate) fn attributes(account: &mut Account, params: &Params) -> Result<Writt
     let drains = params.value(&field("ConnectionDraining.Enabled"))?;
     let drain = params.within(&field("ConnectionDraining.Timeout"), 1..=3600)?;
     let key = named(account, params)?;
-    let (front, pool) = parts_mut(account, &key)?;
-    let changed = update(&mut front.cross_zone, cross_zone)
-        | update(&mut front.idle_timeout, idle)
-        | update(&mut pool.draining_enabled, drains)
-        | update(&mut pool.draining, drain.map(Duration::from_secs));
-    let reply = describe::attributes_of(front, pool).text("LoadBalancerName", &front.name);
+    let (load_balancer, balancer) = parts_mut(account, &key)?;
+    let changed = update(&mut load_balancer.cross_zone, cross_zone)
+        | update(&mut load_balancer.idle_timeout, idle)
+        | update(&mut balancer.draining_enabled, drains)
+        | update(&mut balancer.draining, drain.map(Duration::from_secs));
+    let reply = describe::attributes_of(load_balancer, balancer)
+        .text("LoadBalancerName", &load_balancer.name);
     account.rebalance(&key, None);
     Ok((changed, reply))
 }
@@ -67,12 +68,12 @@ fn update<T: PartialEq>(setting: &mut T, wanted: Option<T>) -> bool {
 pub(crate) fn security_groups(account: &mut Account, params: &Params) -> Result<Written> {
     let key = named(account, params)?;
     params.required_list("SecurityGroups.member", 5)?;
-    let groups = requested_groups(account, params, account.fronts[&key].vpc.is_some())?;
+    let groups = requested_groups(account, params, account.load_balancers[&key].vpc.is_some())?;
     let reply = Xml::new().texts("SecurityGroups", &groups);
-    let (front, _) = parts_mut(account, &key)?;
-    front.security_groups.sort();
-    let changed = update(&mut front.security_groups, Some(groups));
-    account.reassess_pool(&key);
+    let (load_balancer, _) = parts_mut(account, &key)?;
+    load_balancer.security_groups.sort();
+    let changed = update(&mut load_balancer.security_groups, Some(groups));
+    account.reassess_balancer(&key);
     Ok((changed, reply))
 }
 
@@ -99,13 +100,13 @@ pub(crate) fn add_tags(account: &mut Account, params: &Params) -> Result<Written
     let name = params.required_list("LoadBalancerNames.member", 1)?[0];
     params.required_structs("Tags.member")?;
     let added = requested_tags(params)?;
-    let (_, pool) = parts_mut(account, &writable(account, name)?)?;
-    let mut tags = pool.tags.clone();
+    let (_, balancer) = parts_mut(account, &writable(account, name)?)?;
+    let mut tags = balancer.tags.clone();
     tags.extend(added);
     if tags.len() > 50 {
         return Err(ApiError::new("TooManyTags", "The limit is 50 tags"));
     }
-    Ok((update(&mut pool.tags, Some(tags)), Xml::new()))
+    Ok((update(&mut balancer.tags, Some(tags)), Xml::new()))
 }
 
 pub(crate) fn requested_tags(params: &Params) -> Result<Tags> {

@@ -11,12 +11,12 @@ type Zones = BTreeMap<String, Placement>;
 
 pub(crate) fn enable(account: &mut Account, params: &Params) -> Result<Written> {
     let key = named(account, params)?;
-    let front = &account.fronts[&key];
+    let load_balancer = &account.load_balancers[&key];
     let wanted = params.required_list("AvailabilityZones.member", usize::MAX)?;
-    let mut zones = front.zones.now().clone();
-    let vpc = front.vpc.as_ref().and_then(|id| account.network.vpc(id));
+    let mut zones = load_balancer.zones.now().clone();
+    let vpc = load_balancer.vpc.as_ref().and_then(|id| account.network.vpc(id));
     if vpc.is_none_or(|vpc| vpc.default) {
-        add_zones(account, front.vpc.as_deref(), &mut zones, &wanted)?;
+        add_zones(account, load_balancer.vpc.as_deref(), &mut zones, &wanted)?;
     } else if account.facts.wrong_zone_call_fails {
         return Err(conflict(
             "Availability Zones cannot be enabled for a load balancer in a VPC. Attach a subnet.",
@@ -28,11 +28,11 @@ pub(crate) fn enable(account: &mut Account, params: &Params) -> Result<Written> 
 
 pub(crate) fn attach(account: &mut Account, params: &Params) -> Result<Written> {
     let key = named(account, params)?;
-    let front = &account.fronts[&key];
+    let load_balancer = &account.load_balancers[&key];
     let wanted = params.required_list("Subnets.member", usize::MAX)?;
-    let mut zones = front.zones.now().clone();
-    let vpc = front.vpc.as_deref();
-    add_subnets(account, vpc, front.scheme, &mut zones, &wanted)?;
+    let mut zones = load_balancer.zones.now().clone();
+    let vpc = load_balancer.vpc.as_deref();
+    add_subnets(account, vpc, load_balancer.scheme, &mut zones, &wanted)?;
     let reply = Xml::new().texts("Subnets", zones.values().flat_map(|it| &it.subnet));
     Ok((account.set_zones(&key, zones), reply))
 }

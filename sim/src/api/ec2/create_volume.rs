@@ -42,8 +42,8 @@ fn requested(account: &Account, params: &Params) -> Result<Volume> {
     let size = params.value("Size")?.or(snapshot.map(|it| it.size));
     let size = size.ok_or_else(|| missing("size or snapshotId"))?;
     if let Some(snapshot) = snapshot.filter(|snapshot| size < snapshot.size) {
-        let (id, least) = (&snapshot.id, snapshot.size);
-        let message = format!("Volume of {size}GiB is smaller than snapshot '{id}' ({least}GiB)");
+        let (id, min) = (&snapshot.id, snapshot.size);
+        let message = format!("Volume of {size}GiB is smaller than snapshot '{id}' ({min}GiB)");
         return Err(ApiError::invalid_value(message));
     }
     let encrypted = params.value("Encrypted")?.unwrap_or(false);
@@ -88,19 +88,19 @@ fn performance(kind: &str, size: u32, params: &Params) -> Result<(Option<u32>, O
         }
     };
     let check = |name: &str, value: u32, range: RangeInclusive<u32>| {
-        let (least, most) = (range.start(), range.end());
-        let message = format!("A {name} of {value} is outside {least} to {most} for this {kind}.");
+        let (min, max) = (range.start(), range.end());
+        let message = format!("A {name} of {value} is outside {min} to {max} for this {kind}.");
         let value = range.contains(&value).then_some(value);
         value.ok_or_else(|| ApiError::invalid_value(message))
     };
     check("size", size, sizes)?;
-    let provisioned = |most| check("iops", iops.ok_or_else(|| missing("iops"))?, 100..=most);
+    let provisioned = |max| check("iops", iops.ok_or_else(|| missing("iops"))?, 100..=max);
     match (kind, iops, throughput) {
         ("gp3", ..) => {
-            let most = (size * 500).clamp(3_000, 80_000);
-            let iops = check("iops", iops.unwrap_or(3_000), 3_000..=most)?;
-            let most = (iops / 4).min(2_000);
-            let throughput = check("throughput", throughput.unwrap_or(125), 125..=most)?;
+            let max = (size * 500).clamp(3_000, 80_000);
+            let iops = check("iops", iops.unwrap_or(3_000), 3_000..=max)?;
+            let max = (iops / 4).min(2_000);
+            let throughput = check("throughput", throughput.unwrap_or(125), 125..=max)?;
             Ok((Some(iops), Some(throughput)))
         }
         ("io1", _, None) => Ok((Some(provisioned((size * 50).min(64_000))?), None)),

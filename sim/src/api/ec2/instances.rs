@@ -9,13 +9,13 @@ use crate::api::{Params, Result, Xml, paging};
 use crate::spec::InstanceState;
 
 /// An instance as one read sees it.
-struct Seen<'a> {
+struct InstanceView<'a> {
     instance: &'a Instance,
     state: InstanceState,
     tags: Option<&'a Tags>,
 }
 
-impl<'a> Seen<'a> {
+impl<'a> InstanceView<'a> {
     fn of(account: &Account, instance: &'a Instance, view: View) -> Option<Self> {
         let state = instance.state_seen(view)?;
         let tagged = instance.tagged_at.is_zero() || view.has_reached(instance.tagged_at);
@@ -23,7 +23,7 @@ impl<'a> Seen<'a> {
         Some(Self { instance, state, tags: (tagged && kept).then_some(&instance.tags) })
     }
 
-    /// The record loses its place in the network as soon as it is shutting down.
+    /// An instance's description has no address, VPC or subnet once it is shutting down.
     fn live(&self) -> Option<&'a Instance> {
         (!self.state.is_gone()).then_some(self.instance)
     }
@@ -42,7 +42,7 @@ impl<'a> Seen<'a> {
 }
 
 pub(crate) fn describe(account: &Account, params: &Params, view: View) -> Result<Xml> {
-    let query = Query::<Seen> {
+    let query = Query::<InstanceView> {
         params,
         kind: &INSTANCE,
         fields: &[
@@ -50,16 +50,16 @@ pub(crate) fn describe(account: &Account, params: &Params, view: View) -> Result
             ("instance-state-name", |it| one(it.state.name())),
             ("availability-zone", |it| one(&it.instance.zone)),
             ("image-id", |it| one(&it.instance.machine.image_id)),
-            ("vpc-id", Seen::vpc),
-            ("subnet-id", Seen::subnet),
-            ("private-ip-address", Seen::address),
-            (INTERFACE_ADDRESS, Seen::address),
+            ("vpc-id", InstanceView::vpc),
+            ("subnet-id", InstanceView::subnet),
+            ("private-ip-address", InstanceView::address),
+            (INTERFACE_ADDRESS, InstanceView::address),
         ],
         tags: |it| it.tags,
     };
     let addresses = ["private-ip-address", INTERFACE_ADDRESS];
     let all = candidates(account, params, "instance-id", &addresses, view);
-    let find = |id: &str| Seen::of(account, account.instances.get(id)?, view);
+    let find = |id: &str| InstanceView::of(account, account.instances.get(id)?, view);
     let (found, next) = query.run(find, all)?;
     let reservations = found.iter().map(|seen| {
         Xml::new()
@@ -80,15 +80,15 @@ fn candidates<'a>(
     id_filter: &str,
     address_filters: &[&str],
     view: View,
-) -> impl Iterator<Item = (&'a String, Seen<'a>)> + use<'a> {
+) -> impl Iterator<Item = (&'a String, InstanceView<'a>)> + use<'a> {
     let token = params.get("NextToken");
-    let holders = exact_values(params, address_filters).map(|addresses| {
-        let holders = |it: &String| account.holders.get(&it.parse().ok()?);
-        let holders = addresses.iter().filter_map(holders);
-        holders.flatten().cloned().collect()
+    let address_owners = exact_values(params, address_filters).map(|addresses| {
+        let address_owners = |it: &String| account.address_owners.get(&it.parse().ok()?);
+        let address_owners = addresses.iter().filter_map(address_owners);
+        address_owners.flatten().cloned().collect()
     });
     let instances: Box<dyn Iterator<Item = (&String, &Instance)>> =
-        match exact_values(params, &[id_filter]).or(holders) {
+        match exact_values(params, &[id_filter]).or(address_owners) {
             Some(ids) => {
                 let ids = BTreeSet::from_iter(ids).into_iter();
                 let ids = ids.filter(move |id| Some(id.as_str()) >= token);
@@ -96,10 +96,10 @@ fn candidates<'a>(
             }
             None => Box::new(paging::from(&account.instances, token)),
         };
-    instances.filter_map(move |(id, it)| Some((id, Seen::of(account, it, view)?)))
+    instances.filter_map(move |(id, it)| Some((id, InstanceView::of(account, it, view)?)))
 }
 
-fn description(account: &Account, seen: &Seen, view: View) -> Xml {
+fn description(account: &Account, seen: &InstanceView, view: View) -> Xml {
     let instance = seen.instance;
     let code = match seen.state {
         InstanceState::Pending => 0,
@@ -117,7 +117,7 @@ fn description(account: &Account, seen: &Seen, view: View) -> Xml {
         .node("instanceState", state.text("name", seen.state.name()))
         .optional("keyName", instance.machine.key_name.as_ref())
         .text("instanceType", &instance.machine.instance_type)
-        .text("launchTime", account.birthday(instance.launched))
+        .text("launchTime", account.creation_date(instance.launched))
         .node("placement", placement)
         .text("rootDeviceType", "ebs")
         .text("rootDeviceName", &instance.root_device)
@@ -162,24 +162,24 @@ fn interface(account: &Account, instance: &Instance) -> Xml {
 
 pub(crate) fn interfaces(account: &Account, params: &Params, view: View) -> Result<Xml> {
     let not_found = "InvalidNetworkInterfaceID.NotFound";
-    let query = Query::<Seen> {
+    let query = Query::<InstanceView> {
         params,
         kind: &Kind::new("NetworkInterfaceId", "networkInterface ID", not_found),
         fields: &[
             ("attachment.instance-id", |it| one(&it.instance.id)),
-            ("addresses.private-ip-address", Seen::address),
-            ("private-ip-address", Seen::address),
-            ("vpc-id", Seen::vpc),
-            ("subnet-id", Seen::subnet),
+            ("addresses.private-ip-address", InstanceView::address),
+            ("private-ip-address", InstanceView::address),
+            ("vpc-id", InstanceView::vpc),
+            ("subnet-id", InstanceView::subnet),
         ],
         tags: |_| None,
     };
-    let has_one = |seen: &Seen| !seen.vpc().is_empty();
+    let has_one = |seen: &InstanceView| !seen.vpc().is_empty();
     let addresses = ["addresses.private-ip-address", "private-ip-address"];
     let all = candidates(account, params, "attachment.instance-id", &addresses, view);
     let find = |id: &str| {
         let instance = account.instances.get(id.strip_prefix("en")?)?;
-        Seen::of(account, instance, view).filter(has_one)
+        InstanceView::of(account, instance, view).filter(has_one)
     };
     let (found, next) = query.run(find, all.filter(|(_, seen)| has_one(seen)))?;
     let found = found.iter().map(|seen| interface(account, seen.instance));

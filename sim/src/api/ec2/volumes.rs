@@ -9,7 +9,7 @@ use crate::api::{ApiError, Params, Result, Written, Xml, paging};
 use crate::spec::SnapshotSpec;
 
 /// A volume as one read sees it.
-struct Seen<'a> {
+struct VolumeView<'a> {
     id: &'a String,
     volume: &'a Volume,
     state: VolumeState,
@@ -17,7 +17,7 @@ struct Seen<'a> {
 }
 
 pub(crate) fn describe(account: &Account, params: &Params, view: View) -> Result<Xml> {
-    let query = Query::<Seen> {
+    let query = Query::<VolumeView> {
         params,
         kind: &VOLUME,
         fields: &[
@@ -33,7 +33,7 @@ pub(crate) fn describe(account: &Account, params: &Params, view: View) -> Result
     };
     let find = |id: &str| {
         let (id, volume) = account.volumes.get_key_value(id)?;
-        Some(Seen {
+        Some(VolumeView {
             id,
             volume,
             state: (*volume.state.seen(view))?,
@@ -72,7 +72,7 @@ pub(crate) fn description(account: &Account, id: &str, state: &str) -> Xml {
         .text("snapshotId", volume.snapshot.as_deref().unwrap_or_default())
         .text("availabilityZone", &volume.zone)
         .text("status", state)
-        .text("createTime", account.birthday(volume.created))
+        .text("createTime", account.creation_date(volume.created))
         .text("volumeType", &volume.kind)
         .optional("iops", volume.iops)
         .optional("throughput", volume.throughput)

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::{load_balancer, no_load_balancer, no_target_group, target_group};
-use crate::account::{Account, Front, Placement, Pool, View, front_key};
+use super::{load_balancer_by_arn, no_load_balancer, no_target_group, target_group};
+use crate::account::{Account, Balancer, LoadBalancer, Placement, View, load_balancer_key};
 use crate::api::{ApiError, Params, Result, Xml, paging};
 use crate::spec::{LoadBalancerType, TargetType};
 
@@ -11,33 +11,33 @@ const CROSS_ZONE: &str = "load_balancing.cross_zone.enabled";
 
 pub(crate) fn load_balancers(account: &Account, params: &Params, view: View) -> Result<Xml> {
     let (arns, names) = selectors(params, "LoadBalancerArns.member")?;
-    let by_name = |name| account.fronts.get(&front_key(name));
-    let by_arn = arns.iter().map(|arn| load_balancer(account, arn));
+    let by_name = |name| account.load_balancers.get(&load_balancer_key(name));
+    let by_arn = arns.iter().map(|arn| load_balancer_by_arn(account, arn));
     let by_name = names.iter().map(|it| by_name(it).ok_or_else(no_load_balancer));
     let named: Vec<_> = by_arn.chain(by_name).collect::<Result<_>>()?;
     let (found, next) = if named.is_empty() {
-        let all = paging::family(&account.fronts, "lb/", params.get("Marker"));
+        let all = paging::family(&account.load_balancers, "lb/", params.get("Marker"));
         paging::page(all, page_size(params)?)
     } else {
         (named, None)
     };
-    let found = found.into_iter().map(|front| {
-        let kind = match front.kind {
+    let found = found.into_iter().map(|load_balancer| {
+        let kind = match load_balancer.kind {
             Some(LoadBalancerType::Network) => "network",
             Some(LoadBalancerType::Gateway) => "gateway",
             _ => "application",
         };
-        let dns_name = format!("{}.{}.elb.invalid", front.name, account.region);
-        zones(front.zones.seen(view))
-            .text("LoadBalancerArn", &front.arn)
-            .text("LoadBalancerName", &front.name)
+        let dns_name = format!("{}.{}.elb.invalid", load_balancer.name, account.region);
+        zones(load_balancer.zones.seen(view))
+            .text("LoadBalancerArn", &load_balancer.arn)
+            .text("LoadBalancerName", &load_balancer.name)
             .text("DNSName", dns_name)
-            .text("CreatedTime", account.birthday(front.created))
-            .text("Scheme", front.scheme.name())
-            .optional("VpcId", front.vpc.as_ref())
+            .text("CreatedTime", account.creation_date(load_balancer.created))
+            .text("Scheme", load_balancer.scheme.name())
+            .optional("VpcId", load_balancer.vpc.as_ref())
             .node("State", Xml::new().text("Code", "active"))
             .text("Type", kind)
-            .texts("SecurityGroups", &front.security_groups)
+            .texts("SecurityGroups", &load_balancer.security_groups)
             .text("IpAddressType", "ipv4")
     });
     let reply = Xml::new().members("LoadBalancers", found);
@@ -61,16 +61,16 @@ pub(crate) fn zones(zones: &BTreeMap<String, Placement>) -> Xml {
 
 /// Each target group of a load balancer has a listener that forwards to it.
 pub(crate) fn listeners(account: &Account, params: &Params, _: View) -> Result<Xml> {
-    let front = load_balancer(account, params.required("LoadBalancerArn")?)?;
-    let listeners = front.pools.iter().zip(80..).map(|(key, port)| {
-        let arn = front.arn.replace(":loadbalancer/", ":listener/");
+    let load_balancer = load_balancer_by_arn(account, params.required("LoadBalancerArn")?)?;
+    let listeners = load_balancer.balancers.iter().zip(80..).map(|(key, port)| {
+        let arn = load_balancer.arn.replace(":loadbalancer/", ":listener/");
         let action = Xml::new().text("Type", "forward");
-        let action = action.text("TargetGroupArn", &account.pools[key].arn);
+        let action = action.text("TargetGroupArn", &account.balancers[key].arn);
         Xml::new()
             .text("ListenerArn", format!("{arn}/{port:016x}"))
-            .text("LoadBalancerArn", &front.arn)
+            .text("LoadBalancerArn", &load_balancer.arn)
             .text("Port", port)
-            .text("Protocol", protocol(Some(front)))
+            .text("Protocol", protocol(Some(load_balancer)))
             .members("DefaultActions", [action])
     });
     Ok(Xml::new().members("Listeners", listeners))
@@ -78,38 +78,38 @@ pub(crate) fn listeners(account: &Account, params: &Params, _: View) -> Result<X
 
 pub(crate) fn target_groups(account: &Account, params: &Params, _: View) -> Result<Xml> {
     let (arns, names) = selectors(params, "TargetGroupArns.member")?;
-    let by_name = |name| account.pools.get(&format!("tg/{name}"));
+    let by_name = |name| account.balancers.get(&format!("tg/{name}"));
     let by_arn = arns.iter().map(|arn| Ok(target_group(account, arn)?.1));
     let by_name = names.iter().map(|it| by_name(it).ok_or_else(no_target_group));
     let named: Vec<_> = by_arn.chain(by_name).collect::<Result<_>>()?;
     let (found, next) = if let Some(arn) = params.get("LoadBalancerArn") {
-        let keys = load_balancer(account, arn)?.pools.iter();
-        (keys.map(|key| &account.pools[key]).collect(), None)
+        let keys = load_balancer_by_arn(account, arn)?.balancers.iter();
+        (keys.map(|key| &account.balancers[key]).collect(), None)
     } else if named.is_empty() {
-        let all = paging::family(&account.pools, "tg/", params.get("Marker"));
+        let all = paging::family(&account.balancers, "tg/", params.get("Marker"));
         paging::page(all, page_size(params)?)
     } else {
         (named, None)
     };
-    let found = found.into_iter().map(|pool| description(account, pool));
+    let found = found.into_iter().map(|balancer| description(account, balancer));
     let reply = Xml::new().members("TargetGroups", found);
     Ok(reply.optional("NextMarker", next))
 }
 
-fn description(account: &Account, pool: &Pool) -> Xml {
-    let (front, check) = (account.front_of(pool), &pool.check);
+fn description(account: &Account, balancer: &Balancer) -> Xml {
+    let (load_balancer, check) = (account.load_balancer_of(balancer), &balancer.check);
     let check_port = check.port.map(|port| port.to_string());
     let check_port = check_port.unwrap_or("traffic-port".into());
-    let target_type = match pool.target_type {
+    let target_type = match balancer.target_type {
         TargetType::Instance => "instance",
         TargetType::Ip => "ip",
     };
     Xml::new()
-        .text("TargetGroupArn", &pool.arn)
-        .text("TargetGroupName", &pool.name)
-        .text("Protocol", protocol(front))
-        .optional("Port", pool.port)
-        .optional("VpcId", pool.vpc.as_ref())
+        .text("TargetGroupArn", &balancer.arn)
+        .text("TargetGroupName", &balancer.name)
+        .text("Protocol", protocol(load_balancer))
+        .optional("Port", balancer.port)
+        .optional("VpcId", balancer.vpc.as_ref())
         .text("HealthCheckProtocol", "HTTP")
         .text("HealthCheckPort", check_port)
         .text("HealthCheckEnabled", true)
@@ -119,13 +119,13 @@ fn description(account: &Account, pool: &Pool) -> Xml {
         .text("UnhealthyThresholdCount", check.unhealthy_threshold)
         .text("HealthCheckPath", "/")
         .node("Matcher", Xml::new().text("HttpCode", 200))
-        .texts("LoadBalancerArns", front.map(|front| &front.arn))
+        .texts("LoadBalancerArns", load_balancer.map(|it| &it.arn))
         .text("TargetType", target_type)
         .text("IpAddressType", "ipv4")
 }
 
-fn protocol(front: Option<&Front>) -> &'static str {
-    match front.and_then(|front| front.kind) {
+fn protocol(load_balancer: Option<&LoadBalancer>) -> &'static str {
+    match load_balancer.and_then(|it| it.kind) {
         Some(LoadBalancerType::Network) => "TCP",
         Some(LoadBalancerType::Gateway) => "GENEVE",
         _ => "HTTP",
@@ -133,9 +133,9 @@ fn protocol(front: Option<&Front>) -> &'static str {
 }
 
 pub(crate) fn attributes(account: &Account, params: &Params, _: View) -> Result<Xml> {
-    let (_, pool) = target_group(account, params.required("TargetGroupArn")?)?;
-    let delay = pool.draining.as_secs();
-    let cross_zone = pool.cross_zone.map(|enabled| enabled.to_string());
+    let (_, balancer) = target_group(account, params.required("TargetGroupArn")?)?;
+    let delay = balancer.draining.as_secs();
+    let cross_zone = balancer.cross_zone.map(|enabled| enabled.to_string());
     let cross_zone = cross_zone.as_deref().unwrap_or("use_load_balancer_configuration");
     let attributes = [
         Xml::pair("stickiness.enabled", false),
@@ -146,8 +146,8 @@ pub(crate) fn attributes(account: &Account, params: &Params, _: View) -> Result<
 }
 
 pub(crate) fn load_balancer_attributes(account: &Account, params: &Params, _: View) -> Result<Xml> {
-    let front = load_balancer(account, params.required("LoadBalancerArn")?)?;
-    Ok(Xml::new().members("Attributes", [Xml::pair(CROSS_ZONE, front.cross_zone)]))
+    let load_balancer = load_balancer_by_arn(account, params.required("LoadBalancerArn")?)?;
+    Ok(Xml::new().members("Attributes", [Xml::pair(CROSS_ZONE, load_balancer.cross_zone)]))
 }
 
 pub(crate) fn tags(account: &Account, params: &Params, _: View) -> Result<Xml> {
@@ -155,7 +155,7 @@ pub(crate) fn tags(account: &Account, params: &Params, _: View) -> Result<Xml> {
     for arn in params.required_list("ResourceArns.member", 20)? {
         let tags = match arn.contains(":targetgroup/") {
             true => &target_group(account, arn)?.1.tags,
-            false => &load_balancer(account, arn)?.tags,
+            false => &load_balancer_by_arn(account, arn)?.tags,
         };
         descriptions.push(Xml::new().text("ResourceArn", arn).tags(tags));
     }

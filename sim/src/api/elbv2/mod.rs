@@ -5,7 +5,7 @@ mod set_subnets;
 mod targets;
 
 use super::{ApiError, Handler, Result};
-use crate::account::{Account, Front, Pool, front_key};
+use crate::account::{Account, Balancer, LoadBalancer, load_balancer_key};
 
 pub(super) fn route(action: &str) -> Option<Handler> {
     use Handler::{Read, Write};
@@ -29,17 +29,20 @@ pub(crate) fn name_in(arn: &str) -> &str {
     arn.rsplit('/').nth(1).unwrap_or(arn)
 }
 
-pub(crate) fn target_group<'a>(account: &'a Account, arn: &str) -> Result<(&'a String, &'a Pool)> {
+pub(crate) fn target_group<'a>(
+    account: &'a Account,
+    arn: &str,
+) -> Result<(&'a String, &'a Balancer)> {
     require_arn(arn, ":targetgroup/", "target group")?;
-    let found = account.pools.get_key_value(&format!("tg/{}", name_in(arn)));
-    let found = found.filter(|(_, pool)| pool.arn == arn);
+    let found = account.balancers.get_key_value(&format!("tg/{}", name_in(arn)));
+    let found = found.filter(|(_, balancer)| balancer.arn == arn);
     found.ok_or_else(no_target_group)
 }
 
-fn load_balancer<'a>(account: &'a Account, arn: &str) -> Result<&'a Front> {
+fn load_balancer_by_arn<'a>(account: &'a Account, arn: &str) -> Result<&'a LoadBalancer> {
     require_arn(arn, ":loadbalancer/", "load balancer")?;
-    let found = account.fronts.get(&front_key(name_in(arn)));
-    let found = found.filter(|front| front.arn == arn);
+    let found = account.load_balancers.get(&load_balancer_key(name_in(arn)));
+    let found = found.filter(|it| it.arn == arn);
     found.ok_or_else(no_load_balancer)
 }
 

@@ -2,25 +2,25 @@
 
 use std::collections::BTreeMap;
 
-use super::{describe, load_balancer};
-use crate::account::{Account, Front, Placement, front_key};
+use super::{describe, load_balancer_by_arn};
+use crate::account::{Account, LoadBalancer, Placement, load_balancer_key};
 use crate::api::{ApiError, Params, Result, Written, subnets};
 use crate::spec::LoadBalancerType;
 
 pub(crate) fn set_subnets(account: &mut Account, params: &Params) -> Result<Written> {
-    let front = load_balancer(account, params.required("LoadBalancerArn")?)?;
-    let before = front.zones.now();
+    let load_balancer = load_balancer_by_arn(account, params.required("LoadBalancerArn")?)?;
+    let before = load_balancer.zones.now();
     let mut zones = BTreeMap::new();
-    for placement in requested(account, front, params)? {
+    for placement in requested(account, load_balancer, params)? {
         let subnet = subnets::find(account, placement.subnet.as_deref().unwrap_or_default())?;
-        if Some(&subnet.vpc) != front.vpc.as_ref() {
+        if Some(&subnet.vpc) != load_balancer.vpc.as_ref() {
             return Err(refusal("The subnets must be in the load balancer's VPC"));
         }
         if before.get(&subnet.zone).map(|it| &it.subnet) != Some(&placement.subnet) {
-            subnets::check_room(account, subnet, front.scheme)?;
+            subnets::check_room(account, subnet, load_balancer.scheme)?;
         }
         if let Some(id) = &placement.allocation {
-            check_allocation(front, id)?;
+            check_allocation(load_balancer, id)?;
         }
         if zones.insert(subnet.zone.clone(), placement).is_some() {
             return Err(refusal(
@@ -30,7 +30,7 @@ pub(crate) fn set_subnets(account: &mut Account, params: &Params) -> Result<Writ
         }
     }
     let only_adds = before.iter().all(|(zone, it)| zones.get(zone) == Some(it));
-    match front.kind {
+    match load_balancer.kind {
         Some(LoadBalancerType::Application) if zones.len() < 2 => Err(ApiError::validation(
             "At least two subnets in two different Availability Zones must be specified",
         )),
@@ -38,13 +38,17 @@ pub(crate) fn set_subnets(account: &mut Account, params: &Params) -> Result<Writ
             Err(refusal("Subnets cannot be removed from a Gateway Load Balancer"))
         }
         _ => {
-            let (key, reply) = (front_key(&front.name), describe::zones(&zones));
+            let (key, reply) = (load_balancer_key(&load_balancer.name), describe::zones(&zones));
             Ok((account.set_zones(&key, zones), reply))
         }
     }
 }
 
-fn requested(account: &Account, front: &Front, params: &Params) -> Result<Vec<Placement>> {
+fn requested(
+    account: &Account,
+    load_balancer: &LoadBalancer,
+    params: &Params,
+) -> Result<Vec<Placement>> {
     let plain = params.list("Subnets.member");
     let mappings = params.structs("SubnetMappings.member");
     if plain.is_empty() == mappings.is_empty() {
@@ -52,7 +56,7 @@ fn requested(account: &Account, front: &Front, params: &Params) -> Result<Vec<Pl
         return Err(ApiError::validation(message));
     }
     let plain = plain.into_iter().map(|id| {
-        let mut present = front.zones.now().values();
+        let mut present = load_balancer.zones.now().values();
         let kept = present.find(|it| it.subnet.as_deref() == Some(id));
         let kept = kept.filter(|_| account.facts.plain_subnets_keep_addresses);
         Ok(kept.cloned().unwrap_or(Placement::in_subnet(id)))
@@ -67,11 +71,11 @@ fn requested(account: &Account, front: &Front, params: &Params) -> Result<Vec<Pl
 }
 
 /// The account has no Elastic IPs but those that its load balancers hold.
-fn check_allocation(front: &Front, id: &str) -> Result<()> {
-    if front.kind != Some(LoadBalancerType::Network) {
+fn check_allocation(load_balancer: &LoadBalancer, id: &str) -> Result<()> {
+    if load_balancer.kind != Some(LoadBalancerType::Network) {
         return Err(refusal("Only a Network Load Balancer takes Elastic IPs"));
     }
-    let mut placements = front.zones.now().values();
+    let mut placements = load_balancer.zones.now().values();
     if placements.any(|it| it.allocation.as_deref() == Some(id)) {
         return Ok(());
     }

@@ -3,34 +3,34 @@
 use std::net::Ipv4Addr;
 
 use super::target_group;
-use crate::account::{Account, Health, Pool, TargetKey, View};
+use crate::account::{Account, Balancer, Health, TargetKey, View};
 use crate::api::{ApiError, Params, Result, Written, Xml};
 use crate::spec::{Failure, InstanceState, TargetType};
 
 pub(crate) fn health(account: &Account, params: &Params, view: View) -> Result<Xml> {
-    let (_, pool) = target_group(account, params.required("TargetGroupArn")?)?;
+    let (_, balancer) = target_group(account, params.required("TargetGroupArn")?)?;
     let seen = |key: &TargetKey| {
-        let target = pool.targets.get(key);
+        let target = balancer.targets.get(key);
         target.map_or(Health::Absent, |target| *target.health.seen(view))
     };
-    let mut asked = keys(account, pool, &params.structs("Targets.member"))?;
+    let mut asked = keys(account, balancer, &params.structs("Targets.member"))?;
     if asked.is_empty() {
-        let all = pool.targets.keys();
+        let all = balancer.targets.keys();
         asked.extend(all.filter(|key| seen(key) != Health::Absent).cloned());
     }
     let descriptions = asked.iter().map(|key| {
         let health = seen(key);
         let cause = cause(health);
         let state = Xml::new()
-            .text("State", health.word().unwrap_or("unused"))
+            .text("State", health.state_name().unwrap_or("unused"))
             .optional("Reason", cause.map(|it| it.0))
             .optional("Description", cause.map(|it| it.1));
-        let by_address = pool.target_type == TargetType::Ip;
-        let zone = account.zone_of(pool, key).filter(|_| by_address);
+        let by_address = balancer.target_type == TargetType::Ip;
+        let zone = account.zone_of(balancer, key).filter(|_| by_address);
         let target = Xml::new().text("Id", &key.id).optional("Port", key.port);
         Xml::new()
             .node("Target", target.optional("AvailabilityZone", zone))
-            .optional("HealthCheckPort", pool.check.port.or(key.port))
+            .optional("HealthCheckPort", balancer.check.port.or(key.port))
             .node("TargetHealth", state)
     });
     Ok(Xml::new().members("TargetHealthDescriptions", descriptions))
@@ -78,25 +78,25 @@ pub(crate) fn deregister(account: &mut Account, params: &Params) -> Result<Writt
 fn change(
     account: &mut Account,
     params: &Params,
-    check: fn(&Account, &Pool, &TargetKey) -> Result<()>,
+    check: fn(&Account, &Balancer, &TargetKey) -> Result<()>,
     apply: fn(&mut Account, &str, &TargetKey) -> bool,
 ) -> Result<Written> {
-    let (pool_key, pool) = target_group(account, params.required("TargetGroupArn")?)?;
-    let pool_key = pool_key.clone();
-    let keys = keys(account, pool, &params.required_structs("Targets.member")?)?;
-    keys.iter().try_for_each(|key| check(account, pool, key))?;
+    let (balancer_key, balancer) = target_group(account, params.required("TargetGroupArn")?)?;
+    let balancer_key = balancer_key.clone();
+    let keys = keys(account, balancer, &params.required_structs("Targets.member")?)?;
+    keys.iter().try_for_each(|key| check(account, balancer, key))?;
     let mut changed = false;
     for key in &keys {
-        changed |= apply(account, &pool_key, key);
+        changed |= apply(account, &balancer_key, key);
     }
     Ok((changed, Xml::new()))
 }
 
-fn keys(account: &Account, pool: &Pool, targets: &[Params]) -> Result<Vec<TargetKey>> {
+fn keys(account: &Account, balancer: &Balancer, targets: &[Params]) -> Result<Vec<TargetKey>> {
     let keys = targets.iter().map(|target| {
         let id = target.required("Id")?;
-        let key = pool.key_for(id, target.within("Port", 1..=u16::MAX)?);
-        match pool.target_type {
+        let key = balancer.key_for(id, target.within("Port", 1..=u16::MAX)?);
+        match balancer.target_type {
             TargetType::Ip if id.parse::<Ipv4Addr>().is_err() => Err(ApiError::validation(
                 format!("The IP address '{id}' is not a valid IPv4 address"),
             )),
@@ -112,17 +112,17 @@ fn keys(account: &Account, pool: &Pool, targets: &[Params]) -> Result<Vec<Target
     keys.collect()
 }
 
-fn require_usable(account: &Account, pool: &Pool, key: &TargetKey) -> Result<()> {
+fn require_usable(account: &Account, balancer: &Balancer, key: &TargetKey) -> Result<()> {
     const ELSEWHERE: &str = "are not in the target group VPC";
     let problem = match account.instances.get(&key.id) {
         Some(instance) => match instance.state_seen(View(Some(account.now))) {
             None => "are not valid instances",
-            Some(InstanceState::Running) if instance.vpc == pool.vpc => return Ok(()),
+            Some(InstanceState::Running) if instance.vpc == balancer.vpc => return Ok(()),
             Some(InstanceState::Running) => ELSEWHERE,
             Some(_) => "are not in a running state and cannot be registered",
         },
-        None if account.zone_of(pool, key).is_none() => ELSEWHERE,
-        None if matches!(pool.health_of(key), Health::Draining { .. }) => {
+        None if account.zone_of(balancer, key).is_none() => ELSEWHERE,
+        None if matches!(balancer.health_of(key), Health::Draining { .. }) => {
             "are being deregistered and cannot be registered"
         }
         None => return Ok(()),
