@@ -117,10 +117,10 @@ Example:
 Examples:
   usher pause
   usher pause web")]
-    Pause(Switch),
+    Pause(Pause),
 
     /// Lift a pause; with no group, every pause
-    Resume(Switch),
+    Resume(Pause),
 
     /// List what still depends on the stack, and the order in which to leave; only reads
     #[command(after_help = "\
@@ -215,7 +215,7 @@ pub(crate) struct Sim {
 #[derive(Args)]
 pub(crate) struct Register {
     #[command(flatten)]
-    pub target: Move,
+    pub target: Targets,
 
     /// Refuse, rather than extend a balancer into the instance's zone
     #[arg(long)]
@@ -232,7 +232,7 @@ pub(crate) struct Register {
 #[derive(Args)]
 pub(crate) struct Deregister {
     #[command(flatten)]
-    pub target: Move,
+    pub target: Targets,
 
     /// How many other healthy instances must remain on each balancer [default: 1, or the tag]
     #[arg(long, value_name = "N")]
@@ -251,7 +251,7 @@ pub(crate) struct Deregister {
 }
 
 #[derive(Args)]
-pub(crate) struct Move {
+pub(crate) struct Targets {
     /// The instance id
     #[arg(required_unless_present = "input")]
     pub instance: Option<String>,
@@ -377,7 +377,7 @@ pub(crate) struct Sweep {
 }
 
 #[derive(Args)]
-pub(crate) struct Switch {
+pub(crate) struct Pause {
     /// An Auto Scaling group [default: everything]
     pub group: Option<String>,
 

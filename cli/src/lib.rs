@@ -8,9 +8,9 @@ pub mod show;
 use std::process::ExitCode;
 
 use clap::Parser;
-use clap::error::ErrorKind;
+use clap::error::{ContextKind, ErrorKind};
 #[doc(hidden)]
-pub use compat::*;
+pub use compat::scenario;
 use usher_shared::model::Failure;
 
 pub fn main() -> ExitCode {
@@ -19,13 +19,13 @@ pub fn main() -> ExitCode {
             let json = cli.json;
             commands::run(cli).unwrap_or_else(|failure| show::failure(&failure, json))
         }
-        Err(error) => refuse(&error),
+        Err(error) => refuse(error),
     };
     ExitCode::from(show::exit_code(code))
 }
 
 /// With `--json`, even a mistyped flag gets one JSON document.
-fn refuse(error: &clap::Error) -> u8 {
+fn refuse(error: clap::Error) -> u8 {
     if matches!(error.kind(), ErrorKind::DisplayHelp | ErrorKind::DisplayVersion) {
         show::out_with(|| error.print());
         return 0;
@@ -33,13 +33,14 @@ fn refuse(error: &clap::Error) -> u8 {
     if !std::env::args_os().any(|arg| arg == "--json") {
         error.exit();
     }
-    let text = error.render().to_string();
-    let cause = text
-        .split("\n\nUsage:")
-        .flat_map(|part| part.split("\n\nFor more"))
-        .next()
-        .unwrap_or_default()
-        .trim_start_matches("error: ");
-    let cause: Vec<&str> = cause.split_whitespace().collect();
-    show::failure(&Failure::invalid(cause.join(" ")), true)
+    show::failure(&Failure::invalid(one_line(error)), true)
+}
+
+/// Clap's description of a mistake, without the usage and the pointer to `--help`.
+fn one_line(mut error: clap::Error) -> String {
+    error.remove(ContextKind::Usage);
+    let without_help = clap::Command::new("usher").disable_help_flag(true);
+    let text = error.with_cmd(&without_help).render().to_string();
+    // Clap has no way to leave its label out.
+    text.trim_start_matches("error: ").split_whitespace().collect::<Vec<_>>().join(" ")
 }

@@ -28,7 +28,7 @@ pub fn built_in(name: &str) -> Option<&'static [u8]> {
     all_built_in().find(|(known, _)| *known == name).map(|(_, source)| source)
 }
 
-pub fn unknown(name: &str) -> Failure {
+pub fn unknown_scenario(name: &str) -> Failure {
     let nearest = text::nearest(name, all_built_in().map(|(name, _)| name));
     let hint = nearest.map(|nearest| format!("Did you mean {nearest}? ")).unwrap_or_default();
     Code::InvalidInput.because(

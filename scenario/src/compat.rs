@@ -1,6 +1,7 @@
-//! The released forms of the scenario's types, which cannot gain fields. They play through their
-//! successors, so every invariant applies. They have no room for `failed_requests`, `faults` or
-//! `repeat_events`, which only a [`ScenarioFile`] checks.
+//! The names and types that a release made public, and that the code no longer uses. `Scenario` and
+//! `Expect` have only public fields, so they cannot gain any. They are converted to a
+//! [`ScenarioFile`] to be played, so every invariant applies. Only a [`ScenarioFile`] checks
+//! `failed_requests`, `faults` and `repeat_events`.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -14,7 +15,11 @@ use usher_sim::{AccountSpec, Clock, Sim};
 
 use crate::expect::ExpectedReport;
 use crate::file::open_account;
-use crate::{Cue, Expectations, PlatformSpec, Played, ScenarioFile};
+use crate::{Expectations, PlatformSpec, Played, ScenarioFile, ScriptEntry};
+pub use crate::{
+    ScriptAction as Deed, ScriptEntry as Cue, TimelineEntry as Moment, TimelineEvent as Happening,
+    unknown_scenario as unknown,
+};
 
 /// See [`ScenarioFile`].
 pub struct Scenario {
@@ -23,7 +28,7 @@ pub struct Scenario {
     pub account: AccountSpec,
     pub parameters: Vec<Feature>,
     pub platform: PlatformSpec,
-    pub script: Vec<Cue>,
+    pub script: Vec<ScriptEntry>,
     pub expect: Expect,
     pub seed: Option<u64>,
 }
@@ -49,7 +54,7 @@ pub struct Expect {
     pub done_within: Option<Duration>,
 }
 
-/// A `$to` with copies of the named fields of `$from`, and then the rest.
+/// Builds a `$to` from copies of the named fields of `$from`, followed by `$rest`.
 macro_rules! copied {
     ($from:ident => $to:ident { $($field:ident)* } $($rest:tt)*) => {
         $to { $($field: Clone::clone(&$from.$field),)* $($rest)* }
@@ -104,7 +109,7 @@ impl Scenario {
         }
     }
 
-    /// The simulated account, which plays its own part of the script as `clock` moves.
+    /// See [`ScenarioFile::open_account`].
     pub fn open_account(
         &self,
         epoch: DateTime<Utc>,
@@ -113,8 +118,8 @@ impl Scenario {
         open_account(&self.account, &self.script, epoch, clock)
     }
 
-    pub fn cues_for_usher(&self) -> impl Iterator<Item = &Cue> {
-        self.script.iter().filter(|cue| cue.usher.is_some())
+    pub fn cues_for_usher(&self) -> impl Iterator<Item = &ScriptEntry> {
+        self.script.iter().filter(|entry| entry.usher.is_some())
     }
 }
 

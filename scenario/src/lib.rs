@@ -24,16 +24,17 @@ mod playback;
 mod seeded;
 mod stack;
 
-pub use catalog::{all_built_in, built_in, is_demo, unknown};
+pub use catalog::{all_built_in, built_in, is_demo, unknown_scenario};
 #[doc(hidden)]
 pub use compat::*;
 pub use expect::Expectations;
 pub use file::ScenarioFile;
-pub use file::script::{Cue, Deed};
+pub use file::platform::PlatformSpec;
+pub use file::script::{ScriptAction, ScriptEntry};
 pub use play::without_usher::WithoutUsher;
+pub use playback::timeline::{TimelineEntry, TimelineEvent, format_elapsed};
 pub use playback::usage::{Meters, Usage};
-pub use playback::{Execution, Happening, Moment, Playback, Played, time_of};
+pub use playback::{Execution, Playback, Played};
 pub use seeded::from_seed;
 pub use stack::limits::FUNCTION_TIMEOUT;
-pub use stack::platform::PlatformSpec;
 pub use stack::sabotage::Sabotage;

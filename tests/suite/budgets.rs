@@ -4,7 +4,7 @@
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use usher_scenario::{Happening, Played, Scenario, Usage, play};
+use usher_scenario::{Played, Scenario, TimelineEvent, Usage, play};
 
 const A: &str = "i-0a1a1a1a";
 const FAMILIES: [&str; 2] = ["tg/web", "elb/web"];
@@ -40,7 +40,7 @@ fn played(mut scenario: Value) -> Played {
 /// How long after the balancer's `news` the first execution ended.
 fn lateness(played: &Played, news: &str) -> Duration {
     let told = played.timeline.iter().find(|moment| {
-        matches!(&moment.what, Happening::Account { source, text } if source == "web" && text.ends_with(news))
+        matches!(&moment.what, TimelineEvent::Account { source, text } if source == "web" && text.ends_with(news))
     });
     played.executions[0].ended - told.expect("the news").at
 }

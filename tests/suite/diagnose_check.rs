@@ -29,7 +29,7 @@ fn group(fields: &str, tags: &str) -> World {
 
 async fn finds(name: &str, world: &World, expected: &str, fault: bool) {
     let checkup = world.check(Some("web")).await.expect("a checkup");
-    let text = plain(&show::checkup(&checkup));
+    let text = plain(&show::check_report(&checkup));
     assert_eq!(
         (codes(checkup.findings()).as_str(), checkup.has_fault()),
         (expected, fault),
@@ -162,7 +162,7 @@ async fn with_no_name_every_page_is_searched_for_tags_and_hooks() {
     let checkup = world.check(None).await.expect("a checkup");
     let names: Vec<&str> = checkup.groups.iter().map(|group| group.name.as_str()).collect();
     assert_eq!((names, checkup.passed_over), (vec!["x-hooked", "y-misspelt", "z-theirs"], 110));
-    insta::assert_snapshot!("every_group", plain(&show::checkup(&checkup)));
+    insta::assert_snapshot!("every_group", plain(&show::check_report(&checkup)));
 }
 
 #[tokio::test]

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use usher_scenario::{Cue, Deed, Happening, Played, Scenario, built_in, play};
+use usher_scenario::{Played, Scenario, ScriptAction, ScriptEntry, TimelineEvent, built_in, play};
 use usher_shared::model::{Code, Report};
 use usher_sim::{Call, Facts};
 
@@ -28,7 +28,7 @@ fn with(mut scenario: Scenario, at: Duration, mut entry: Value) -> Played {
     entry["at"] = at.as_secs().into();
     let alone = json!({"title": "One entry", "account": {}, "script": [entry]}).to_string();
     scenario.script.extend(Scenario::read(alone.as_bytes()).expect("a valid entry").script);
-    scenario.script.sort_by_key(|cue: &Cue| cue.at);
+    scenario.script.sort_by_key(|cue: &ScriptEntry| cue.at);
     play(&scenario).expect("playable")
 }
 
@@ -54,8 +54,7 @@ fn report(played: &Played) -> &Report {
 }
 
 fn crashed(played: &Played) -> bool {
-    let crash =
-        |what: &Happening| matches!(what, Happening::Account { source, .. } if source == "Lambda");
+    let crash = |what: &TimelineEvent| matches!(what, TimelineEvent::Account { source, .. } if source == "Lambda");
     played.timeline.iter().any(|moment| crash(&moment.what))
 }
 
@@ -100,7 +99,7 @@ fn a_dry_run_writes_nothing_and_reports_what_the_real_one_does() {
     for name in SCENARIOS {
         let real = play(&first_request(name, 0)).expect("playable");
         let mut scenario = first_request(name, 0);
-        if let Some(Deed::Ensure(input)) = &mut scenario.script[0].usher {
+        if let Some(ScriptAction::Ensure(input)) = &mut scenario.script[0].usher {
             input["dry_run"] = true.into();
         }
         let dry = play(&scenario).expect("playable");

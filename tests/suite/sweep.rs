@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
-use usher_scenario::{Happening, Played, Scenario, play};
+use usher_scenario::{Played, Scenario, TimelineEvent, play};
 use usher_shared::metrics::Metric;
 use usher_shared::model::{InstanceRecord, Workflow};
 use usher_shared::sweep::{ProblemKind, SweepReport};
@@ -60,7 +60,8 @@ fn swept_as(sweep: Value, mut account: Value, call_ms: u64, first: Value, count:
         "platform": {"call_ms": call_ms, "table_ms": 5}});
     let played = play(&Scenario::read(scenario.to_string().as_bytes()).expect("valid"));
     let played = played.expect("playable");
-    let ends = played.timeline.iter().filter(|moment| matches!(moment.what, Happening::Swept(_)));
+    let ends =
+        played.timeline.iter().filter(|moment| matches!(moment.what, TimelineEvent::Swept(_)));
     let lengths: Vec<u64> = ends.map(|moment| moment.at.as_secs() % INTERVAL).collect();
     assert!(lengths.iter().all(|seconds| *seconds < 30), "over the function's time: {lengths:?}");
     assert_eq!(lengths.len() as u64, count);
@@ -69,7 +70,7 @@ fn swept_as(sweep: Value, mut account: Value, call_ms: u64, first: Value, count:
 
 fn sweeps(played: &Played) -> Vec<&SweepReport> {
     let reports = played.timeline.iter().filter_map(|moment| match &moment.what {
-        Happening::Swept(report) => Some(report),
+        TimelineEvent::Swept(report) => Some(report),
         _ => None,
     });
     reports.collect()

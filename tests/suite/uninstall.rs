@@ -1,6 +1,6 @@
 //! `usher uninstall-check`.
 
-use elb_usher::show::departure;
+use elb_usher::show::uninstall_report;
 use insta::assert_snapshot;
 use usher_scenario::{Scenario, built_in, play};
 use usher_shared::diagnose::DependantKind;
@@ -58,7 +58,7 @@ async fn everything_that_depends_on_the_stack_is_listed_in_the_order_to_leave() 
 
     let found = world.diagnosis().uninstall_check().await.expect("readable");
     assert!(!found.ready && world.sim.calls().iter().all(|call| !call.write));
-    assert_snapshot!(plain(&departure(&found)));
+    assert_snapshot!(plain(&uninstall_report(&found)));
 }
 
 #[tokio::test]

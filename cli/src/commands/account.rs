@@ -32,7 +32,7 @@ impl Account {
         Ok(config)
     }
 
-    /// Says that the stack is missing, where that is what `error` comes to.
+    /// Converts `error`, to `StackNotFound` if it means that the stack does not exist.
     pub(super) fn failure(&self, config: &SdkConfig, error: AwsError) -> Failure {
         if !error.is(&["StateMachineDoesNotExist", "ResourceNotFoundException"]) {
             return error.into();

@@ -10,21 +10,21 @@ use crate::args::{Account, Check};
 use crate::show;
 
 pub(super) async fn run(args: &Check, json: bool) -> Result<u8, Failure> {
-    let checkup = args.account.diagnosis().await?.check(args.group.as_deref()).await?;
+    let report = args.account.diagnosis().await?.check(args.group.as_deref()).await?;
     match json {
-        true => show::json(&checkup),
-        false => show::out(show::checkup(&checkup)),
+        true => show::json(&report),
+        false => show::out(show::check_report(&report)),
     }
-    Ok(checkup.has_fault().into())
+    Ok(report.has_fault().into())
 }
 
 pub(super) async fn uninstall(account: &Account, json: bool) -> Result<u8, Failure> {
-    let departure = account.diagnosis().await?.uninstall_check().await?;
+    let report = account.diagnosis().await?.uninstall_check().await?;
     match json {
-        true => show::json(&departure),
-        false => show::out(show::departure(&departure)),
+        true => show::json(&report),
+        false => show::out(show::uninstall_report(&report)),
     }
-    Ok((!departure.ready).into())
+    Ok((!report.ready).into())
 }
 
 impl Account {

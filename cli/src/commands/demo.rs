@@ -29,14 +29,14 @@ pub(super) fn run(args: &Demo, json: bool) -> Result<u8, Failure> {
     }
     let scenario = args.seed.map_or_else(|| read(&args.scenario), ScenarioFile::seeded)?;
     let playback = play_with_progress(&scenario)?;
-    let alone = scenario.play_without_usher(&playback)?;
+    let without_usher = scenario.play_without_usher(&playback)?;
     if args.without_usher {
         match json {
             true => show::json(&json!({
-                "failed_requests": failed_requests(&alone.traffic),
+                "failed_requests": failed_requests(&without_usher.traffic),
                 "failed_requests_with_usher": failed_requests(&playback.traffic),
             })),
-            false => show::out(show::timeline_without_usher(&scenario, &playback, &alone)),
+            false => show::out(show::timeline_without_usher(&scenario, &playback, &without_usher)),
         }
         return Ok(0);
     }
@@ -49,13 +49,13 @@ pub(super) fn run(args: &Demo, json: bool) -> Result<u8, Failure> {
             "writes": playback.writes(),
             "usage": Usage::of(&playback),
             "failed_requests": failed_requests(&playback.traffic),
-            "failed_requests_without_usher": failed_requests(&alone.traffic),
+            "failed_requests_without_usher": failed_requests(&without_usher.traffic),
             "unexpected_failures": scenario.unexpected_failures(&playback).len(),
             "passed": problems.is_empty(),
             "problems": problems,
         }));
     } else {
-        show::out(show::timeline(&scenario, &playback, &alone, &problems));
+        show::out(show::timeline(&scenario, &playback, &without_usher, &problems));
     }
     Ok(u8::from(!problems.is_empty()))
 }
@@ -71,10 +71,11 @@ fn failed_requests(traffic: &Traffic) -> Value {
 
 /// The bar appears only for a scenario that is large enough to take a while.
 fn play_with_progress(scenario: &ScenarioFile) -> Result<Playback, Failure> {
-    let look = ProgressStyle::with_template("{bar:40.cyan} {pos} of {len} executions done {msg}");
-    let bar = ProgressBar::no_length().with_style(look.unwrap_or(ProgressStyle::default_bar()));
+    let template =
+        ProgressStyle::with_template("{bar:40.cyan} {pos} of {len} executions done {msg}");
+    let bar = ProgressBar::no_length().with_style(template.unwrap_or(ProgressStyle::default_bar()));
     let played = scenario.play_watched(&|ended, started| {
-        if started > show::LONGEST_STORY {
+        if started > show::MAX_TIMELINE_EXECUTIONS {
             bar.set_length(started as u64);
             bar.set_position(ended as u64);
             bar.set_message(if ended == started { "(checking a second run)" } else { "" });

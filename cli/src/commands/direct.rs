@@ -13,18 +13,18 @@ use usher_shared::workflow::{Function, Host, StepInput, StepOutput, invoke, run_
 use super::interrupt::{self, Signal};
 use crate::show::{self, Progress};
 
-struct Here {
+struct DirectHost {
     cx: Context,
     workflow: Workflow,
     subject: String,
     progress: Progress,
     latest: Mutex<Option<Run>>,
-    /// Held during a step, so that a signal does not come between a write and the record of it.
+    /// Locked during a step, so that a signal is not handled between a write and its record.
     stepping: tokio::sync::Mutex<()>,
 }
 
 #[async_trait]
-impl Host for Here {
+impl Host for DirectHost {
     async fn invoke(&self, function: Function, input: StepInput) -> Result<StepOutput, String> {
         let _stepping = self.stepping.lock().await;
         let output = invoke(&self.cx, function.step(), input).await;
@@ -34,7 +34,7 @@ impl Host for Here {
     }
 }
 
-impl Here {
+impl DirectHost {
     fn report_interruption(&self, signal: Signal, in_a_step: bool, json: bool) {
         self.progress.finish();
         let latest = self.latest.lock().unwrap_or_else(PoisonError::into_inner).clone();
@@ -63,7 +63,7 @@ pub(super) async fn run(
     input: &Value,
     json: bool,
 ) -> u8 {
-    let here = Arc::new(Here {
+    let host = Arc::new(DirectHost {
         cx: Context::direct(config),
         workflow,
         subject: subject.into(),
@@ -72,19 +72,19 @@ pub(super) async fn run(
         stepping: Default::default(),
     });
     interrupt::on_signal({
-        let here = here.clone();
-        move |signal| here.report_interruption(signal, true, json)
+        let host = host.clone();
+        move |signal| host.report_interruption(signal, true, json)
     });
     let asked = interrupt::asked_to_stop();
-    let interruption = async { (asked.await, here.stepping.lock().await) };
+    let interruption = async { (asked.await, host.stepping.lock().await) };
     let execution = format!("direct-{}", fastrand::u32(..));
     tokio::select! {
-        report = run_locally(&*here, workflow, &execution, input) => {
-            here.progress.finish();
+        report = run_locally(&*host, workflow, &execution, input) => {
+            host.progress.finish();
             show::report(&report, json)
         }
         (signal, _) = interruption => {
-            here.report_interruption(signal, false, json);
+            host.report_interruption(signal, false, json);
             signal.exit_code()
         }
     }

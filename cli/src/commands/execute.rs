@@ -11,7 +11,7 @@ use crate::args::Execution;
 use crate::show;
 
 impl Execution {
-    /// Lays the flags that were given over `input`, and over their other names in it.
+    /// Adds the given flags to `input`. A flag replaces its field, and that field's Ansible alias.
     pub(super) fn complete<'a>(
         &self,
         mut input: Value,
@@ -40,9 +40,12 @@ pub(super) async fn run(
     how: &Execution,
     json: bool,
 ) -> u8 {
-    let untouched = subject.to_owned();
+    let owned_subject = subject.to_owned();
     interrupt::on_signal(move |signal| {
-        show::report(&Report::of_failure(workflow, &untouched, signal.before_any_change()), json);
+        show::report(
+            &Report::of_failure(workflow, &owned_subject, signal.before_any_change()),
+            json,
+        );
     });
     let attempt = async {
         let config = how.account.config().await?;

@@ -1,11 +1,11 @@
-//! Reading the files that people name.
+//! Reads the files that are named on the command line.
 
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
 use serde_json::Value;
-use usher_scenario::{Scenario, built_in, unknown};
+use usher_scenario::{ScenarioFile, built_in, unknown_scenario};
 use usher_shared::input::{Limit, read_document};
 use usher_shared::model::Failure;
 
@@ -41,10 +41,10 @@ pub(super) fn scenario_source(name: &str) -> Result<Vec<u8>, Failure> {
         None if name == "-" || name.contains(['/', '.']) || path.exists() => {
             bytes(path, Limit::Event).map_err(|failure| within(path, &failure))
         }
-        None => Err(unknown(name)),
+        None => Err(unknown_scenario(name)),
     }
 }
 
-pub(super) fn scenario(name: &str) -> Result<Scenario, Failure> {
-    Scenario::read(&scenario_source(name)?).map_err(|failure| within(Path::new(name), &failure))
+pub(super) fn scenario(name: &str) -> Result<ScenarioFile, Failure> {
+    ScenarioFile::read(&scenario_source(name)?).map_err(|failure| within(Path::new(name), &failure))
 }

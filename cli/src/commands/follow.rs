@@ -12,8 +12,8 @@ use super::interrupt;
 use crate::args::{Account, Follow};
 use crate::show::{self, Progress};
 
-/// How long Step Functions may stay unreachable, or deny knowing a new execution.
-const PATIENCE: Duration = Duration::from_secs(60);
+/// How long to retry while Step Functions is unreachable, or does not know a new execution yet.
+const MAX_RETRY_TIME: Duration = Duration::from_secs(60);
 
 #[derive(Clone)]
 pub(super) struct Execution {
@@ -88,7 +88,7 @@ impl Execution {
         show::result(&text, &document, json);
     }
 
-    /// For a start that got no answer. Returns the exit code.
+    /// Reports a StartExecution call that got no answer. Returns the exit code.
     pub(super) fn report_uncertain_start(&self, failure: &Failure, json: bool) -> u8 {
         let failure = failure.code.because(
             format!("{}, so the execution may have started", failure.message),
@@ -101,17 +101,17 @@ impl Execution {
         }
     }
 
-    /// Ends, because the state machine has a timeout of its own.
+    /// Polls until the execution ends. It needs no timeout, because the state machine has one.
     async fn watch(
         &self,
         machines: &StateMachines,
         progress: &Progress,
     ) -> Result<Report, Failure> {
-        let (began, mut heard) = (Instant::now(), Instant::now());
+        let (began, mut last_answer) = (Instant::now(), Instant::now());
         let mut latest = None;
         loop {
             let state = machines.state(&self.arn).await;
-            // Progress is a courtesy: the caller may not be allowed to read the history.
+            // Progress is optional, because the caller may not be allowed to read the history.
             let outputs = machines.latest_outputs(&self.arn).await.unwrap_or_default();
             if let Some(output) =
                 outputs.iter().find_map(|output| serde_json::from_str::<StepOutput>(output).ok())
@@ -120,7 +120,7 @@ impl Execution {
                 latest = Some(output.run);
             }
             match state {
-                Ok(Some(ExecutionState::Running)) => heard = Instant::now(),
+                Ok(Some(ExecutionState::Running)) => last_answer = Instant::now(),
                 Ok(Some(ExecutionState::Ended { status, result })) => {
                     if let Some(report) =
                         result.and_then(|text| serde_json::from_str::<Report>(&text).ok())
@@ -136,15 +136,16 @@ impl Execution {
                         run.report()
                     }));
                 }
-                Ok(None) if heard.elapsed() > PATIENCE => {
+                Ok(None) if last_answer.elapsed() > MAX_RETRY_TIME => {
                     return Err(Failure::internal("the execution has vanished"));
                 }
-                Err(error) if !error.is_transient() || heard.elapsed() > PATIENCE => {
+                Err(error) if !error.is_transient() || last_answer.elapsed() > MAX_RETRY_TIME => {
                     return Err(error.into());
                 }
                 Ok(None) | Err(_) => {}
             }
-            // Quick for a request that has nothing to wait for, and sparing of the API after that.
+            // Poll often at first, since many requests end at once, and then less often to save
+            // calls.
             tokio::time::sleep(
                 (began.elapsed() / 4).clamp(Duration::from_millis(250), Duration::from_secs(2)),
             )

@@ -1,5 +1,5 @@
-//! Ctrl-C and SIGTERM. A thread of its own listens, so that they are heard even while a command
-//! waits for its input or works without a pause.
+//! Ctrl-C and SIGTERM. A separate thread handles them, so that they work even while a command is
+//! blocked on its input or busy computing.
 
 use std::sync::{LazyLock, Mutex, PoisonError};
 use std::time::Duration;
@@ -51,26 +51,26 @@ impl fmt::Display for Signal {
     }
 }
 
-type Farewell = Box<dyn FnOnce(Signal) + Send>;
+type SignalHandler = Box<dyn FnOnce(Signal) + Send>;
 
-static FAREWELL: Mutex<Option<Farewell>> = Mutex::new(None);
-static HEARD: LazyLock<watch::Sender<Option<Signal>>> = LazyLock::new(watch::Sender::default);
+static SIGNAL_HANDLER: Mutex<Option<SignalHandler>> = Mutex::new(None);
+static RECEIVED: LazyLock<watch::Sender<Option<Signal>>> = LazyLock::new(watch::Sender::default);
 
 /// Sets what is printed if a signal ends the process from now on. Call it before each write.
-pub(super) fn on_signal(farewell: impl FnOnce(Signal) + Send + 'static) {
-    *FAREWELL.lock().unwrap_or_else(PoisonError::into_inner) = Some(Box::new(farewell));
+pub(super) fn on_signal(handler: impl FnOnce(Signal) + Send + 'static) {
+    *SIGNAL_HANDLER.lock().unwrap_or_else(PoisonError::into_inner) = Some(Box::new(handler));
 }
 
 /// While the future exists, a signal first asks the command to stop by itself.
 pub(super) fn asked_to_stop() -> impl Future<Output = Signal> {
-    let mut heard = HEARD.subscribe();
+    let mut received = RECEIVED.subscribe();
     async move {
         loop {
-            if let Some(signal) = *heard.borrow_and_update() {
+            if let Some(signal) = *received.borrow_and_update() {
                 return signal;
             }
             // The sender is never dropped.
-            let _ = heard.changed().await;
+            let _ = received.changed().await;
         }
     }
 }
@@ -82,8 +82,8 @@ pub(super) fn listen(json: bool) -> io::Result<()> {
     let end = move || {
         runtime.block_on(async {
             let signal = next_signal().await;
-            let stops_itself = HEARD.receiver_count() > 0;
-            HEARD.send_replace(Some(signal));
+            let stops_itself = RECEIVED.receiver_count() > 0;
+            RECEIVED.send_replace(Some(signal));
             if stops_itself {
                 tokio::select! {
                     () = sleep(TIME_TO_STOP) => {}
@@ -91,11 +91,13 @@ pub(super) fn listen(json: bool) -> io::Result<()> {
                 }
             }
             if show::take_over_output() {
-                let farewell = FAREWELL.lock().unwrap_or_else(PoisonError::into_inner).take();
-                farewell.into_iter().for_each(|farewell| farewell(signal));
+                let handler = SIGNAL_HANDLER.lock().unwrap_or_else(PoisonError::into_inner).take();
+                handler.into_iter().for_each(|handler| handler(signal));
             } else {
                 sleep(TIME_TO_PRINT).await;
-                show::tell_of_loss(&format!("stopped by {signal} before the output was complete"));
+                show::report_lost_output(&format!(
+                    "stopped by {signal} before the output was complete"
+                ));
             }
             process::exit(show::exit_code(signal.exit_code()).into())
         })

@@ -10,13 +10,13 @@ mod explain;
 mod files;
 mod follow;
 mod interrupt;
-mod moves;
+mod pause;
 mod records;
+mod register;
 mod schema;
 mod seeds;
 mod sim;
 mod sweep;
-mod switch;
 mod validate;
 
 use clap::CommandFactory;
@@ -32,8 +32,8 @@ pub(crate) fn run(cli: Cli) -> Result<u8, Failure> {
     match cli.command {
         Command::Demo(args) => demo::run(&args, json),
         Command::Sim(args) => block_on(sim::run(&args, json)),
-        Command::Register(args) => block_on(moves::register(&args, json)),
-        Command::Deregister(args) => block_on(moves::deregister(&args, json)),
+        Command::Register(args) => block_on(register::register(&args, json)),
+        Command::Deregister(args) => block_on(register::deregister(&args, json)),
         Command::Ensure(args) => block_on(ensure::run(&args, json)),
         Command::Explain(args) => block_on(explain::run(&args, json)),
         Command::Check(args) => block_on(check::run(&args, json)),
@@ -42,8 +42,8 @@ pub(crate) fn run(cli: Cli) -> Result<u8, Failure> {
         Command::Status(account) => block_on(records::status(&account, json)),
         Command::History(args) => block_on(records::history(&args, json)),
         Command::Sweep(args) => block_on(sweep::run(&args, json)),
-        Command::Pause(args) => block_on(switch::run(&args, true, json)),
-        Command::Resume(args) => block_on(switch::run(&args, false, json)),
+        Command::Pause(args) => block_on(pause::run(&args, true, json)),
+        Command::Resume(args) => block_on(pause::run(&args, false, json)),
         Command::Validate(args) => Ok(validate::run(&args, json)),
         Command::Schema { document } => Ok(schema::run(document)),
         Command::Completions { shell } => {

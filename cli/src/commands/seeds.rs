@@ -1,9 +1,9 @@
 //! `usher demo --seeds`: many seeded scenarios, on every core.
 
-use std::sync::atomic::{AtomicU64, Ordering};
-use std::thread;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use indicatif::ProgressBar;
+use rayon::iter::{ParallelBridge, ParallelIterator};
 use serde_json::json;
 use usher_scenario::ScenarioFile;
 use usher_shared::model::Failure;
@@ -16,35 +16,21 @@ pub(super) fn run(first: u64, count: u64, json: bool) -> Result<u8, Failure> {
             "--first-seed: fewer than {count} seeds come after {first}"
         )));
     }
-    let (next, bar) = (AtomicU64::new(0), ProgressBar::new(count));
-    let work = || {
-        let seeds = std::iter::from_fn(|| {
-            Some(next.fetch_add(1, Ordering::Relaxed))
-                .filter(|done| *done < count)
-                .map(|done| first + done)
-        });
-        let failed = seeds
-            .map(|seed| (seed, problems(seed)))
-            .inspect(|_| bar.inc(1))
-            .filter(|(_, problems)| !problems.is_empty())
-            // At once, since the whole run can take an hour.
-            .inspect(|(seed, problems)| {
-                if !json {
-                    bar.suspend(|| {
-                        show::out(format!("usher demo --seed {seed}: {}", problems.join("; ")))
-                    });
-                }
-            });
-        failed.collect::<Vec<_>>()
+    let bar = ProgressBar::new(count);
+    let play = |seed| {
+        let problems = problems(seed);
+        bar.inc(1);
+        // Printed at once, since the whole run can take an hour.
+        if !json && !problems.is_empty() {
+            bar.suspend(|| show::out(format!("usher demo --seed {seed}: {}", problems.join("; "))));
+        }
+        (!problems.is_empty()).then_some((seed, problems))
     };
-    let cores = thread::available_parallelism().map_or(1, usize::from);
-    let joined: Result<Vec<_>, _> = thread::scope(|scope| {
-        let workers: Vec<_> = (0..cores).map(|_| scope.spawn(work)).collect();
-        workers.into_iter().map(thread::ScopedJoinHandle::join).collect()
-    });
+    // `par_bridge` hands the seeds out in order, so a run that is stopped has covered the first ones.
+    let play_all = || (first..first + count).par_bridge().filter_map(play).collect::<Vec<_>>();
+    let failed = catch_unwind(AssertUnwindSafe(play_all));
     bar.finish_and_clear();
-    let mut failed =
-        joined.map_err(|_| Failure::internal("a seed made the simulation panic"))?.concat();
+    let mut failed = failed.map_err(|_| Failure::internal("a seed made the simulation panic"))?;
     failed.sort();
     if json {
         let failed: Vec<_> = failed

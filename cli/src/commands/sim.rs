@@ -6,6 +6,7 @@ use std::time::SystemTime;
 
 use serde_json::{Value, json};
 use tokio::net::TcpListener;
+use usher_scenario::ScriptEntry;
 use usher_shared::model::text::{escape_control, joined, shell_word};
 use usher_shared::model::{Code, Failure};
 use usher_sim::{Clock, ManualClock, Sim, TokioClock};
@@ -32,15 +33,20 @@ pub(super) async fn run(args: &args::Sim, json: bool) -> Result<u8, Failure> {
     let endpoint = format!("http://{}", listener.local_addr().map_err(unusable)?);
     let asked = interrupt::asked_to_stop();
     if json {
-        let script: Vec<Value> = scenario.cues_for_usher().map(|cue| cue.to_json()).collect();
+        let script: Vec<Value> = scenario
+            .script
+            .iter()
+            .filter(|entry| entry.usher.is_some())
+            .map(ScriptEntry::to_json)
+            .collect();
         // One line, so that a program can read it while the server goes on.
         show::out(
             json!({"endpoint": endpoint, "region": sim.region(), "parameters": scenario.parameters, "script": script}).to_string(),
         );
     } else {
-        show::out(greeting(&scenario.title, &endpoint, &sim));
+        show::out(banner(&scenario.title, &endpoint, &sim));
     }
-    // Nobody could learn where it serves.
+    // If the address could not be printed, nobody can use the server.
     if show::output_is_lost() {
         return Ok(0);
     }
@@ -51,7 +57,7 @@ pub(super) async fn run(args: &args::Sim, json: bool) -> Result<u8, Failure> {
     Ok(0)
 }
 
-fn greeting(title: &str, endpoint: &str, sim: &Sim) -> String {
+fn banner(title: &str, endpoint: &str, sim: &Sim) -> String {
     let account = sim.snapshot();
     let some = |names: Vec<&String>| escape_control(&joined(names.into_iter().take(8)));
     format!(

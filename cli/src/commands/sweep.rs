@@ -14,7 +14,7 @@ use crate::{args, show};
 pub(super) async fn run(args: &args::Sweep, json: bool) -> Result<u8, Failure> {
     let (account, stack, dry_run) = (&args.account, &args.account.stack, args.dry_run);
     let config = account.config().await?;
-    // The caller's own permissions decide what may be deleted.
+    // Every feature is enabled, because the caller's IAM permissions decide what may be deleted.
     let cx = Context::deployed(&config, stack.clone(), Feature::ALL.into());
     cx.store.find::<Pauses>(&()).await.map_err(|error| account.failure(&config, error))?;
     let launcher = &StateMachines::of_caller(&config, stack).await?;

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use console::style;
 use serde_json::{Value, json};
-use usher_scenario::Scenario;
+use usher_scenario::ScenarioFile;
 use usher_shared::input::{
     Delivery, Event, Limit, MoveInput, from_value, is_ensure, is_event, read_document, read_ensure,
     read_events, read_request,
@@ -17,12 +17,12 @@ use crate::args::Validate;
 use crate::show;
 
 pub(super) fn run(args: &Validate, json: bool) -> u8 {
-    let verdicts: Vec<(&Path, Vec<Result<String, Failure>>)> = args
+    let results: Vec<(&Path, Vec<Result<String, Failure>>)> = args
         .files
         .iter()
         .map(|path| (path.as_path(), meanings(path).unwrap_or_else(|failure| vec![Err(failure)])))
         .collect();
-    let valid = verdicts.iter().flat_map(|(_, parts)| parts).all(Result::is_ok);
+    let valid = results.iter().flat_map(|(_, parts)| parts).all(Result::is_ok);
     if json {
         let file = |(path, parts): &(&Path, Vec<Result<String, Failure>>)| {
             let (meanings, errors) =
@@ -30,12 +30,10 @@ pub(super) fn run(args: &Validate, json: bool) -> u8 {
             json!({"file": path.to_string_lossy(), "valid": parts.iter().all(Result::is_ok),
                 "meaning": meanings.collect::<Vec<_>>(), "errors": errors.collect::<Vec<_>>()})
         };
-        show::json(
-            &json!({"valid": valid, "files": verdicts.iter().map(file).collect::<Vec<_>>()}),
-        );
+        show::json(&json!({"valid": valid, "files": results.iter().map(file).collect::<Vec<_>>()}));
     } else {
         for (path, part) in
-            verdicts.iter().flat_map(|(path, parts)| parts.iter().map(move |part| (path, part)))
+            results.iter().flat_map(|(path, parts)| parts.iter().map(move |part| (path, part)))
         {
             let (mark, text) = match part {
                 Ok(meaning) => (style("ok     ").green(), meaning),
@@ -55,7 +53,7 @@ fn meanings(path: &Path) -> Result<Vec<Result<String, Failure>>, Failure> {
     let bytes = files::bytes(path, Limit::Event)?;
     let value = read_document(&bytes, Limit::Event)?;
     if ["account", "script"].iter().any(|field| value.get(field).is_some()) && !is_event(&value) {
-        return Ok(vec![Ok(format!("a scenario: {}", Scenario::read(&bytes)?.title))]);
+        return Ok(vec![Ok(format!("a scenario: {}", ScenarioFile::read(&bytes)?.title))]);
     }
     if !is_event(&value) {
         return Ok(vec![input(&read_document(&bytes, Limit::Input)?)]);
@@ -125,7 +123,7 @@ fn details(request: &Request) -> String {
         (!request.wait).then(|| "not waiting".into()),
         request.grace.map(|grace| format!("grace {grace}")),
         request.timeout.map(|timeout| format!("timeout {timeout}")),
-        request.min_healthy.map(|floor| format!("keeping {floor} healthy")),
+        request.min_healthy.map(|minimum| format!("keeping {minimum} healthy")),
         request.force.then(|| "forced".into()),
         request.dry_run.then(|| "a dry run".into()),
         (!request.is_manual()).then(|| format!("as after a {}", request.trigger)),

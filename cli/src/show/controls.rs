@@ -1,4 +1,4 @@
-//! A sweep's report, and the state of the off switch.
+//! A sweep's report, and what is paused.
 
 use console::style;
 use serde::Serialize;
@@ -9,14 +9,14 @@ use usher_shared::sweep::SweepReport;
 use super::columns;
 
 pub fn sweep(report: &SweepReport) -> String {
-    let deed = |operation: &str| match (operation, report.dry_run) {
+    let action = |operation: &str| match (operation, report.dry_run) {
         ("delete_volume", true) => "would delete".into(),
         ("delete_volume", false) => "deleted".into(),
         (workflow, true) => format!("would start {workflow}"),
         (workflow, false) => format!("started {workflow}"),
     };
     let actions =
-        report.actions.iter().map(|it| vec![deed(&it.operation), escape_control(&it.reason)]);
+        report.actions.iter().map(|it| vec![action(&it.operation), escape_control(&it.reason)]);
     let problems = report.problems.iter().map(|it| {
         let subject =
             if it.subject.is_empty() { String::new() } else { format!("{}: ", it.subject) };

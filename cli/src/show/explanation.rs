@@ -17,34 +17,34 @@ pub fn explanation(explanation: &Explanation) -> String {
         (None, _) => String::new(),
     };
     let mut lines = vec![
-        format!("{}: {}", style(escape_control(instance)).bold(), tally(balancers)),
+        format!("{}: {}", style(escape_control(instance)).bold(), serving_count(balancers)),
         format!("  {}", escape_control(&format!("{state} in {zone}{membership}"))),
     ];
     lines.extend(findings.iter().map(finding));
-    for place in balancers {
-        let status = match place.status {
+    for balancer in balancers {
+        let status = match balancer.status {
             Status::Serving => style("serving").green(),
             Status::NotServing => style("not serving").red(),
             Status::Unknown => style("unknown").yellow(),
         };
-        let name = style(escape_control(&with_port(&place.name, place.port))).bold();
-        lines.push(format!("\n{name} ({}): {status}", source(place.source)));
+        let name = style(escape_control(&with_port(&balancer.name, balancer.port))).bold();
+        lines.push(format!("\n{name} ({}): {status}", source(balancer.source)));
         lines.extend(
-            place
+            balancer
                 .evidence
                 .iter()
-                .map(|words| format!("  {} {}", style("health  ").dim(), wrapped(words, 11))),
+                .map(|reason| format!("  {} {}", style("health  ").dim(), wrapped(reason, 11))),
         );
-        lines.extend(place.findings.iter().map(finding));
+        lines.extend(balancer.findings.iter().map(finding));
     }
     lines.join("\n")
 }
 
-fn tally(places: &[PlaceReport]) -> String {
-    let count = |status| places.iter().filter(|place| place.status == status).count();
-    let serving = format!("serving on {} of {}", count(Status::Serving), places.len());
+fn serving_count(balancers: &[PlaceReport]) -> String {
+    let count = |status| balancers.iter().filter(|balancer| balancer.status == status).count();
+    let serving = format!("serving on {} of {}", count(Status::Serving), balancers.len());
     match count(Status::Unknown) {
-        _ if places.is_empty() => "no balancer found".into(),
+        _ if balancers.is_empty() => "no balancer found".into(),
         0 => serving,
         unknown => format!("{serving}, unknown on {unknown}"),
     }

@@ -13,25 +13,25 @@ use super::{columns, wrapped};
 /// Where the text begins, after a label.
 const INDENT: usize = 11;
 
-pub fn checkup(checkup: &Checkup) -> String {
+pub fn check_report(report: &Checkup) -> String {
     let count = |severity| {
         counted(
-            checkup.findings().filter(|finding| finding.severity == severity).count(),
+            report.findings().filter(|finding| finding.severity == severity).count(),
             &format!("{severity}"),
         )
     };
     let mut total = format!(
         "Checked {}: {}.",
-        counted(checkup.groups.len(), "group"),
+        counted(report.groups.len(), "group"),
         joined([Severity::Error, Severity::Warning, Severity::Note].map(count))
     );
-    if checkup.passed_over > 0 {
-        let others = counted(checkup.passed_over, "group");
+    if report.passed_over > 0 {
+        let others = counted(report.passed_over, "group");
         total += &format!(
             "\nPassed over {others} with none of Usher's tags or hooks; name one to check it."
         );
     }
-    checkup.groups.iter().map(group).chain([total]).collect::<Vec<_>>().join("\n\n")
+    report.groups.iter().map(group).chain([total]).collect::<Vec<_>>().join("\n\n")
 }
 
 fn counted(count: usize, noun: &str) -> String {

@@ -1,28 +1,36 @@
 //! Everything that a person or a program reads. Text from outside passes through `escape_control`.
 
 pub mod controls;
-mod departure;
 mod explanation;
 mod findings;
+mod layout;
 mod output;
 mod progress;
 pub mod records;
 mod report;
 mod summary;
 mod timeline;
+mod uninstall;
 
 use console::style;
-pub use departure::departure;
 pub use explanation::explanation;
-pub use findings::checkup;
+pub use findings::check_report;
+pub(crate) use layout::columns;
+use layout::wrapped;
 use output::{err, if_output_is_lost};
-pub(crate) use output::{exit_code, out, out_with, output_is_lost, take_over_output, tell_of_loss};
+pub(crate) use output::{
+    exit_code, out, out_with, output_is_lost, report_lost_output, take_over_output,
+};
 pub(crate) use progress::Progress;
 use serde::Serialize;
 use serde_json::json;
-pub(crate) use timeline::{LONGEST_STORY, timeline, timeline_without_usher};
+pub(crate) use timeline::{MAX_TIMELINE_EXECUTIONS, timeline, timeline_without_usher};
+pub use uninstall::uninstall_report;
 use usher_shared::model::text::escape_control;
 use usher_shared::model::{Failure, Report};
+
+#[doc(hidden)]
+pub use crate::compat::show::*;
 
 pub(crate) fn json(document: &impl Serialize) {
     out(format!("{:#}", json!(document)));
@@ -63,42 +71,4 @@ pub(crate) fn failure(failure: &Failure, as_json: bool) -> u8 {
         err(format!("{}: {said}", style(failure.code).red().bold().for_stderr()));
     }
     failure.code.class() as u8
-}
-
-/// Rows of cells, aligned. Cells may be styled, and must already be escaped.
-pub(crate) fn columns(rows: impl IntoIterator<Item = Vec<String>>) -> String {
-    let rows: Vec<Vec<String>> = rows.into_iter().collect();
-    let width = |column| {
-        rows.iter()
-            .filter_map(|row| row.get(column))
-            .map(|cell: &String| console::measure_text_width(cell))
-            .max()
-    };
-    let widths: Vec<usize> = (0..).map_while(width).collect();
-    let line = |row: &Vec<String>| {
-        let cells = row
-            .iter()
-            .zip(&widths)
-            .map(|(cell, width)| console::pad_str(cell, *width, console::Alignment::Left, None));
-        cells.collect::<Vec<_>>().join("  ").trim_end().to_owned()
-    };
-    rows.iter().map(line).collect::<Vec<_>>().join("\n")
-}
-
-/// `text` broken at spaces, with every line after the first indented by `indent`.
-fn wrapped(text: &str, indent: usize) -> String {
-    let room = console::Term::stdout()
-        .size_checked()
-        .map_or(100, |(_, width)| usize::from(width).clamp(60, 120))
-        - indent;
-    let mut lines: Vec<String> = Vec::new();
-    for word in escape_control(text).split(' ') {
-        match lines.last_mut() {
-            Some(line) if line.chars().count() + word.chars().count() < room => {
-                *line += &format!(" {word}")
-            }
-            _ => lines.push(word.into()),
-        }
-    }
-    lines.join(&format!("\n{:indent$}", ""))
 }

@@ -10,7 +10,7 @@ use usher_shared::model::Class;
 struct Output {
     begun: bool,
     failure: Option<String>,
-    /// What the command has changed, for a person.
+    /// What the command has changed, to print on standard error if standard output fails.
     changes: Option<String>,
     /// The thread that is ending the process after a signal.
     ending: Option<ThreadId>,
@@ -46,7 +46,7 @@ pub(crate) fn out_with(print: impl FnOnce() -> io::Result<()>) {
     }
 }
 
-/// There is nowhere left to report a failure of this.
+/// Prints a line on standard error. A failure is ignored, because it cannot be reported anywhere.
 pub(crate) fn err(text: impl AsRef<str>) {
     let _ = writeln!(io::stderr(), "{}", text.as_ref());
 }
@@ -60,21 +60,21 @@ pub(crate) fn output_is_lost() -> bool {
     output().failure.is_some()
 }
 
-/// The command's own code, unless that would call a run without its output a success.
+/// The command's exit code, changed from success to failure if its output could not be written.
 pub(crate) fn exit_code(of_command: u8) -> u8 {
     let Some(cause) = output().failure.take() else { return of_command };
-    tell_of_loss(&format!("standard output could not be written: {cause}"));
+    report_lost_output(&format!("standard output could not be written: {cause}"));
     if of_command == 0 { Class::Failed as u8 } else { of_command }
 }
 
-pub(crate) fn tell_of_loss(cause: &str) {
+pub(crate) fn report_lost_output(cause: &str) {
     let changes = output().changes.take();
     let changes =
         changes.as_deref().map_or("Nothing was changed.".into(), console::strip_ansi_codes);
     err(format!("{}: {cause}\n{changes}", style("error").red().bold().for_stderr()));
 }
 
-/// Keeps every other thread from printing, unless one has begun to. Says whether it did.
+/// Stops all other threads from printing, unless output has already begun. Returns whether it did.
 pub(crate) fn take_over_output() -> bool {
     let mut output = output();
     if !output.begun {

@@ -41,10 +41,10 @@ impl Progress {
                 let _ = write!(out, "[at most {} left] ", Span(left.as_secs()));
             }
         };
-        let look = ProgressStyle::with_template("{spinner} {left}{wide_msg}")
+        let template = ProgressStyle::with_template("{spinner} {left}{wide_msg}")
             .unwrap_or_else(|_| ProgressStyle::default_spinner());
         let spinner = ProgressBar::new_spinner()
-            .with_style(look.with_key("left", left))
+            .with_style(template.with_key("left", left))
             .with_message("starting");
         spinner.enable_steady_tick(Duration::from_millis(120));
         Self { spinner, shown }

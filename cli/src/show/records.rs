@@ -28,7 +28,7 @@ struct Waiting {
     seconds: u64,
     waiting_for: Option<String>,
     deadline: Option<String>,
-    /// Nothing has been heard of it for so long that it was probably stopped.
+    /// The execution has not updated its record for so long that it was probably stopped.
     silent: bool,
     execution: String,
 }
@@ -68,7 +68,8 @@ impl Status {
     pub(crate) fn of_items(records: &[(String, InstanceItem)], now: Time) -> Self {
         let (mut waiting, mut held) = (Vec::new(), Vec::new());
         for (instance, record) in records {
-            // A stopped execution never removes its entry, and is no news once a later one has come.
+            // A stopped execution never removes its entry. Hide it once a later request has been
+            // recorded.
             let replaced = |activity: &RunningExecution| {
                 now - activity.seen > RunningExecution::SILENCE
                     && record.intent.as_ref().is_some_and(|intent| intent.at > activity.seen)
@@ -244,7 +245,7 @@ impl Entry {
             "{when}  {} ({}): {}, after {}",
             it.operation,
             self.trigger,
-            report::verdict(it),
+            report::outcome_text(it),
             Span(self.seconds)
         );
         let row = |label: &str, text: &str| {

@@ -11,7 +11,7 @@ pub(super) fn render(report: &Report) -> String {
         "{} {}: {}",
         report.operation,
         escape_control(&report.subject),
-        verdict(report)
+        outcome_text(report)
     )];
     let mut field = |label: &str, text: &str| {
         lines.push(format!("  {} {}", style(format!("{label:<8}")).dim(), escape_control(text)))
@@ -26,13 +26,13 @@ pub(super) fn render(report: &Report) -> String {
     report.execution.iter().for_each(|execution| field("run", execution));
 
     let rows = report.balancers.iter().map(|balancer| {
-        // The error above already says what a lone failure's message would.
-        let said = report
+        // Do not repeat a message that is also the report's own error.
+        let repeated = report
             .error
             .as_ref()
             .is_some_and(|error| Some(&error.message) == balancer.message.as_ref());
         let detail = match (balancer.error, &balancer.message) {
-            (Some(code), Some(message)) if !said => format!("{code}: {message}"),
+            (Some(code), Some(message)) if !repeated => format!("{code}: {message}"),
             (Some(code), _) => code.to_string(),
             (None, Some(message)) if report.dry_run && balancer.outcome == Outcome::Succeeded => {
                 format!("now {message}")
@@ -47,7 +47,7 @@ pub(super) fn render(report: &Report) -> String {
             };
         vec![
             format!("  {}", escape_control(&balancer.label())),
-            painted(balancer.outcome).to_string(),
+            colored(balancer.outcome).to_string(),
             escape_control(format!("{detail}{through}").trim_start()),
         ]
     });
@@ -57,17 +57,17 @@ pub(super) fn render(report: &Report) -> String {
 }
 
 /// The outcome, and whether anything changed.
-pub(super) fn verdict(report: &Report) -> String {
+pub(super) fn outcome_text(report: &Report) -> String {
     let changed = match (report.dry_run, report.changed) {
         (true, true) => "would change (dry run)",
         (true, false) => "would change nothing (dry run)",
         (false, true) => "changed",
         (false, false) => "nothing changed",
     };
-    format!("{}, {changed}", painted(report.outcome).bold())
+    format!("{}, {changed}", colored(report.outcome).bold())
 }
 
-fn painted(outcome: Outcome) -> StyledObject<Outcome> {
+fn colored(outcome: Outcome) -> StyledObject<Outcome> {
     match outcome {
         Outcome::Succeeded => style(outcome).green(),
         Outcome::Skipped => style(outcome).yellow(),

@@ -1,4 +1,4 @@
-//! A scenario with too many executions to tell as a story.
+//! A summary of a scenario that has too many executions for a timeline.
 
 use std::collections::BTreeMap;
 

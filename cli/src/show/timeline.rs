@@ -1,8 +1,9 @@
-//! A played scenario, as a story.
+//! The timeline of a played scenario.
 
 use console::{Style, style};
 use usher_scenario::{
-    Happening, Moment, Playback, Played, ScenarioFile, Usage, WithoutUsher, time_of,
+    Playback, Played, ScenarioFile, TimelineEntry, TimelineEvent, Usage, WithoutUsher,
+    format_elapsed,
 };
 use usher_shared::model::text::{escape_control, joined};
 use usher_shared::model::{NoteKind, Span};
@@ -11,36 +12,36 @@ use usher_sim::Traffic;
 use super::summary::summary;
 use super::{report, wrapped};
 
-/// The clock, the speaker and the gaps around them.
+/// The width of the time and source columns, with their gaps.
 const MARGIN: usize = 26;
-const SPEAKER: usize = 13;
+const SOURCE_WIDTH: usize = 13;
 
-/// With more executions than this, a summary takes the place of the story.
-pub(crate) const LONGEST_STORY: usize = 50;
+/// With more executions than this, a summary replaces the timeline.
+pub(crate) const MAX_TIMELINE_EXECUTIONS: usize = 50;
 
 pub(crate) fn timeline(
     scenario: &ScenarioFile,
     playback: &Playback,
-    alone: &WithoutUsher,
+    without_usher: &WithoutUsher,
     problems: &[String],
 ) -> String {
     let (played, usage) = (&playback.played, Usage::of(playback));
     let mut lines = heading(scenario, "");
-    if played.executions.len() > LONGEST_STORY && scenario.seed.is_none() {
+    if played.executions.len() > MAX_TIMELINE_EXECUTIONS && scenario.seed.is_none() {
         lines.extend([String::new(), summary(played, &usage)]);
     } else {
-        lines.extend(story(played, &played.timeline));
+        lines.extend(timeline_lines(played, &played.timeline));
     }
     lines.push(String::new());
     lines.push(format!(
         "{} of simulated time: {}, {} ({} to ELB), {}.",
-        Span(played.timeline.last().map_or(0, |moment| moment.at.as_secs())),
+        Span(played.timeline.last().map_or(0, |entry| entry.at.as_secs())),
         count(played.executions.len(), "execution"),
         count(played.calls.len(), "AWS call"),
         usage.elb_calls,
         count(usage.heartbeats, "heartbeat"),
     ));
-    lines.push(failed_requests(&playback.traffic, &alone.traffic));
+    lines.push(failed_requests(&playback.traffic, &without_usher.traffic));
     if problems.is_empty() {
         lines.push(result(scenario, playback));
     }
@@ -53,24 +54,28 @@ pub(crate) fn timeline(
 pub(crate) fn timeline_without_usher(
     scenario: &ScenarioFile,
     playback: &Playback,
-    alone: &WithoutUsher,
+    without_usher: &WithoutUsher,
 ) -> String {
-    let failures = alone.traffic.failures.iter().map(|failure| {
+    let failures = without_usher.traffic.failures.iter().map(|failure| {
         let text = format!(
             "{} to {} fail: {}",
             count(failure.count as usize, "request"),
             failure.balancer,
             failure.cause
         );
-        Moment { at: failure.at, what: Happening::Account { source: "Traffic".into(), text } }
+        TimelineEntry {
+            at: failure.at,
+            what: TimelineEvent::Account { source: "Traffic".into(), text },
+        }
     });
-    let mut moments: Vec<Moment> = alone.timeline.iter().cloned().chain(failures).collect();
-    moments.sort_by_key(|moment| moment.at);
+    let mut entries: Vec<TimelineEntry> =
+        without_usher.timeline.iter().cloned().chain(failures).collect();
+    entries.sort_by_key(|entry| entry.at);
     let mut lines = heading(scenario, ", with Auto Scaling alone");
-    if playback.executions.len() <= LONGEST_STORY || scenario.seed.is_some() {
-        lines.extend(story(playback, &moments));
+    if playback.executions.len() <= MAX_TIMELINE_EXECUTIONS || scenario.seed.is_some() {
+        lines.extend(timeline_lines(playback, &entries));
     }
-    lines.extend([String::new(), failed_requests(&playback.traffic, &alone.traffic)]);
+    lines.extend([String::new(), failed_requests(&playback.traffic, &without_usher.traffic)]);
     lines.join("\n")
 }
 
@@ -84,9 +89,10 @@ fn heading(scenario: &ScenarioFile, suffix: &str) -> Vec<String> {
         .collect()
 }
 
-fn story(played: &Played, moments: &[Moment]) -> Vec<String> {
-    let narrated = matches!(moments.first(), Some(Moment { what: Happening::Narration(_), .. }));
-    let lines = moments.iter().map(|moment| line(played, moment));
+fn timeline_lines(played: &Played, entries: &[TimelineEntry]) -> Vec<String> {
+    let narrated =
+        matches!(entries.first(), Some(TimelineEntry { what: TimelineEvent::Narration(_), .. }));
+    let lines = entries.iter().map(|entry| line(played, entry));
     (!narrated).then(String::new).into_iter().chain(lines).collect()
 }
 
@@ -131,40 +137,44 @@ fn result(scenario: &ScenarioFile, playback: &Playback) -> String {
     format!("{} {}", style("!").yellow(), wrapped(&text, 2))
 }
 
-fn line(played: &Played, moment: &Moment) -> String {
-    let row = |speaker: &str, look: Style, text: String| {
-        let speaker = console::truncate_str(&escape_control(speaker), SPEAKER, "…").into_owned();
+fn line(played: &Played, entry: &TimelineEntry) -> String {
+    let row = |source: &str, color: Style, text: String| {
+        let source = console::truncate_str(&escape_control(source), SOURCE_WIDTH, "…").into_owned();
         format!(
             "  {}  {}  {text}",
-            style(time_of(moment.at)).dim(),
-            look.apply_to(format!("{speaker:<SPEAKER$}"))
+            style(format_elapsed(entry.at)).dim(),
+            color.apply_to(format!("{source:<SOURCE_WIDTH$}"))
         )
     };
     let usher = |text| row("Usher", Style::new().cyan().bold(), text);
-    let said = |text: &str, look: Style| look.apply_to(wrapped(text, MARGIN)).to_string();
+    let styled = |text: &str, color: Style| color.apply_to(wrapped(text, MARGIN)).to_string();
     let plain = Style::new();
-    match &moment.what {
-        Happening::Narration(text) => format!("\n{}", style(wrapped(text.trim(), 0)).bold()),
-        Happening::Account { source, text } => {
-            row(source, Style::new().dim(), said(text, plain.dim()))
+    match &entry.what {
+        TimelineEvent::Narration(text) => format!("\n{}", style(wrapped(text.trim(), 0)).bold()),
+        TimelineEvent::Account { source, text } => {
+            row(source, Style::new().dim(), styled(text, plain.dim()))
         }
-        Happening::Ignored(reason) => usher(said(&format!("ignores an event: {reason}"), plain)),
-        Happening::Rejected(failure) => {
-            usher(said(&format!("rejects an event: {failure}"), plain.red()))
+        TimelineEvent::Ignored(reason) => {
+            usher(styled(&format!("ignores an event: {reason}"), plain))
         }
-        Happening::Started(text) => usher(said(text, plain)),
-        Happening::Note(NoteKind::Saw, text) => usher(said(&format!("sees that {text}"), plain)),
-        Happening::Note(NoteKind::Did, text) => usher(said(text, plain.cyan())),
-        Happening::Note(NoteKind::Warning, text) => usher(said(text, plain.yellow())),
-        Happening::Swept(report) => {
+        TimelineEvent::Rejected(failure) => {
+            usher(styled(&format!("rejects an event: {failure}"), plain.red()))
+        }
+        TimelineEvent::Started(text) => usher(styled(text, plain)),
+        TimelineEvent::Note(NoteKind::Saw, text) => {
+            usher(styled(&format!("sees that {text}"), plain))
+        }
+        TimelineEvent::Note(NoteKind::Did, text) => usher(styled(text, plain.cyan())),
+        TimelineEvent::Note(NoteKind::Warning, text) => usher(styled(text, plain.yellow())),
+        TimelineEvent::Swept(report) => {
             let actions = report
                 .actions
                 .iter()
-                .map(|it| said(&format!("sweeps: {}", it.reason), Style::new()));
+                .map(|it| styled(&format!("sweeps: {}", it.reason), Style::new()));
             let problems = report.problems.iter().map(|it| {
                 let named = it.subject.is_empty() || it.message.contains(&it.subject);
                 let subject = if named { String::new() } else { format!(" {}", it.subject) };
-                said(&format!("sweeps{subject}: {}", it.message), Style::new().yellow())
+                styled(&format!("sweeps{subject}: {}", it.message), Style::new().yellow())
             });
             let lines: Vec<String> = actions.chain(problems).map(usher).collect();
             if lines.is_empty() {
@@ -174,19 +184,19 @@ fn line(played: &Played, moment: &Moment) -> String {
                 lines.join("\n")
             }
         }
-        Happening::Ended(index) => {
+        TimelineEvent::Ended(index) => {
             let report = &played.executions[*index].report;
             let mut text = format!(
                 "{} {}: {}",
                 report.operation,
                 escape_control(&report.subject),
-                report::verdict(report)
+                report::outcome_text(report)
             );
             let mut detail = |detail: String| text += &format!("\n{:MARGIN$}{detail}", "");
-            report.reason.iter().for_each(|reason| detail(said(reason, Style::new())));
+            report.reason.iter().for_each(|reason| detail(styled(reason, Style::new())));
             if let Some(error) = &report.error {
-                detail(said(&error.to_string(), Style::new().red()));
-                detail(said(&format!("Next: {}", error.next), Style::new()));
+                detail(styled(&error.to_string(), Style::new().red()));
+                detail(styled(&format!("Next: {}", error.next), Style::new()));
             }
             usher(text)
         }

@@ -1,4 +1,4 @@
-//! The little of DynamoDB and Step Functions that the command line calls, with faults.
+//! A fake of the few DynamoDB and Step Functions calls that the command line makes, with faults.
 
 use std::collections::BTreeMap;
 use std::io::{BufRead, BufReader, Read, Write};
@@ -34,18 +34,22 @@ impl FakeStack {
     pub(crate) fn start(scenario: &str, faults: Faults) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").expect("a free port");
         let endpoint = format!("http://{}", listener.local_addr().expect("an address"));
-        let (heard, calls) = channel();
-        std::thread::spawn(move || serve(&listener, faults, &heard));
+        let (received, calls) = channel();
+        std::thread::spawn(move || serve(&listener, faults, &received));
         Self { account: Served::start(scenario), endpoint, calls }
     }
 
     pub(crate) fn usher(&self, args: &str) -> Command {
         let mut command = usher(args);
         command.env("AWS_ENDPOINT_URL", &self.account.endpoint).env("AWS_MAX_ATTEMPTS", "1");
-        self.also_takes(&["DYNAMODB", "SFN"], command)
+        self.also_serves(&["DYNAMODB", "SFN"], command)
     }
 
-    pub(crate) fn also_takes(&self, services: &[&str], mut command: Command) -> Command {
+    pub(crate) fn account_endpoint(&self) -> &str {
+        &self.account.endpoint
+    }
+
+    pub(crate) fn also_serves(&self, services: &[&str], mut command: Command) -> Command {
         for service in services {
             command.env(format!("AWS_ENDPOINT_URL_{service}"), &self.endpoint);
         }
@@ -53,17 +57,17 @@ impl FakeStack {
     }
 
     /// Waits for the next call of `action`, and gives its input.
-    pub(crate) fn hears(&self, action: &str) -> Value {
+    pub(crate) fn next_call(&self, action: &str) -> Value {
         loop {
-            let (heard, input) = self.calls.recv_timeout(Duration::from_secs(60)).expect(action);
-            if heard == action {
+            let (received, input) = self.calls.recv_timeout(Duration::from_secs(60)).expect(action);
+            if received == action {
                 return input;
             }
         }
     }
 }
 
-fn serve(listener: &TcpListener, faults: Faults, heard: &Sender<(String, Value)>) {
+fn serve(listener: &TcpListener, faults: Faults, received: &Sender<(String, Value)>) {
     let (mut items, mut counts) = (BTreeMap::new(), BTreeMap::<String, usize>::new());
     let mut hanging = Vec::new();
     for mut stream in listener.incoming().flatten() {
@@ -71,7 +75,7 @@ fn serve(listener: &TcpListener, faults: Faults, heard: &Sender<(String, Value)>
         let count = counts.entry(action.clone()).or_default();
         let fault = faults.iter().find(|it| it.0 == action && *count >= it.1).map(|it| it.2);
         *count += 1;
-        let _ = heard.send((action.clone(), input.clone()));
+        let _ = received.send((action.clone(), input.clone()));
         if fault == Some(Fault::Hang) {
             hanging.push(stream);
             continue;

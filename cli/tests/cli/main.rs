@@ -9,9 +9,9 @@ mod generated;
 mod manual;
 mod offline;
 mod output;
+mod pause;
 mod records;
 mod signals;
-mod switch;
 
 use std::io::{BufRead, BufReader};
 use std::process::{Child, Command, Output, Stdio};

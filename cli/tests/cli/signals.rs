@@ -58,8 +58,8 @@ fn is_caught(child: &Child) -> bool {
 fn before_the_start_nothing_has_changed() {
     let stack = FakeStack::start("short-sweeps", &[("GetCallerIdentity", 0, Hang)]);
     for (name, _, code) in SIGNALS {
-        let child = start(stack.also_takes(&["STS"], stack.usher("register i-0a1a1a1a --json")));
-        stack.hears("GetCallerIdentity");
+        let child = start(stack.also_serves(&["STS"], stack.usher("register i-0a1a1a1a --json")));
+        stack.next_call("GetCallerIdentity");
         let ran = stop(child, name);
         let report = ran.json();
         assert_eq!((ran.code, &report["subject"]), (Some(code), &json!("i-0a1a1a1a")));
@@ -73,7 +73,7 @@ fn during_the_start_it_names_the_execution_that_may_be_running() {
     let commands = ["deregister i-0a1a1a1a", "ensure events/ensure-group.yaml"];
     for (command, (name, _, code)) in commands.into_iter().zip(SIGNALS) {
         let child = start(stack.usher(&format!("{command} --json")));
-        let started = stack.hears("StartExecution");
+        let started = stack.next_call("StartExecution");
         let ran = stop(child, name);
         assert_eq!(ran.code, Some(code));
         says(&ran.json(), "message", "the execution may have started");
@@ -87,7 +87,7 @@ fn while_following_the_work_goes_on() {
     let mut command = "deregister i-0a1a1a1a".to_owned();
     for (name, _, code) in SIGNALS {
         let child = start(stack.usher(&format!("{command} --json")));
-        let followed = stack.hears("GetExecutionHistory");
+        let followed = stack.next_call("GetExecutionHistory");
         let ran = stop(child, name);
         let said = ran.json();
         assert_eq!(
@@ -117,8 +117,8 @@ fn with_direct_the_report_has_the_changes() {
 fn with_direct_a_call_that_hangs_does_not_keep_it_from_reporting() {
     let stack = FakeStack::start("short-sweeps", &[("DescribeInstances", 0, Hang)]);
     let command = stack.usher("deregister i-0b2b2b2b --direct --json");
-    let child = start(stack.also_takes(&["EC2"], command));
-    stack.hears("DescribeInstances");
+    let child = start(stack.also_serves(&["EC2"], command));
+    stack.next_call("DescribeInstances");
     let ran = stop(child, "TERM");
     assert_eq!(ran.code, Some(143));
     says(&ran.json(), "message", "nothing was changed");
@@ -128,11 +128,11 @@ fn with_direct_a_call_that_hangs_does_not_keep_it_from_reporting() {
 fn a_pause_that_is_being_written_is_in_doubt() {
     let stack = FakeStack::start("short-sweeps", &[("PutItem", 1, Hang)]);
     assert_eq!(Ran::of(&mut stack.usher("pause web")).code, Some(0));
-    stack.hears("PutItem");
+    stack.next_call("PutItem");
     let commands = [("pause", "set"), ("resume", "lifted")];
     for ((command, done), (name, words, code)) in commands.into_iter().zip(SIGNALS) {
         let child = start(stack.usher(command));
-        stack.hears("PutItem");
+        stack.next_call("PutItem");
         assert_eq!(
             stop(child, name).transcript(),
             format!(
@@ -148,8 +148,8 @@ fn a_sweep_reports_what_it_had_started() {
     for (name, words, code) in SIGNALS {
         let stack = FakeStack::start("short-sweeps", &[("StartExecution", 1, Hang)]);
         let child = start(stack.usher("sweep --json"));
-        stack.hears("StartExecution");
-        stack.hears("StartExecution");
+        stack.next_call("StartExecution");
+        stack.next_call("StartExecution");
         let ran = stop(child, name);
         let report = ran.json();
         assert_eq!((ran.code, &report["complete"]), (Some(code), &json!(false)));

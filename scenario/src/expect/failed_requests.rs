@@ -7,7 +7,7 @@ use serde_json::Value;
 use usher_shared::input::{Count, from_value};
 use usher_sim::{FailureCause, Traffic};
 
-/// Enough to show what happened.
+/// How many failures an unmet expectation lists.
 const EXAMPLES: usize = 3;
 
 #[derive(Clone, JsonSchema)]

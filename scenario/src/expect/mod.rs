@@ -50,13 +50,14 @@ pub struct Expectations {
     pub done_within: Option<Duration>,
     /// How many of the requests to the balancers fail: in all, or by cause.
     pub failed_requests: Option<ExpectedFailures>,
-    /// In a seed: when its faults strike, and what they excuse.
+    /// In a seed: when its faults are injected, and what they excuse.
     pub faults: Option<FaultPeriod>,
     /// With `false`, the repeat check does not deliver the events again.
     pub repeat_events: Option<Flag>,
 }
 
-/// Outside this time, Usher must take up every hook at once and finish all its work.
+/// When a seed injects faults. At other times, Usher must start on every hook at once and finish
+/// all its work.
 #[derive(Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct FaultPeriod {

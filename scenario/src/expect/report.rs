@@ -70,11 +70,11 @@ impl ExpectedReport {
             let text = json!(report).to_string().replace("\\\"", "\"");
             should(text.contains(says), format!("say `{says}`"), format!("it says {text}"));
         }
-        if let Some([least, most]) = self.takes {
+        if let Some([min, max]) = self.takes {
             let took = Span((execution.ended - execution.started).as_secs());
             should(
-                (least.0..=most.0).contains(&took),
-                format!("take between {} and {}", least.0, most.0),
+                (min.0..=max.0).contains(&took),
+                format!("take between {} and {}", min.0, max.0),
                 format!("it took {took}"),
             );
         }

@@ -10,7 +10,7 @@ use usher_shared::model::{HealthChecks, Span, Stack};
 use usher_sim::{HookSnapshot, Snapshot, VolumeSnapshot};
 
 use super::Expectations;
-use crate::{Happening, Played};
+use crate::{Played, TimelineEvent};
 
 impl Expectations {
     /// Each way in which `played` differs from what the file states.
@@ -22,7 +22,8 @@ impl Expectations {
         unmet.0
     }
 
-    /// The same for what must be none where the file says nothing.
+    /// Checks that there are no holds, rejected events or hook timeouts, unless the file lists
+    /// some.
     pub(crate) fn unmet_by_default(&self, played: &Played) -> Vec<String> {
         self.ending(played, false)
     }
@@ -53,10 +54,8 @@ impl Expectations {
             ));
         }
         let calls = played.elb_calls();
-        if let Some(Count(most)) = self.elb_calls.filter(|most| calls > most.0 as usize) {
-            unmet
-                .0
-                .push(format!("it should take at most {most} calls to ELB, but it took {calls}"));
+        if let Some(Count(max)) = self.elb_calls.filter(|max| calls > max.0 as usize) {
+            unmet.0.push(format!("it should take at most {max} calls to ELB, but it took {calls}"));
         }
     }
 
@@ -106,7 +105,8 @@ impl Expectations {
         }
     }
 
-    /// Compares those of the holds, rejections and timeouts that the file states, or the others.
+    /// Compares the holds, rejected events and hook timeouts: with `stated`, the kinds that the
+    /// file lists, and otherwise the kinds that it leaves out.
     fn ending(&self, played: &Played, stated: bool) -> Vec<String> {
         let mut unmet = Unmet::default();
         if self.held.is_empty() != stated {
@@ -135,18 +135,18 @@ impl Expectations {
     }
 }
 
-/// Whether sweeps that kept to a schedule went an hour without ending a full pass. A script sweeps
-/// only where it says so, and a longer gap is its own doing.
+/// Whether regular sweeps ran for an hour without completing a full pass. The hour starts again
+/// after a long gap between sweeps, because the script chose that gap.
 fn sweeps_stalled(played: &Played) -> bool {
-    const LONGEST_GAP: Duration = Duration::from_secs(10 * 60);
+    const MAX_GAP: Duration = Duration::from_secs(10 * 60);
     const HOUR: Duration = Duration::from_secs(3600);
     let (mut since, mut last) = (Duration::ZERO, Duration::ZERO);
-    played.timeline.iter().any(|moment| match &moment.what {
-        Happening::Swept(report) if !report.dry_run => {
-            if report.complete || moment.at - last > LONGEST_GAP {
-                since = moment.at;
+    played.timeline.iter().any(|entry| match &entry.what {
+        TimelineEvent::Swept(report) if !report.dry_run => {
+            if report.complete || entry.at - last > MAX_GAP {
+                since = entry.at;
             }
-            last = moment.at;
+            last = entry.at;
             last - since >= HOUR
         }
         _ => false,
@@ -205,7 +205,7 @@ impl Unmet {
         self.list(what, expected, found);
     }
 
-    /// Both complete "it ends ...".
+    /// `expected` and `found` both complete the sentence "it ends ...".
     fn end(&mut self, name: &str, expected: String, found: Option<String>) {
         match found {
             Some(found) if found == expected => {}

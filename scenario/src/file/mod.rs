@@ -1,5 +1,6 @@
-//! A scenario file.
+//! Reads and validates a scenario file.
 
+pub(crate) mod platform;
 pub(crate) mod script;
 
 use std::borrow::Cow;
@@ -15,7 +16,7 @@ use usher_shared::input::{Limit, from_value, read_document};
 use usher_shared::model::{Failure, Feature};
 use usher_sim::{AccountSpec, Clock, Facts, ManualClock, Sim};
 
-use crate::{Cue, Execution, Expectations, PlatformSpec, Playback, from_seed};
+use crate::{Execution, Expectations, PlatformSpec, Playback, ScriptEntry, from_seed};
 
 #[non_exhaustive]
 pub struct ScenarioFile {
@@ -26,16 +27,16 @@ pub struct ScenarioFile {
     pub parameters: Vec<Feature>,
     pub platform: PlatformSpec,
     /// In order of time.
-    pub script: Vec<Cue>,
+    pub script: Vec<ScriptEntry>,
     pub expect: Expectations,
-    /// Set for a scenario that was made from a seed, which more invariants apply to.
+    /// Set if the scenario was generated from a seed. More invariants then apply.
     pub seed: Option<u64>,
 }
 
 /// A simulated account, what happens to it, and what should come of that.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct Outline {
+struct Document {
     title: String,
     about: Option<String>,
     account: AccountSpec,
@@ -57,7 +58,7 @@ impl JsonSchema for ScenarioFile {
     }
 
     fn json_schema(generator: &mut SchemaGenerator) -> Schema {
-        Outline::json_schema(generator)
+        Document::json_schema(generator)
     }
 }
 
@@ -71,16 +72,25 @@ impl ScenarioFile {
     }
 
     fn of(document: &Value) -> Result<Self, Failure> {
-        let Outline { title, about, mut account, parameters, platform, script, expect, seed } =
+        let Document { title, about, mut account, parameters, platform, script, expect, seed } =
             from_value(document)?;
         account.facts = seed.map_or(account.facts, Facts::from_seed);
-        let mut cues: Vec<Cue> = Vec::new();
-        for (index, entry) in script.into_iter().enumerate() {
-            let previous = cues.last().map_or(Duration::ZERO, |cue| cue.at);
-            cues.push(Cue::read(&format!("script[{index}]"), entry, previous)?);
+        let mut entries: Vec<ScriptEntry> = Vec::new();
+        for (index, fields) in script.into_iter().enumerate() {
+            let previous = entries.last().map_or(Duration::ZERO, |entry| entry.at);
+            entries.push(ScriptEntry::read(&format!("script[{index}]"), fields, previous)?);
         }
-        open_account(&account, &cues, DateTime::UNIX_EPOCH, Arc::new(ManualClock::default()))?;
-        Ok(Self { title, about, account, parameters, platform, script: cues, expect, seed })
+        open_account(&account, &entries, DateTime::UNIX_EPOCH, Arc::new(ManualClock::default()))?;
+        Ok(Self { title, about, account, parameters, platform, script: entries, expect, seed })
+    }
+
+    /// Builds the simulated account and schedules the script's account actions on `clock`.
+    pub fn open_account(
+        &self,
+        epoch: DateTime<Utc>,
+        clock: Arc<dyn Clock>,
+    ) -> Result<Sim, Failure> {
+        open_account(&self.account, &self.script, epoch, clock)
     }
 
     /// Each way in which `playback` is not as it should be, as a sentence.
@@ -94,27 +104,26 @@ impl ScenarioFile {
         unmet
     }
 
-    /// The executions that failed, unless the file says that some would. They fail no scenario,
-    /// but one that has any has not shown that it ended as it should.
+    /// The executions that failed although the file expects no failure. They do not fail the
+    /// scenario, but the demo does not call it a success either.
     pub fn unexpected_failures<'a>(&self, playback: &'a Playback) -> Vec<&'a Execution> {
-        let foreseen = self.seed.is_some()
+        let expected = self.seed.is_some()
             || self.expect.reports.is_some()
             || self.expect.alarms.iter().flatten().any(|alarm| alarm == "FailedWorkflows");
-        playback.executions.iter().filter(|it| !foreseen && it.report.error.is_some()).collect()
+        playback.executions.iter().filter(|it| !expected && it.report.error.is_some()).collect()
     }
 }
 
-/// The simulated account, which plays its own part of the script as `clock` moves.
 pub(crate) fn open_account(
     account: &AccountSpec,
-    script: &[Cue],
+    script: &[ScriptEntry],
     epoch: DateTime<Utc>,
     clock: Arc<dyn Clock>,
 ) -> Result<Sim, Failure> {
     let sim = Sim::new(account, epoch, clock)
         .map_err(|cause| Failure::invalid(format!("account.{cause}")))?;
-    for cue in script {
-        cue.account.iter().for_each(|action| sim.schedule(cue.at, action.clone()));
+    for entry in script {
+        entry.account.iter().for_each(|action| sim.schedule(entry.at, action.clone()));
     }
     Ok(sim)
 }

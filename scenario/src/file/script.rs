@@ -12,17 +12,17 @@ use usher_sim::Action;
 
 /// One entry of the script.
 #[derive(Clone)]
-pub struct Cue {
+pub struct ScriptEntry {
     pub at: Duration,
     pub say: Option<String>,
     pub account: Option<Action>,
-    pub usher: Option<Deed>,
+    pub usher: Option<ScriptAction>,
 }
 
 /// What a script does to Usher, as opposed to the account.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
-pub enum Deed {
+pub enum ScriptAction {
     /// Starts the workflow manually with this input, which need not be valid.
     Register(Value),
     Deregister(Value),
@@ -81,7 +81,7 @@ pub enum Deed {
     },
 }
 
-const DEEDS: [&str; 13] = [
+const ACTION_NAMES: [&str; 13] = [
     "register",
     "deregister",
     "ensure",
@@ -105,10 +105,10 @@ struct Timing {
     say: Option<String>,
 }
 
-/// An entry has the fields of [`Timing`], and the name of a deed or an action as one more.
+/// An entry has the fields of [`Timing`], and one more whose key names the action.
 pub(crate) fn script_schema(generator: &mut SchemaGenerator) -> Schema {
     let mut fields = json!(Timing::json_schema(generator))["properties"].take();
-    for choice in [Deed::json_schema(generator), Action::json_schema(generator)] {
+    for choice in [ScriptAction::json_schema(generator), Action::json_schema(generator)] {
         for variant in choice.get("oneOf").and_then(Value::as_array).into_iter().flatten() {
             for (name, field) in variant["properties"].as_object().into_iter().flatten() {
                 let about = variant["description"].as_str().unwrap_or_default();
@@ -119,8 +119,8 @@ pub(crate) fn script_schema(generator: &mut SchemaGenerator) -> Schema {
     json_schema!({"type": "array", "items": {"type": "object", "properties": fields, "additionalProperties": false}})
 }
 
-impl Deed {
-    /// The workflow that it starts, and the input.
+impl ScriptAction {
+    /// The workflow and its input, if this action starts an execution.
     pub(crate) fn request(&self) -> Option<(Workflow, &Value)> {
         match self {
             Self::Register(input) => Some((Workflow::Register, input)),
@@ -131,34 +131,34 @@ impl Deed {
     }
 }
 
-impl Cue {
+impl ScriptEntry {
     pub(crate) fn read(
         path: &str,
-        mut entry: Map<String, Value>,
+        mut fields: Map<String, Value>,
         previous: Duration,
     ) -> Result<Self, Failure> {
         let invalid = |cause: String| Failure::invalid(format!("{path}: {cause}"));
-        let Timing { at, say } = from_value_at(path, &entry.clone().into())?;
+        let Timing { at, say } = from_value_at(path, &fields.clone().into())?;
         let at = at.map_or(previous, |at| at.0.into());
         if at < previous {
             return Err(invalid("at is earlier than the entry before it".into()));
         }
-        entry.retain(|key, _| key != "at" && key != "say");
-        let mut cue = Self { at, say, account: None, usher: None };
-        let keys: Vec<String> = entry.keys().cloned().collect();
+        fields.retain(|key, _| key != "at" && key != "say");
+        let mut entry = Self { at, say, account: None, usher: None };
+        let keys: Vec<String> = fields.keys().cloned().collect();
         match &keys[..] {
             [] => {}
-            [key] if DEEDS.contains(&key.as_str()) => {
-                cue.usher = Some(from_value_at(path, &entry.into())?)
+            [key] if ACTION_NAMES.contains(&key.as_str()) => {
+                entry.usher = Some(from_value_at(path, &fields.into())?)
             }
             [key] => {
-                let deed = text::nearest(key, DEEDS)
-                    .map(|deed| invalid(format!("unknown name {key:?}; did you mean {deed}?")));
+                let action = text::nearest(key, ACTION_NAMES)
+                    .map(|action| invalid(format!("unknown name {key:?}; did you mean {action}?")));
                 let unknown =
                     |failure: &Failure| failure.message.contains(&format!("unknown name {key:?}"));
-                cue.account =
-                    Some(from_value_at(path, &entry.into()).map_err(|failure| {
-                        deed.filter(|_| unknown(&failure)).unwrap_or(failure)
+                entry.account =
+                    Some(from_value_at(path, &fields.into()).map_err(|failure| {
+                        action.filter(|_| unknown(&failure)).unwrap_or(failure)
                     })?);
             }
             several => {
@@ -168,7 +168,7 @@ impl Cue {
                 )));
             }
         }
-        if let Some(Deed::Crash { function, .. }) = &cue.usher {
+        if let Some(ScriptAction::Crash { function, .. }) = &entry.usher {
             let functions =
                 Workflow::ALL.into_iter().flat_map(rows).map(|row| (row.function.name(), ()));
             let functions: Vec<_> =
@@ -176,13 +176,13 @@ impl Cue {
             text::one_of(function, &functions)
                 .map_err(|cause| invalid(format!("crash.function: {cause}")))?;
         }
-        Ok(cue)
+        Ok(entry)
     }
 
-    /// Usher's part of the entry, with its time in seconds.
+    /// The entry's action on Usher, with its time in seconds.
     pub fn to_json(&self) -> Value {
-        let mut entry = json!(self.usher);
-        entry["at"] = self.at.as_secs().into();
-        entry
+        let mut fields = json!(self.usher);
+        fields["at"] = self.at.as_secs().into();
+        fields
     }
 }

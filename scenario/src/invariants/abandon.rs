@@ -1,42 +1,44 @@
-//! ABANDON is opt-in, and a group gets three until a launch serves.
+//! ABANDON is opt-in, and is sent at most three times in a group until a launch there succeeds.
 
 use std::time::Duration;
 
 use usher_shared::model::Workflow;
 use usher_sim::{HookStep, TargetState};
 
-use super::evidence::{Evidence, Execution};
+use super::observed::{Execution, Observed};
 use super::script::{Tags, value};
-use crate::time_of;
+use crate::format_elapsed;
 
 const LIMIT: usize = 3;
 
-pub(super) fn is_asked_for_and_limited(evidence: &Evidence) -> Vec<String> {
-    let abandoned = evidence.account.waits.iter().filter_map(|wait| {
-        let (at, _, by) = wait.end.as_ref().filter(|(_, step, _)| *step == HookStep::Abandoned)?;
-        Some((*at, evidence.behind(by)?.0))
+pub(super) fn is_asked_for_and_limited(observed: &Observed) -> Vec<String> {
+    let abandoned = observed.account.lifecycle_actions.iter().filter_map(|action| {
+        let (at, _, by) =
+            action.end.as_ref().filter(|(_, step, _)| *step == HookStep::Abandoned)?;
+        Some((*at, observed.execution_and_call(by)?.0))
     });
     let abandoned: Vec<(Duration, &Execution)> = abandoned.collect();
-    let group_of = |execution: &Execution| evidence.account.group_of(execution.subject);
+    let group_of = |execution: &Execution| observed.account.group_of(execution.subject);
     let mut broken = Vec::new();
     for (at, execution) in &abandoned {
-        let what = format!("at {}, {execution} sent ABANDON", time_of(*at));
+        let what = format!("at {}, {execution} sent ABANDON", format_elapsed(*at));
         let asks = |tags: &Tags| {
             ["usher:on-unhealthy", "usher:on-volume-failure"]
                 .iter()
                 .any(|key| value(tags, key).as_deref() == Some("abandon"))
         };
-        let tags =
-            evidence.script.tags(evidence.owner(execution.subject), evidence.until(execution, *at));
+        let tags = observed
+            .script
+            .tags(observed.tag_owner(execution.subject), observed.tag_read_period(execution, *at));
         if !tags.into_iter().any(asks) {
             broken.push(format!("{what}, which no tag asks for"));
         }
-        let launches = evidence
+        let launches = observed
             .executions
             .iter()
             .filter(|it| it.started <= *at && group_of(it) == group_of(execution));
         let reset =
-            launches.filter(|it| served(evidence, it)).map(|it| it.ended).max().unwrap_or_default();
+            launches.filter(|it| served(observed, it)).map(|it| it.ended).max().unwrap_or_default();
         let since = abandoned.iter().filter(|(when, it)| {
             when <= at && it.started >= reset && group_of(it) == group_of(execution)
         });
@@ -50,14 +52,14 @@ pub(super) fn is_asked_for_and_limited(evidence: &Evidence) -> Vec<String> {
 }
 
 /// A member of a group with no balancer serves once it is in service.
-fn served(evidence: &Evidence, launch: &Execution) -> bool {
+fn served(observed: &Observed, launch: &Execution) -> bool {
     let (id, (from, until)) = (launch.subject, launch.time());
-    let mut targets = evidence.account.targets_of(id).peekable();
+    let mut targets = observed.account.targets_of(id).peekable();
     launch.report.operation == Workflow::Launch
         && match targets.peek() {
             Some(_) => targets.any(|target| target.was(TargetState::Healthy, from, until)),
             None => {
-                evidence.account.lifecycle_was(id, (from, evidence.end()), |it| it == "InService")
+                observed.account.lifecycle_was(id, (from, observed.end()), |it| it == "InService")
             }
         }
 }

@@ -2,13 +2,13 @@
 
 use usher_shared::model::Trigger;
 
-use super::evidence::Evidence;
+use super::observed::Observed;
 
-pub(super) fn lasting_crashes_raise_one(evidence: &Evidence) -> Vec<String> {
+pub(super) fn lasting_crashes_raise_one(observed: &Observed) -> Vec<String> {
     let silent =
-        evidence.executions.iter().filter(|it| !it.details.stopped).filter_map(|execution| {
+        observed.executions.iter().filter(|it| !it.details.stopped).filter_map(|execution| {
             let stage =
-                execution.details.out_of_retries.filter(|_| !evidence.alarmed(execution))?;
+                execution.details.out_of_retries.filter(|_| !observed.alarmed(execution))?;
             Some(format!(
                 "the {stage} step of {execution} ran out of retries, and no alarm went off"
             ))
@@ -16,12 +16,12 @@ pub(super) fn lasting_crashes_raise_one(evidence: &Evidence) -> Vec<String> {
     silent.collect()
 }
 
-pub(super) fn spot_reclaims_raise_none(evidence: &Evidence) -> Vec<String> {
-    let Some(faults) = evidence.faults() else { return Vec::new() };
-    let paged = evidence.executions.iter().filter(|execution| {
+pub(super) fn spot_reclaims_raise_none(observed: &Observed) -> Vec<String> {
+    let Some(faults) = observed.faults() else { return Vec::new() };
+    let paged = observed.executions.iter().filter(|execution| {
         execution.details.request.as_ref().is_some_and(|request| request.trigger == Trigger::Spot)
             && !faults.overlaps(execution.started, execution.ended)
-            && evidence.alarmed(execution)
+            && observed.alarmed(execution)
     });
     paged.map(|execution| format!("{execution} raised an alarm over a Spot reclaim")).collect()
 }

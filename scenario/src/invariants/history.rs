@@ -1,4 +1,4 @@
-//! The account's own log, arranged so that it can be asked what was true at any time.
+//! The account's log of changes, indexed to answer what was true at any time.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -22,7 +22,7 @@ impl<T> Timeline<T> {
         self.0[first..].iter().take_while(move |(at, _)| *at <= until).map(|(_, value)| value)
     }
 
-    /// The value once everything that happens at `at` has.
+    /// The value after all the changes at `at`.
     pub(super) fn at(&self, at: Duration) -> Option<&T> {
         self.during(at, at).last()
     }
@@ -34,7 +34,7 @@ pub(super) struct Target {
     pub balancer: String,
     /// `ID`, `ID:PORT` or `ADDRESS:PORT`.
     pub name: String,
-    /// The address itself, if no instance has it.
+    /// The instance id, or the IP address if no instance has it.
     pub instance: String,
     pub states: Timeline<TargetState>,
     /// When another tool last registered it.
@@ -65,7 +65,7 @@ pub(super) struct Instance {
 }
 
 /// One instance's wait on one hook.
-pub(super) struct Wait {
+pub(super) struct LifecycleAction {
     pub instance: String,
     pub hook: String,
     pub on: Transition,
@@ -77,7 +77,7 @@ pub(super) struct Wait {
 pub(super) struct History {
     pub instances: BTreeMap<String, Instance>,
     pub targets: Vec<Target>,
-    pub waits: Vec<Wait>,
+    pub lifecycle_actions: Vec<LifecycleAction>,
     /// The target that each change was about, if any.
     pub target_of_change: BTreeMap<usize, usize>,
 }
@@ -85,11 +85,11 @@ pub(super) struct History {
 impl History {
     pub(super) fn of(changes: &[Change]) -> Self {
         let mut history = Self::default();
-        let (mut targets, mut waits) = (BTreeMap::new(), BTreeMap::new());
+        let (mut targets, mut open_actions) = (BTreeMap::new(), BTreeMap::new());
         for (index, Change { at, by, what, .. }) in changes.iter().enumerate() {
             match what {
                 Changed::Target { balancer, target, instance, before, state, .. } => {
-                    // An address outlives its instance, and may pass to another.
+                    // An IP address can be reused by another instance, which makes it a new target.
                     let known =
                         targets.get(&(balancer, target)).copied().filter(|known: &usize| {
                             instance
@@ -107,8 +107,8 @@ impl History {
                         history.targets[old].states.0.push((*at, TargetState::Absent));
                     }
                     history.targets[known].states.0.push((*at, *state));
-                    let joins = state.is_registered() && !before.is_registered();
-                    if joins && matches!(by, Actor::Script { action: "add_target", .. }) {
+                    let registers = state.is_registered() && !before.is_registered();
+                    if registers && matches!(by, Actor::Script { action: "add_target", .. }) {
                         history.targets[known].added_by_script = Some(*at);
                     }
                     history.target_of_change.insert(index, known);
@@ -122,13 +122,19 @@ impl History {
                     instance.lifecycle.0.push((*at, *state));
                 }
                 Changed::Hook { instance, hook, on, step: HookStep::Opened, .. } => {
-                    waits.insert((instance, hook), history.waits.len());
+                    open_actions.insert((instance, hook), history.lifecycle_actions.len());
                     let (instance, hook) = (instance.clone(), hook.clone());
-                    history.waits.push(Wait { instance, hook, on: *on, opened: *at, end: None });
+                    history.lifecycle_actions.push(LifecycleAction {
+                        instance,
+                        hook,
+                        on: *on,
+                        opened: *at,
+                        end: None,
+                    });
                 }
                 Changed::Hook { instance, hook, step, .. } if *step != HookStep::Heartbeat => {
-                    if let Some(wait) = waits.remove(&(instance, hook)) {
-                        history.waits[wait].end = Some((*at, *step, by.clone()));
+                    if let Some(action) = open_actions.remove(&(instance, hook)) {
+                        history.lifecycle_actions[action].end = Some((*at, *step, by.clone()));
                     }
                 }
                 _ => {}
@@ -165,7 +171,7 @@ impl History {
         self.instances.get(instance)?.group.as_deref()
     }
 
-    /// Whether EC2 had it in a state that `is` accepts, at any moment of the time.
+    /// Whether the instance's EC2 state matched `is` at any moment in the period.
     pub(super) fn state_was(
         &self,
         instance: &str,
@@ -177,7 +183,7 @@ impl History {
             .is_some_and(|it| it.states.during(from, until).any(|it| is(it)))
     }
 
-    /// The same for its state in Auto Scaling.
+    /// Whether its lifecycle state in Auto Scaling matched `is` at any moment in the period.
     pub(super) fn lifecycle_was(
         &self,
         instance: &str,
@@ -197,7 +203,7 @@ impl History {
     }
 }
 
-/// A balancer's name without its family.
-pub(super) fn plain(balancer: &str) -> &str {
+/// Removes `elb/` or `tg/` from a balancer's name.
+pub(super) fn bare_name(balancer: &str) -> &str {
     balancer.split_once('/').map_or(balancer, |(_, name)| name)
 }

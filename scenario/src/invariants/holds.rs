@@ -1,33 +1,34 @@
 //! An instance that someone took out stays out, and no other is held.
 
-use super::evidence::Evidence;
-use crate::time_of;
+use super::observed::Observed;
+use crate::format_elapsed;
 
-pub(super) fn held_instances_stay_out(evidence: &Evidence) -> Vec<String> {
-    let joins = evidence.moves.iter().filter(|it| it.joins).filter_map(|join| {
-        let (execution, target) = evidence.parts(join);
-        let holder = evidence.holder(&target.instance, Some(target), join.call.at)?;
+pub(super) fn held_instances_stay_out(observed: &Observed) -> Vec<String> {
+    let registers = observed.target_writes.iter().filter(|it| it.registers).filter_map(|write| {
+        let (execution, target) = observed.execution_and_target(write);
+        let holding_request =
+            observed.holding_request(&target.instance, Some(target), write.call.at)?;
         Some(format!(
-            "at {}, {execution} put {} back on {}, though {holder} had taken it out",
-            time_of(join.at),
+            "at {}, {execution} put {} back on {}, though {holding_request} had taken it out",
+            format_elapsed(write.at),
             target.instance,
             target.balancer
         ))
     });
-    joins.collect()
+    registers.collect()
 }
 
-pub(super) fn status_lists_the_holds(evidence: &Evidence) -> Vec<String> {
-    let (end, instances) = (evidence.end(), &evidence.playback.account.instances);
+pub(super) fn status_lists_the_holds(observed: &Observed) -> Vec<String> {
+    let (end, instances) = (observed.end(), &observed.playback.account.instances);
     let staying = instances.keys().filter(|id| {
-        !evidence.account.is_dead(id, end)
-            && !evidence.account.lifecycle_was(id, (end, end), |it| it.contains("Terminating"))
+        !observed.account.is_dead(id, end)
+            && !observed.account.lifecycle_was(id, (end, end), |it| it.contains("Terminating"))
     });
-    let wrong = staying.filter_map(|id| match (evidence.is_listed_as_held(id), evidence.holder(id, None, end)) {
-        (false, Some(holder)) => {
-            Some(format!("{id} does not end held, though {holder} succeeded and no later request brought it back"))
+    let wrong = staying.filter_map(|id| match (observed.is_listed_as_held(id), observed.holding_request(id, None, end)) {
+        (false, Some(holding_request)) => {
+            Some(format!("{id} does not end held, though {holding_request} succeeded and no later request brought it back"))
         }
-        (true, None) if !evidence.may_be_asked_out(id, None, end) && !evidence.may_be_held_for_a_volume(id) => {
+        (true, None) if !observed.may_be_held_by_request(id, None, end) && !observed.may_be_held_for_a_volume(id) => {
             Some(format!("{id} ends held, though no request that stands took it out"))
         }
         _ => None,

@@ -6,24 +6,25 @@ use usher_shared::model::{Code, Stack, WarningCode};
 use usher_sim::spec::Transition;
 use usher_sim::{HookStep, TargetState};
 
-use super::evidence::{Evidence, Execution, NOTICE};
-use super::history::{Target, Wait};
+use super::history::{LifecycleAction, Target};
+use super::observed::{Execution, Observed, SETTINGS_DELAY};
+use crate::format_elapsed;
 use crate::playback::StartedBy;
-use crate::time_of;
 
-fn ours<'a>(evidence: &'a Evidence) -> impl Iterator<Item = &'a Wait> {
+fn ushers_actions<'a>(observed: &'a Observed) -> impl Iterator<Item = &'a LifecycleAction> {
     let stack = Stack::default();
-    evidence.account.waits.iter().filter(move |wait| stack.owns_hook(&wait.hook))
+    observed.account.lifecycle_actions.iter().filter(move |action| stack.owns_hook(&action.hook))
 }
 
-pub(super) fn none_is_left_waiting(evidence: &Evidence) -> Vec<String> {
-    let open = evidence.account.waits.iter().filter(|wait| wait.end.is_none());
-    open.map(|wait| format!("{} still waits on {}", wait.instance, wait.hook)).collect()
+pub(super) fn none_is_left_waiting(observed: &Observed) -> Vec<String> {
+    let open = observed.account.lifecycle_actions.iter().filter(|action| action.end.is_none());
+    open.map(|action| format!("{} still waits on {}", action.instance, action.hook)).collect()
 }
 
-pub(super) fn executions_release_theirs(evidence: &Evidence) -> Vec<String> {
-    let unreleased = evidence.executions.iter().filter(|Execution { report, .. }| {
-        // Being stopped, or a crash of the very step that releases it, is what the timeout is for.
+pub(super) fn executions_release_theirs(observed: &Observed) -> Vec<String> {
+    let unreleased = observed.executions.iter().filter(|Execution { report, .. }| {
+        // An execution that is stopped, or whose `release-hook` step crashes, cannot release its
+        // hook. The hook's timeout covers those cases.
         let excused = report
             .error
             .as_ref()
@@ -34,14 +35,20 @@ pub(super) fn executions_release_theirs(evidence: &Evidence) -> Vec<String> {
     unreleased.map(|execution| format!("{execution} did not release its hook")).collect()
 }
 
-pub(super) fn are_completed_in_time(evidence: &Evidence) -> Vec<String> {
-    let Some(faults) = evidence.faults() else { return Vec::new() };
-    let late = ours(evidence).filter_map(|wait| {
-        let (at, ..) = wait.end.as_ref().filter(|(_, step, _)| *step == HookStep::TimedOut)?;
-        let what = format!("at {}, {} timed out for {}", time_of(*at), wait.hook, wait.instance);
-        let mut at_work = evidence.about(&wait.instance).filter(|it| it.ended >= wait.opened);
-        match faults.excuses_hook(wait.opened) {
-            true => (!at_work.any(|it| evidence.alarmed(it)))
+pub(super) fn are_completed_in_time(observed: &Observed) -> Vec<String> {
+    let Some(faults) = observed.faults() else { return Vec::new() };
+    let late = ushers_actions(observed).filter_map(|action| {
+        let (at, ..) = action.end.as_ref().filter(|(_, step, _)| *step == HookStep::TimedOut)?;
+        let what = format!(
+            "at {}, {} timed out for {}",
+            format_elapsed(*at),
+            action.hook,
+            action.instance
+        );
+        let mut at_work =
+            observed.executions_for(&action.instance).filter(|it| it.ended >= action.opened);
+        match faults.excuses_hook(action.opened) {
+            true => (!at_work.any(|it| observed.alarmed(it)))
                 .then(|| format!("{what}, and no alarm went off")),
             false => Some(what),
         }
@@ -49,47 +56,47 @@ pub(super) fn are_completed_in_time(evidence: &Evidence) -> Vec<String> {
     late.collect()
 }
 
-/// A sweep would take it up in the end, but only lost events should need that.
-pub(super) fn are_taken_up_at_once(evidence: &Evidence) -> Vec<String> {
-    let Some(faults) = evidence.faults() else { return Vec::new() };
-    let ignored = ours(evidence).filter(|wait| {
-        let soon = wait.opened..=wait.opened + NOTICE;
-        let takes_it_up = |it: &Execution| {
+/// An event must start an execution for each hook. Only a lost event may leave it to a sweep.
+pub(super) fn are_started_at_once(observed: &Observed) -> Vec<String> {
+    let Some(faults) = observed.faults() else { return Vec::new() };
+    let ignored = ushers_actions(observed).filter(|action| {
+        let soon = action.opened..=action.opened + SETTINGS_DELAY;
+        let handles_hook = |it: &Execution| {
             it.details.started_by == StartedBy::Event
                 && it.details.request.as_ref().is_some_and(|request| request.hook.is_some())
                 && soon.contains(&it.started)
         };
-        !faults.overlaps(wait.opened, wait.opened)
-            && !evidence.about(&wait.instance).any(takes_it_up)
+        !faults.overlaps(action.opened, action.opened)
+            && !observed.executions_for(&action.instance).any(handles_hook)
     });
-    let say = |wait: &Wait| {
+    let describe = |action: &LifecycleAction| {
         format!(
             "{} opened for {} at {}, and no execution took it up",
-            wait.hook,
-            wait.instance,
-            time_of(wait.opened)
+            action.hook,
+            action.instance,
+            format_elapsed(action.opened)
         )
     };
-    ignored.map(say).collect()
+    ignored.map(describe).collect()
 }
 
-pub(super) fn drains_end_first(evidence: &Evidence) -> Vec<String> {
-    let early = ours(evidence).filter_map(|wait| {
-        let (at, step, by) = wait.end.as_ref()?;
-        let (execution, _) = evidence.behind(by)?;
-        if wait.on == Transition::Launch && *step != HookStep::Abandoned {
+pub(super) fn drains_end_first(observed: &Observed) -> Vec<String> {
+    let early = ushers_actions(observed).filter_map(|action| {
+        let (at, step, by) = action.end.as_ref()?;
+        let (execution, _) = observed.execution_and_call(by)?;
+        if action.on == Transition::Launch && *step != HookStep::Abandoned {
             return None;
         }
-        let target = undrained(evidence, execution, *at)?;
+        let target = undrained(observed, execution, *at)?;
         let what = format!(
             "at {}, {execution} completed {} before the instance had drained from {}",
-            time_of(*at),
-            wait.hook,
+            format_elapsed(*at),
+            action.hook,
             target.balancer
         );
-        match evidence.faults().is_none_or(|faults| faults.excuses_hook(wait.opened)) {
+        match observed.faults().is_none_or(|faults| faults.excuses_hook(action.opened)) {
             true => {
-                (!evidence.alarmed(execution)).then(|| format!("{what}, and no alarm went off"))
+                (!observed.alarmed(execution)).then(|| format!("{what}, and no alarm went off"))
             }
             false => Some(what),
         }
@@ -97,21 +104,21 @@ pub(super) fn drains_end_first(evidence: &Evidence) -> Vec<String> {
     early.collect()
 }
 
-/// A target that Usher should have seen out before it completed the hook at `at`.
+/// A target that should have drained before Usher completed the hook at `at`, and had not.
 fn undrained<'a>(
-    evidence: &'a Evidence,
+    observed: &'a Observed,
     execution: &Execution,
     at: Duration,
 ) -> Option<&'a Target> {
-    let (id, time) = (execution.subject, evidence.until(execution, at));
-    if !evidence.was_in_charge(id, time) || evidence.account.was_down(id, (execution.started, at)) {
+    let (id, time) = (execution.subject, observed.tag_read_period(execution, at));
+    if !observed.was_enforcing(id, time) || observed.account.was_down(id, (execution.started, at)) {
         return None;
     }
-    // Once it has begun to complete the hook, it does not look again.
+    // Usher does not read the targets again after its first attempt to complete the hook.
     let first_try = execution.writes.iter().find(|call| call.action == "CompleteLifecycleAction");
-    let (from, _) = evidence.just_before(first_try.map_or(at, |call| call.at));
-    evidence.account.targets_of(id).find(|target| {
-        evidence.manages(id, &target.balancer, time)
+    let (from, _) = observed.read_period(first_try.map_or(at, |call| call.at));
+    observed.account.targets_of(id).find(|target| {
+        observed.manages(id, &target.balancer, time)
             && !target.was(TargetState::Absent, from, at)
             && !target.was(TargetState::Unused, at, at)
     })

@@ -6,29 +6,32 @@ use std::time::Duration;
 use usher_shared::model::Workflow;
 use usher_sim::TargetState;
 
-use super::evidence::{Evidence, Execution, Move};
 use super::history::Target;
+use super::observed::{Execution, Observed, TargetWrite};
 use super::script::value;
-use crate::time_of;
+use crate::format_elapsed;
 
-/// Usher counts before it writes, so a loss from another cause in between is not its doing.
-const RACE: Duration = Duration::from_secs(90);
+/// Usher counts healthy instances before it writes. It is not blamed for one that was lost for
+/// another reason up to this long before the execution started.
+const RACE_PERIOD: Duration = Duration::from_secs(90);
 
 /// A termination waits at least this long for a replacement, unless its tags set a deadline.
-const SHORTEST_WAIT: Duration = Duration::from_secs(5 * 60);
+const MIN_REPLACEMENT_WAIT: Duration = Duration::from_secs(5 * 60);
 
-pub(super) fn is_kept(evidence: &Evidence) -> Vec<String> {
-    let removals =
-        evidence.moves.iter().filter(|it| !it.joins && it.before == TargetState::Healthy);
+pub(super) fn is_kept(observed: &Observed) -> Vec<String> {
+    let removals = observed
+        .target_writes
+        .iter()
+        .filter(|it| !it.registers && it.before == TargetState::Healthy);
     let short = removals.filter_map(|removal| {
-        let (execution, target) = evidence.parts(removal);
-        let needed = needed(evidence, removal);
-        let left = could_count_on(evidence, removal, needed);
-        let waited = execution.report.operation == Workflow::Terminate && gave_up(evidence, removal);
-        (left < needed && !waited).then(|| {
+        let (execution, target) = observed.execution_and_target(removal);
+        let required_healthy = required_healthy(observed, removal);
+        let left = healthy_others(observed, removal, required_healthy);
+        let waited = execution.report.operation == Workflow::Terminate && gave_up(observed, removal);
+        (left < required_healthy && !waited).then(|| {
             format!(
-                "at {}, {execution} left {} with {left} healthy instances, and min_healthy is {needed}",
-                time_of(removal.at),
+                "at {}, {execution} left {} with {left} healthy instances, and min_healthy is {required_healthy}",
+                format_elapsed(removal.at),
                 target.balancer
             )
         })
@@ -36,29 +39,30 @@ pub(super) fn is_kept(evidence: &Evidence) -> Vec<String> {
     short.collect()
 }
 
-/// How many others the removal must leave.
-pub(super) fn needed(evidence: &Evidence, removal: &Move) -> usize {
-    let ((execution, target), at) = (evidence.parts(removal), removal.at);
-    let (id, time) = (&target.instance, evidence.until(execution, at));
+/// How many other healthy instances the removal must leave.
+pub(super) fn required_healthy(observed: &Observed, removal: &TargetWrite) -> usize {
+    let ((execution, target), at) = (observed.execution_and_target(removal), removal.at);
+    let (id, time) = (&target.instance, observed.tag_read_period(execution, at));
     let Some(request) = &execution.details.request else { return 0 };
-    let tags = evidence.script.tags(evidence.owner(id), time);
+    let tags = observed.script.tags(observed.tag_owner(id), time);
     let tagged = tags
         .into_iter()
         .map(|tags| value(tags, "usher:min-healthy").and_then(|it| it.parse().ok()));
     let asked =
         request.min_healthy.map(|it| it as usize).or(tagged.map(|it| it.unwrap_or(1)).min());
-    let doomed = evidence.script.had_spot_warning(id, at) || evidence.account.was_down(id, time);
-    let group = evidence.account.group_of(id);
+    let going_down =
+        observed.script.had_spot_warning(id, at) || observed.account.was_down(id, time);
+    let group = observed.account.group_of(id);
     match (execution.report.operation, asked) {
-        _ if request.force || doomed => 0,
-        (Workflow::Deregister, Some(asked)) if !evidence.is_on_its_way_out(id, at) => asked,
+        _ if request.force || going_down => 0,
+        (Workflow::Deregister, Some(asked)) if !observed.is_leaving(id, at) => asked,
         // Auto Scaling drains an attached balancer itself, whatever that leaves.
         (Workflow::Terminate, Some(asked))
-            if !evidence.script.is_attached(group, &target.balancer) =>
+            if !observed.script.is_attached(group, &target.balancer) =>
         {
             let waiting = |state: &str| matches!(state, "Terminating:Wait" | "Warmed:Pending:Wait");
-            match evidence.account.lifecycle_was(id, (at, at), waiting) {
-                true => members_staying(evidence, group, time, asked),
+            match observed.account.lifecycle_was(id, (at, at), waiting) {
+                true => members_staying(observed, group, time, asked),
                 false => 0,
             }
         }
@@ -66,44 +70,45 @@ pub(super) fn needed(evidence: &Evidence, removal: &Move) -> usize {
     }
 }
 
-/// Up to `most`. A group that is meant to be smaller has no replacement coming.
+/// Counts the members that stay in the group, up to `max`. A group that is scaling in gets no
+/// replacement, so a termination cannot wait for more healthy instances than these.
 fn members_staying(
-    evidence: &Evidence,
+    observed: &Observed,
     group: Option<&str>,
     (from, until): (Duration, Duration),
-    most: usize,
+    max: usize,
 ) -> usize {
-    if group.and_then(|name| evidence.script.group(name)).is_none_or(|group| group.deleting) {
+    if group.and_then(|name| observed.script.group(name)).is_none_or(|group| group.deleting) {
         return 0;
     }
-    let members = evidence.account.instances.values().filter(|it| it.group.as_deref() == group);
+    let members = observed.account.instances.values().filter(|it| it.group.as_deref() == group);
     let counts = |state: &Option<&str>| {
         state.is_some_and(|it| it == "InService" || it.starts_with("Pending"))
     };
     let staying = members.filter(|it| {
-        it.lifecycle.at(from + super::evidence::NOTICE).is_some()
+        it.lifecycle.at(from + super::observed::SETTINGS_DELAY).is_some()
             && it.lifecycle.during(from, until).all(counts)
     });
-    staying.take(most).count()
+    staying.take(max).count()
 }
 
-/// The other instances, up to `most`, that were healthy as far as Usher could know.
-pub(super) fn could_count_on(evidence: &Evidence, removal: &Move, most: usize) -> usize {
-    let ((execution, ours), at) = (evidence.parts(removal), removal.at);
-    let from = execution.started.saturating_sub(RACE);
-    let others = evidence
+/// Counts the other instances that were healthy as far as Usher could know, up to `max`.
+pub(super) fn healthy_others(observed: &Observed, removal: &TargetWrite, max: usize) -> usize {
+    let ((execution, ours), at) = (observed.execution_and_target(removal), removal.at);
+    let from = execution.started.saturating_sub(RACE_PERIOD);
+    let others = observed
         .account
         .targets
         .iter()
         .filter(|it| it.balancer == ours.balancer && it.instance != ours.instance);
-    // These come first, since the others take longer to judge.
+    // The ones that are healthy now come first, because they are cheaper to check.
     let healthy = others.clone().filter(|it| it.state_at(at) == TargetState::Healthy);
     let lost = others.filter(|it| {
         it.was(TargetState::Healthy, from, at)
-            && !taken_out_earlier(evidence, it, removal, execution, most)
+            && !taken_out_earlier(observed, it, removal, execution, max)
     });
     let (mut candidates, mut counted) = (healthy.chain(lost), BTreeSet::new());
-    while counted.len() < most
+    while counted.len() < max
         && let Some(other) = candidates.next()
     {
         counted.insert(&other.instance);
@@ -111,30 +116,33 @@ pub(super) fn could_count_on(evidence: &Evidence, removal: &Move, most: usize) -
     counted.len()
 }
 
-/// Whether a removal of the same kind, and bound to leave as many, had already taken `other` out.
+/// Whether `other` had already been removed by the same workflow, with a minimum at least as high.
+/// Usher knew of that removal, so it may not count `other` as healthy.
 fn taken_out_earlier(
-    evidence: &Evidence,
+    observed: &Observed,
     other: &Target,
-    removal: &Move,
+    removal: &TargetWrite,
     execution: &Execution,
-    most: usize,
+    max: usize,
 ) -> bool {
-    let before = evidence.moves.iter().take_while(|it| !std::ptr::eq(*it, removal));
-    let last = before.filter(|it| std::ptr::eq(evidence.parts(it).1, other)).last();
+    let before = observed.target_writes.iter().take_while(|it| !std::ptr::eq(*it, removal));
+    let last = before.filter(|it| std::ptr::eq(observed.execution_and_target(it).1, other)).last();
     last.is_some_and(|it| {
-        !it.joins
+        !it.registers
             && !other.state_at(removal.at).is_registered()
-            && evidence.parts(it).0.report.operation == execution.report.operation
-            && needed(evidence, it) >= most
+            && observed.execution_and_target(it).0.report.operation == execution.report.operation
+            && required_healthy(observed, it) >= max
     })
 }
 
-/// Whether a termination waited for a replacement as long as it could, and then said so.
-fn gave_up(evidence: &Evidence, removal: &Move) -> bool {
-    let (execution, target) = evidence.parts(removal);
-    let tags = evidence
-        .script
-        .tags(evidence.owner(&target.instance), evidence.until(execution, removal.at));
+/// Whether a termination waited for a replacement as long as it could, and then raised an alarm.
+fn gave_up(observed: &Observed, removal: &TargetWrite) -> bool {
+    let (execution, target) = observed.execution_and_target(removal);
+    let tags = observed.script.tags(
+        observed.tag_owner(&target.instance),
+        observed.tag_read_period(execution, removal.at),
+    );
     let has_deadline = tags.iter().any(|tags| tags.contains_key("usher:drain-timeout"));
-    (has_deadline || removal.at >= execution.started + SHORTEST_WAIT) && evidence.alarmed(execution)
+    (has_deadline || removal.at >= execution.started + MIN_REPLACEMENT_WAIT)
+        && observed.alarmed(execution)
 }

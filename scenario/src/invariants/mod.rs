@@ -1,13 +1,13 @@
-//! What must hold whatever a scenario expects. It is judged from the script, from the account's
-//! own history and from what users are told, and never from what Usher keeps for itself.
+//! Rules that must hold in every scenario. They are checked against the script, the account's
+//! history and what users are told, and never against Usher's internal records.
 
 mod abandon;
 mod alarms;
-mod evidence;
 mod history;
 mod holds;
 mod hooks;
 mod min_healthy;
+mod observed;
 mod opt_in;
 mod repairs;
 mod reports;
@@ -18,11 +18,11 @@ mod traffic;
 mod volumes;
 mod zones;
 
-use evidence::Evidence;
+use observed::Observed;
 
 use crate::{Playback, ScenarioFile};
 
-type Invariant = fn(&Evidence) -> Vec<String>;
+type Invariant = fn(&Observed) -> Vec<String>;
 
 const FOR_EVERY_SCENARIO: &[Invariant] = &[
     hooks::none_is_left_waiting,
@@ -42,11 +42,11 @@ const FOR_EVERY_SCENARIO: &[Invariant] = &[
     volumes::old_members_get_none,
 ];
 
-/// These rest on how a seed is made: it states its faults, and it ends with calm and sweeps.
+/// These apply only to seeds, which state when their faults happen and end with fault-free sweeps.
 const FOR_SEEDS: &[Invariant] = &[
     hooks::executions_release_theirs,
     hooks::are_completed_in_time,
-    hooks::are_taken_up_at_once,
+    hooks::are_started_at_once,
     traffic::usher_fails_no_request,
     alarms::spot_reclaims_raise_none,
     repairs::work_finishes_without_faults,
@@ -58,14 +58,14 @@ const FOR_SEEDS: &[Invariant] = &[
 
 /// Each invariant that was broken, as a sentence.
 pub(crate) fn broken(scenario: &ScenarioFile, playback: &Playback) -> Vec<String> {
-    // The player has said so already if an execution never finished.
+    // The player has already reported an execution that never finished.
     if playback.executions.len() != playback.details.len() {
         return Vec::new();
     }
-    let evidence = Evidence::new(scenario, playback);
+    let observed = Observed::new(scenario, playback);
     let for_seeds = FOR_SEEDS.iter().filter(|_| scenario.seed.is_some());
     let mut broken: Vec<String> =
-        FOR_EVERY_SCENARIO.iter().chain(for_seeds).flat_map(|check| check(&evidence)).collect();
+        FOR_EVERY_SCENARIO.iter().chain(for_seeds).flat_map(|check| check(&observed)).collect();
     broken.dedup();
     broken
 }

@@ -1,13 +1,12 @@
-//! What people's requests say about where an instance should be. Of two, the one that started
-//! later wins.
+//! Where the manual requests say that an instance should be. The request that started later wins.
 
 use std::time::Duration;
 
 use usher_shared::model::{Class, Outcome, Request, Workflow};
 use usher_sim::spec::Transition;
 
-use super::evidence::{Evidence, Execution};
-use super::history::{Target, Wait, plain};
+use super::history::{LifecycleAction, Target, bare_name};
+use super::observed::{Execution, Observed};
 use super::script::asks_for_volumes;
 use crate::playback::StartedBy;
 
@@ -19,39 +18,41 @@ fn is_later(one: &Execution, other: &Execution) -> bool {
     one.started.as_secs() > other.started.as_secs()
 }
 
-/// `None` stands for every balancer.
+/// Whether the request applies to `target` or, with `None`, to every balancer.
 fn covers(request: &Request, target: Option<&Target>) -> bool {
     request.balancers.is_empty()
         || target.is_some_and(|target| {
             request.balancers.iter().any(|it| {
-                it.name.name() == plain(&target.balancer)
+                it.name.name() == bare_name(&target.balancer)
                     && it.port.is_none_or(|port| Some(port) == target.port())
             })
         })
 }
 
-impl<'a> Evidence<'a> {
-    /// The real requests of one kind about the instance, but for those refused outright by `at`.
+impl<'a> Observed<'a> {
+    /// The manual requests for `workflow` that had started by `at`. Leaves out dry runs, and
+    /// requests that had been refused before any write.
     fn requests(
         &self,
         workflow: Workflow,
         instance: &str,
         at: Duration,
     ) -> impl DoubleEndedIterator<Item = (&Execution<'a>, &Request)> {
-        self.about(instance).filter_map(move |execution| {
+        self.executions_for(instance).filter_map(move |execution| {
             let request = execution.manual().filter(|request| !request.dry_run)?;
             let error = execution.report.error.as_ref();
             let refused = error.is_some_and(|it| matches!(it.code.class(), Class::Refused | Class::BadInput))
                 && execution.ended + IN_FLIGHT < at
                 && execution.writes.iter().all(|call| !call.applied)
-                // The step that would have withdrawn it may be the one that crashed.
+                // After a crash, a refused request may still be recorded, because nothing removed
+                // it.
                 && !execution.details.crashed;
             let counts = execution.report.operation == workflow && execution.started <= at && !refused;
             counts.then_some((execution, request))
         })
     }
 
-    /// The same, if they had succeeded by `at`.
+    /// Those of [`Self::requests`] that had succeeded by `at`.
     fn successes(
         &self,
         workflow: Workflow,
@@ -65,7 +66,7 @@ impl<'a> Evidence<'a> {
 
     /// The request that certainly holds the instance out of `target`, or with `None` out of any
     /// balancer at all.
-    pub(super) fn holder(
+    pub(super) fn holding_request(
         &self,
         instance: &str,
         target: Option<&Target>,
@@ -73,7 +74,8 @@ impl<'a> Evidence<'a> {
     ) -> Option<&Execution<'a>> {
         let (removal, _) = (self.successes(Workflow::Deregister, instance, at))
             .rfind(|(_, request)| target.is_none() || covers(request, target))?;
-        // Registering with some balancers leaves it held only where it was taken from.
+        // A registration with other balancers keeps the hold on this target only if the removal
+        // found the target registered.
         let taken_from = target.is_some_and(|it| {
             it.states.during(removal.started, removal.started).all(|state| state.is_registered())
         });
@@ -84,9 +86,9 @@ impl<'a> Evidence<'a> {
         (!lifted).then_some(removal)
     }
 
-    /// Whether any request may still be holding the instance out of `target`, or with `None` out
-    /// of any balancer at all. One that failed half way may be.
-    pub(super) fn may_be_asked_out(
+    /// Whether any request may still hold the instance out of `target` or, with `None`, out of any
+    /// balancer. A request that failed half way counts.
+    pub(super) fn may_be_held_by_request(
         &self,
         instance: &str,
         target: Option<&Target>,
@@ -108,13 +110,16 @@ impl<'a> Evidence<'a> {
 
     /// Whether a launch that should have attached volumes failed, which holds its instance too.
     pub(super) fn may_be_held_for_a_volume(&self, instance: &str) -> bool {
-        self.about(instance).any(|launch| {
+        self.executions_for(instance).any(|launch| {
             let waits = || {
-                let launching = |it: &&Wait| it.instance == instance && it.on == Transition::Launch;
-                let mut waits = self.account.waits.iter().filter(launching);
+                let launching =
+                    |it: &&LifecycleAction| it.instance == instance && it.on == Transition::Launch;
+                let mut waits = self.account.lifecycle_actions.iter().filter(launching);
                 waits.any(|wait| wait.end.as_ref().is_none_or(|(at, ..)| *at >= launch.started))
             };
-            let tags = self.script.tags(self.owner(instance), self.until(launch, launch.ended));
+            let tags = self
+                .script
+                .tags(self.tag_owner(instance), self.tag_read_period(launch, launch.ended));
             let mut returns = self.successes(Workflow::Register, instance, self.end());
             launch.report.operation == Workflow::Launch
                 && launch.report.outcome != Outcome::Succeeded

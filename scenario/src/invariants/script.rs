@@ -7,30 +7,30 @@ use usher_shared::model::Stack;
 use usher_sim::Action;
 use usher_sim::spec::{GroupSpec, SetTags, TagsSpec};
 
-use super::history::{Timeline, plain};
-use crate::{Deed, ScenarioFile};
+use super::history::{Timeline, bare_name};
+use crate::{ScenarioFile, ScriptAction};
 
 pub(super) type Tags = BTreeMap<String, String>;
 
-/// What carries tags.
+/// A resource that has tags.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Owner<'a> {
+pub(super) enum TagOwner<'a> {
     Group(&'a str),
     Instance(&'a str),
     Classic(&'a str),
     TargetGroup(&'a str),
 }
 
-impl<'a> Owner<'a> {
+impl<'a> TagOwner<'a> {
     /// From `elb/NAME` or `tg/NAME`.
     pub(super) fn balancer(key: &'a str) -> Self {
-        key.strip_prefix("elb/").map_or(Self::TargetGroup(plain(key)), Self::Classic)
+        key.strip_prefix("elb/").map_or(Self::TargetGroup(bare_name(key)), Self::Classic)
     }
 }
 
 pub(super) struct Script<'a> {
     scenario: &'a ScenarioFile,
-    tags: BTreeMap<Owner<'a>, Timeline<Tags>>,
+    tags: BTreeMap<TagOwner<'a>, Timeline<Tags>>,
     /// The groups that are paused, where `None` stands for everything.
     pauses: Timeline<Vec<Option<&'a str>>>,
     spot_warnings: BTreeMap<&'a str, Duration>,
@@ -48,32 +48,32 @@ impl<'a> Script<'a> {
             lag: Duration::ZERO,
         };
         let account = &scenario.account;
-        account.groups.iter().for_each(|it| script.declare(Owner::Group(&it.name), &it.tags));
+        account.groups.iter().for_each(|it| script.declare(TagOwner::Group(&it.name), &it.tags));
         for it in &account.classic_load_balancers {
-            script.declare(Owner::Classic(&it.name), &it.tags);
+            script.declare(TagOwner::Classic(&it.name), &it.tags);
         }
         for it in &account.target_groups {
-            script.declare(Owner::TargetGroup(&it.name), &it.tags);
+            script.declare(TagOwner::TargetGroup(&it.name), &it.tags);
         }
         for it in &account.instances {
-            it.id.iter().for_each(|id| script.declare(Owner::Instance(id), &it.tags));
+            it.id.iter().for_each(|id| script.declare(TagOwner::Instance(id), &it.tags));
         }
-        for cue in &scenario.script {
-            cue.account.iter().for_each(|action| script.follow_action(cue.at, action));
-            cue.usher.iter().for_each(|deed| script.follow_deed(cue.at, deed));
+        for entry in &scenario.script {
+            entry.account.iter().for_each(|action| script.apply_account_action(entry.at, action));
+            entry.usher.iter().for_each(|action| script.apply_usher_action(entry.at, action));
         }
         script
     }
 
-    fn declare(&mut self, owner: Owner<'a>, tags: &TagsSpec) {
+    fn declare(&mut self, tag_owner: TagOwner<'a>, tags: &TagsSpec) {
         let tags = tags.0.iter().map(|(key, text)| (key.clone(), text.0.clone())).collect();
-        self.tags.insert(owner, Timeline(vec![(Duration::ZERO, tags)]));
+        self.tags.insert(tag_owner, Timeline(vec![(Duration::ZERO, tags)]));
     }
 
-    fn follow_action(&mut self, at: Duration, action: &'a Action) {
+    fn apply_account_action(&mut self, at: Duration, action: &'a Action) {
         match action {
             Action::Launch(it) => {
-                it.id.iter().for_each(|id| self.declare(Owner::Instance(id), &it.tags))
+                it.id.iter().for_each(|id| self.declare(TagOwner::Instance(id), &it.tags))
             }
             Action::SetTags(change) => self.set_tags(at, change),
             Action::SpotInterruption { instance } => {
@@ -88,14 +88,14 @@ impl<'a> Script<'a> {
     }
 
     fn set_tags(&mut self, at: Duration, change: &'a SetTags) {
-        let group = change.group.as_deref().map(Owner::Group);
-        let instance = change.instance.as_deref().map(Owner::Instance);
+        let group = change.group.as_deref().map(TagOwner::Group);
+        let instance = change.instance.as_deref().map(TagOwner::Instance);
         let balancers = change.balancer.iter().flat_map(|name| match name.contains('/') {
-            true => vec![Owner::balancer(name)],
-            false => vec![Owner::Classic(name), Owner::TargetGroup(name)],
+            true => vec![TagOwner::balancer(name)],
+            false => vec![TagOwner::Classic(name), TagOwner::TargetGroup(name)],
         });
-        for owner in group.into_iter().chain(instance).chain(balancers) {
-            let Some(timeline) = self.tags.get_mut(&owner) else { continue };
+        for tag_owner in group.into_iter().chain(instance).chain(balancers) {
+            let Some(timeline) = self.tags.get_mut(&tag_owner) else { continue };
             let mut tags = timeline.at(at).cloned().unwrap_or_default();
             for (key, value) in &change.tags {
                 match value {
@@ -107,35 +107,40 @@ impl<'a> Script<'a> {
         }
     }
 
-    fn follow_deed(&mut self, at: Duration, deed: &'a Deed) {
+    fn apply_usher_action(&mut self, at: Duration, action: &'a ScriptAction) {
         let mut paused = self.pauses.at(at).cloned().unwrap_or_default();
-        match deed {
-            Deed::Pause { group } => paused.push(group.as_deref()),
-            Deed::Resume { group: None } => paused.clear(),
-            Deed::Resume { group } => paused.retain(|it| *it != group.as_deref()),
+        match action {
+            ScriptAction::Pause { group } => paused.push(group.as_deref()),
+            ScriptAction::Resume { group: None } => paused.clear(),
+            ScriptAction::Resume { group } => paused.retain(|it| *it != group.as_deref()),
             _ => return,
         }
         self.pauses.0.push((at, paused));
     }
 
-    /// Each set of tags that `owner` had in the time. There is none if the script does not say.
-    pub(super) fn tags(&self, owner: Owner<'_>, (from, until): (Duration, Duration)) -> Vec<&Tags> {
-        let timeline = self.tags.iter().find(|(known, _)| **known == owner);
+    /// Each set of tags that `tag_owner` had in the period. Empty if the scenario does not declare
+    /// `tag_owner`.
+    pub(super) fn tags(
+        &self,
+        tag_owner: TagOwner<'_>,
+        (from, until): (Duration, Duration),
+    ) -> Vec<&Tags> {
+        let timeline = self.tags.iter().find(|(known, _)| **known == tag_owner);
         timeline.into_iter().flat_map(|(_, it)| it.during(from, until)).collect()
     }
 
-    /// Whether the script says what its tags were, and `hold` accepts them all through the time.
+    /// Whether the scenario declares `tag_owner`, and its tags satisfy `predicate` throughout `time`.
     pub(super) fn always(
         &self,
-        owner: Owner<'_>,
+        tag_owner: TagOwner<'_>,
         time: (Duration, Duration),
-        hold: impl Fn(&Tags) -> bool,
+        predicate: impl Fn(&Tags) -> bool,
     ) -> bool {
-        let tags = self.tags(owner, time);
-        !tags.is_empty() && tags.into_iter().all(hold)
+        let tags = self.tags(tag_owner, time);
+        !tags.is_empty() && tags.into_iter().all(predicate)
     }
 
-    /// For each stretch of the time, whether Usher was paused for the group.
+    /// Whether Usher was paused for the group, once for each state of the pauses in the period.
     pub(super) fn paused(
         &self,
         group: Option<&str>,
@@ -157,18 +162,18 @@ impl<'a> Script<'a> {
         let Some(group) = group.and_then(|name| self.group(name)) else { return false };
         let classic = balancer.starts_with("elb/");
         let names = if classic { &group.classic_load_balancers } else { &group.target_groups };
-        names.iter().any(|name| name == plain(balancer))
+        names.iter().any(|name| name == bare_name(balancer))
     }
 
     /// The port that a target group uses when none is named.
-    pub(super) fn usual_port(&self, balancer: &str) -> Option<u16> {
+    pub(super) fn default_port(&self, balancer: &str) -> Option<u16> {
         let name = balancer.strip_prefix("tg/")?;
         let group = self.scenario.account.target_groups.iter().find(|it| it.name == name)?;
         Some(group.port.unwrap_or(80))
     }
 
-    pub(super) fn has_action(&self, is_it: impl Fn(&Action) -> bool) -> bool {
-        self.scenario.script.iter().filter_map(|cue| cue.account.as_ref()).any(is_it)
+    pub(super) fn has_action(&self, is_match: impl Fn(&Action) -> bool) -> bool {
+        self.scenario.script.iter().filter_map(|entry| entry.account.as_ref()).any(is_match)
     }
 }
 
@@ -192,14 +197,14 @@ pub(super) fn enforces(tags: &Tags) -> bool {
     opts_in(tags) && value(tags, "usher:mode").map_or_else(|| !misspelt(), |mode| mode == "enforce")
 }
 
-/// The ports on which the tags ask for the balancer, where `None` is its own.
+/// The ports that `usher:balancers` lists for the balancer. `None` is the balancer's default port.
 pub(super) fn ports_asked_for(tags: &Tags, balancer: &str) -> Vec<Option<u16>> {
     let items = tags.get("usher:balancers").into_iter().flat_map(|list| list.split([',', ' ']));
     let items = items.map(|item| {
         item.split_once(':').map_or((item, None), |(name, port)| (name, port.parse().ok()))
     });
     items
-        .filter(|(name, _)| *name == balancer || *name == plain(balancer))
+        .filter(|(name, _)| *name == balancer || *name == bare_name(balancer))
         .map(|(_, port)| port)
         .collect()
 }

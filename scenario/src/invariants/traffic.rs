@@ -3,48 +3,49 @@
 use usher_shared::model::Workflow;
 use usher_sim::{Actor, FailedRequests, FailureCause, TargetState};
 
-use super::evidence::Evidence;
-use super::min_healthy::{could_count_on, needed};
+use super::min_healthy::{healthy_others, required_healthy};
+use super::observed::Observed;
 
-pub(super) fn usher_fails_no_request(evidence: &Evidence) -> Vec<String> {
-    let caused = evidence.playback.traffic.failures.iter().filter_map(|failure| {
-        let (execution, _) = evidence.behind(failure.by.origin())?;
-        (!is_unavoidable(evidence, failure)?)
+pub(super) fn usher_fails_no_request(observed: &Observed) -> Vec<String> {
+    let caused = observed.playback.traffic.failures.iter().filter_map(|failure| {
+        let (execution, _) = observed.execution_and_call(failure.by.origin())?;
+        (!is_unavoidable(observed, failure)?)
             .then(|| format!("{execution} made requests fail: {failure}"))
     });
     caused.collect()
 }
 
-/// Whether the call only let through what Auto Scaling, a person or a stated fault had decided.
-fn is_unavoidable(evidence: &Evidence, failure: &FailedRequests) -> Option<bool> {
-    let (execution, call) = evidence.behind(failure.by.origin())?;
-    let (id, time) = (execution.subject, evidence.until(execution, call.at));
+/// Whether the failure follows from a decision of Auto Scaling or a person, or from a stated fault,
+/// so that Usher's call is not to blame.
+fn is_unavoidable(observed: &Observed, failure: &FailedRequests) -> Option<bool> {
+    let (execution, call) = observed.execution_and_call(failure.by.origin())?;
+    let (id, time) = (execution.subject, observed.tag_read_period(execution, call.at));
     if call.action == "CompleteLifecycleAction" {
-        let mut waits = evidence.account.waits.iter().filter(|it| it.instance == id);
-        let wait =
-            waits.find(|it| it.end.as_ref().is_some_and(|(.., by)| by == failure.by.origin()))?;
-        let excused = evidence.faults().is_none_or(|faults| faults.excuses_hook(wait.opened));
-        // Auto Scaling goes on to register a new member with the attached balancers, fit or not.
+        let mut actions = observed.account.lifecycle_actions.iter().filter(|it| it.instance == id);
+        let action =
+            actions.find(|it| it.end.as_ref().is_some_and(|(.., by)| by == failure.by.origin()))?;
+        let excused = observed.faults().is_none_or(|faults| faults.excuses_hook(action.opened));
+        // Auto Scaling registers a new member with the attached balancers, healthy or not.
         let launched =
             execution.report.operation == Workflow::Launch && failure.cause != FailureCause::CutOff;
         let registered_again =
             matches!(failure.registered_by, Some(Actor::Script { action: "add_target", .. }));
         return Some(
             launched
-                || (excused && evidence.alarmed(execution))
-                // Whether that was too late to be seen is for the check of the drain to say.
+                || (excused && observed.alarmed(execution))
+                // `hooks::drains_end_first` checks whether Usher should have seen that.
                 || registered_again
-                || !evidence.was_in_charge(id, time)
-                || !evidence.manages(id, &failure.balancer, time),
+                || !observed.was_enforcing(id, time)
+                || !observed.manages(id, &failure.balancer, time),
         );
     }
-    let removal = evidence.moves.iter().find(|it| {
-        !it.joins
+    let removal = observed.target_writes.iter().find(|it| {
+        !it.registers
             && std::ptr::eq(it.call, call)
-            && evidence.parts(it).1.balancer == failure.balancer
+            && observed.execution_and_target(it).1.balancer == failure.balancer
     });
     // With cross-zone load balancing off, one zone can be emptied while the others serve.
-    let mut others = evidence.account.targets.iter().filter(|it| it.balancer == failure.balancer);
+    let mut others = observed.account.targets.iter().filter(|it| it.balancer == failure.balancer);
     let emptied = match failure.cause {
         FailureCause::CutOff => false,
         FailureCause::NoTarget => !others.any(|it| it.state_at(failure.at) == TargetState::Healthy),
@@ -52,9 +53,9 @@ fn is_unavoidable(evidence: &Evidence, failure: &FailedRequests) -> Option<bool>
     };
     Some(removal.filter(|_| emptied && matches!(failure.by, Actor::Call { .. })).is_some_and(
         |removal| {
-            evidence.is_on_its_way_out(id, removal.at)
-                || needed(evidence, removal) == 0
-                || could_count_on(evidence, removal, 1) > 0
+            observed.is_leaving(id, removal.at)
+                || required_healthy(observed, removal) == 0
+                || healthy_others(observed, removal, 1) > 0
         },
     ))
 }

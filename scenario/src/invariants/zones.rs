@@ -4,14 +4,14 @@ use std::collections::BTreeMap;
 
 use usher_sim::Action;
 
-use super::evidence::Evidence;
-use crate::time_of;
+use super::observed::Observed;
+use crate::format_elapsed;
 
-pub(super) fn none_is_lost(evidence: &Evidence) -> Vec<String> {
-    if evidence.script.has_action(|action| matches!(action, Action::RemoveZone { .. })) {
+pub(super) fn none_is_lost(observed: &Observed) -> Vec<String> {
+    if observed.script.has_action(|action| matches!(action, Action::RemoveZone { .. })) {
         return Vec::new();
     }
-    let (playback, mut broken) = (evidence.playback, Vec::new());
+    let (playback, mut broken) = (observed.playback, Vec::new());
     let mut subnets: BTreeMap<String, Vec<String>> = BTreeMap::new();
     for call in playback.calls.iter().filter(|call| call.action == "SetSubnets" && call.applied) {
         let summary = call.summary();
@@ -20,13 +20,15 @@ pub(super) fn none_is_lost(evidence: &Evidence) -> Vec<String> {
         let dropped =
             subnets.get(&name).into_iter().flatten().filter(|subnet| !set.contains(subnet));
         broken.extend(
-            dropped.map(|it| format!("at {}, SetSubnets took {it} off {name}", time_of(call.at))),
+            dropped.map(|it| {
+                format!("at {}, SetSubnets took {it} off {name}", format_elapsed(call.at))
+            }),
         );
         subnets.insert(name, set);
     }
     for (name, zones) in &playback.account.zones {
         let lost = playback
-            .first_account
+            .initial_account
             .zones
             .get(name)
             .into_iter()

@@ -16,17 +16,18 @@ use usher_sim::{Sim, Snapshot, TokioClock};
 use crate::file::open_account;
 use crate::stack::LocalStack;
 use crate::stack::clock::VirtualClock;
-use crate::stack::invoker::Crashes;
-use crate::stack::wiring::Turmoil;
-use crate::{Cue, Deed, Happening, Playback, Played, Sabotage, ScenarioFile, invariants};
+use crate::stack::faults::{Crashes, FaultInjection};
+use crate::{
+    Playback, Played, Sabotage, ScenarioFile, ScriptAction, ScriptEntry, TimelineEvent, invariants,
+};
 
-/// 2026-01-05 09:00 UTC. A fixed date makes every playing the same.
+/// 2026-01-05 09:00 UTC. The date is fixed so that a scenario always gives the same result.
 pub(crate) const EPOCH: Duration = Duration::from_secs(1_767_603_600);
 
-/// An account that is still changing this long after the script has ended never will settle.
-pub(crate) const LONGEST: Duration = Duration::from_secs(3 * 24 * 3600);
+/// How long the account may keep changing after the script has ended.
+pub(crate) const MAX_SETTLING_TIME: Duration = Duration::from_secs(3 * 24 * 3600);
 
-/// Is told how many executions have ended, and how many have started.
+/// A progress callback. It gets the number of executions that have ended and that have started.
 type Watcher<'a> = &'a dyn Fn(usize, usize);
 
 impl ScenarioFile {
@@ -38,7 +39,8 @@ impl ScenarioFile {
         play(self, watcher, None)
     }
 
-    /// Plays it with one of Usher's guards broken, to see whether the checks can tell.
+    /// Plays the scenario with one of Usher's safeguards broken, to test that the invariants
+    /// notice.
     pub fn play_sabotaged(&self, sabotage: Sabotage) -> Result<Playback, Failure> {
         play(self, &|_, _| {}, Some(sabotage))
     }
@@ -59,7 +61,7 @@ fn play(
         let clock = VirtualClock { epoch: UNIX_EPOCH + EPOCH, start: Instant::now() };
         let (account, script) = (&scenario.account, &scenario.script);
         let sim = open_account(account, script, clock.epoch.into(), Arc::new(TokioClock::start()))?;
-        let first_account = sim.snapshot();
+        let initial_account = sim.snapshot();
         let mut player = Player {
             stack: LocalStack::new(sim.clone(), clock, scenario, sabotage),
             watcher,
@@ -68,21 +70,21 @@ fn play(
             events: Vec::new(),
             faults: Vec::new(),
         };
-        for cue in script {
-            player.run_until(Some(cue.at)).await;
-            player.perform(cue).await?;
+        for entry in script {
+            player.run_until(Some(entry.at)).await;
+            player.perform(entry).await?;
         }
         player.run_until(None).await;
-        // A seeded script cannot know whether an instance is still there to be acted on.
+        // A generated script may act on an instance that no longer exists, which is not an error.
         if let Some(cause) = player.sim.script_errors().first().filter(|_| scenario.seed.is_none())
         {
             return Err(Failure::invalid(format!("script: {cause}")));
         }
-        let mut playback = player.playback(first_account).await?;
+        let mut playback = player.playback(initial_account).await?;
         player.repeat(scenario).await;
-        let breaches = player.stack.state().breaches.clone();
+        let violations = player.stack.state().violations.clone();
         playback.played.faults =
-            [breaches, player.faults, invariants::broken(scenario, &playback)].concat();
+            [violations, player.faults, invariants::broken(scenario, &playback)].concat();
         Ok(playback)
     })
 }
@@ -97,14 +99,15 @@ pub(crate) struct Player<'a> {
 }
 
 impl Player<'_> {
-    /// Delivers events until `end`, or with no end until everything has come to rest.
+    /// Delivers events until `end` or, with `None`, until nothing more is due to happen.
     pub(crate) async fn run_until(&mut self, end: Option<Duration>) {
-        let limit = end.unwrap_or(self.start.elapsed() + LONGEST);
-        // What is due at `end` itself waits, so that narration comes before what it announces.
+        let limit = end.unwrap_or(self.start.elapsed() + MAX_SETTLING_TIME);
+        // Events due exactly at `end` are left for the next call, so that a script entry's `say`
+        // comes before them in the timeline.
         while self.start.elapsed() < limit {
-            self.stack.catch_up();
+            self.stack.copy_account_notes();
             self.show_progress();
-            // The deployed rule does not pass these on.
+            // The stack's EventBridge rule does not match the `pending` state.
             let matched = |payload: &Value| payload["detail"]["state"] != "pending";
             for event in self.sim.take_events().into_iter().filter(|event| matched(&event.payload))
             {
@@ -139,76 +142,79 @@ impl Player<'_> {
         self.stack.deliver(payload);
     }
 
-    async fn perform(&mut self, cue: &Cue) -> Result<(), Failure> {
+    async fn perform(&mut self, entry: &ScriptEntry) -> Result<(), Failure> {
         let after = |span: Span| Instant::now() + Duration::from(span);
-        cue.say.iter().for_each(|text| self.stack.tell(Happening::Narration(text.clone())));
-        match &cue.usher {
-            Some(Deed::Event(Value::String(text))) => {
+        entry
+            .say
+            .iter()
+            .for_each(|text| self.stack.add_to_timeline(TimelineEvent::Narration(text.clone())));
+        match &entry.usher {
+            Some(ScriptAction::Event(Value::String(text))) => {
                 match read_document(text.as_bytes(), Limit::Event) {
                     Ok(payload) => self.deliver(payload),
-                    Err(failure) => self.stack.tell(Happening::Rejected(failure)),
+                    Err(failure) => self.stack.add_to_timeline(TimelineEvent::Rejected(failure)),
                 }
             }
-            Some(Deed::Event(payload)) => self.deliver(payload.clone()),
-            Some(Deed::Crash { function, times, after_working }) => {
+            Some(ScriptAction::Event(payload)) => self.deliver(payload.clone()),
+            Some(ScriptAction::Crash { function, times, after_working }) => {
                 let crashes = Crashes {
                     left: times.map_or(u32::MAX, |times| times.0),
                     after_working: after_working.is_some_and(|flag| flag.0),
                 };
                 self.stack.state().crashes.insert(function.trim().to_lowercase(), crashes);
             }
-            Some(Deed::Sweep { dry_run, time_limit }) => self.stack.sweep(
+            Some(ScriptAction::Sweep { dry_run, time_limit }) => self.stack.sweep(
                 dry_run.is_some_and(|flag| flag.0),
                 time_limit.map_or(SWEEP_TIME, |limit| limit.0),
             ),
-            Some(Deed::Pause { group }) => {
-                self.stack.switch(|pauses, now| pauses.pause(group.as_deref(), now)).await?
+            Some(ScriptAction::Pause { group }) => {
+                self.stack.update_pauses(|pauses, now| pauses.pause(group.as_deref(), now)).await?
             }
-            Some(Deed::Resume { group }) => {
-                self.stack.switch(|pauses, _| pauses.resume(group.as_deref())).await?
+            Some(ScriptAction::Resume { group }) => {
+                self.stack.update_pauses(|pauses, _| pauses.resume(group.as_deref())).await?
             }
-            Some(Deed::DenyExecutions {}) => self.stack.state().starts_denied = true,
-            Some(Deed::Abort { instance }) => self.stack.abort(instance),
-            Some(Deed::Redrive { instance }) => self.stack.redrive(instance),
-            Some(Deed::TableDown { lasts }) => {
-                self.stack.wiring().wires().table_down_until = Some(after(lasts.0))
+            Some(ScriptAction::DenyExecutions {}) => self.stack.state().starts_denied = true,
+            Some(ScriptAction::Abort { instance }) => self.stack.abort(instance),
+            Some(ScriptAction::Redrive { instance }) => self.stack.redrive(instance),
+            Some(ScriptAction::TableDown { lasts }) => {
+                self.stack.interceptor().faults().table_down_until = Some(after(lasts.0))
             }
-            &Some(Deed::Turmoil { seed, lasts, crash, table }) => {
-                self.stack.wiring().wires().turmoil = Some(Turmoil {
+            &Some(ScriptAction::Turmoil { seed, lasts, crash, table }) => {
+                self.stack.interceptor().faults().injection = Some(FaultInjection {
                     random: fastrand::Rng::with_seed(seed),
                     until: after(lasts.0),
                     crash,
                     table,
                 });
             }
-            deed => deed
+            action => action
                 .iter()
-                .filter_map(Deed::request)
+                .filter_map(ScriptAction::request)
                 .for_each(|(workflow, input)| self.stack.start_manually(workflow, input)),
         }
         Ok(())
     }
 
-    async fn playback(&mut self, first_account: Snapshot) -> Result<Playback, Failure> {
+    async fn playback(&mut self, initial_account: Snapshot) -> Result<Playback, Failure> {
         let store = self.stack.copy_of_table();
         let records = store.all(InstanceRecord::PARTITION).await?;
-        let (state, wires) = (self.stack.state(), self.stack.wiring().wires());
+        let (state, recorder) = (self.stack.state(), self.stack.interceptor().recorder());
         let finished: Option<Vec<_>> = state.executions.iter().cloned().collect();
         let mut timeline = state.timeline.clone();
         if finished.is_none() {
             self.faults.push("an execution never finished".into());
-            timeline.retain(|moment| !matches!(moment.what, Happening::Ended(_)));
+            timeline.retain(|entry| !matches!(entry.what, TimelineEvent::Ended(_)));
         }
-        timeline.sort_by_key(|moment| moment.at);
+        timeline.sort_by_key(|entry| entry.at);
         let played = Played {
             executions: finished.unwrap_or_default(),
             timeline,
             calls: self.sim.calls(),
-            callers: wires.callers.clone(),
-            other_calls: wires.other_calls.clone(),
-            stored: wires.stored.clone(),
+            callers: recorder.callers.clone(),
+            other_calls: recorder.other_calls.clone(),
+            stored: recorder.stored.clone(),
             states: state.states.clone(),
-            meters: wires.meters.clone(),
+            meters: recorder.meters.clone(),
             removals: self.sim.removals(),
             metrics: state.metrics.clone(),
             account: self.sim.snapshot(),
@@ -221,7 +227,7 @@ impl Player<'_> {
             played,
             traffic: self.sim.traffic(),
             lasted: self.start.elapsed(),
-            first_account,
+            initial_account,
             changes: self.sim.changes(),
             details: state.details.clone(),
             alarms: state.alarms.clone(),

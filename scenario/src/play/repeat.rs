@@ -1,4 +1,4 @@
-//! The repeat check: everything is asked for again, and nothing may be left to change.
+//! The repeat check: after the script, events and requests are sent again and must change nothing.
 
 use std::collections::BTreeMap;
 
@@ -8,13 +8,13 @@ use usher_shared::sweep::SWEEP_TIME;
 
 use super::Player;
 use crate::playback::{StartedBy, writes};
-use crate::{Deed, ScenarioFile};
+use crate::{ScenarioFile, ScriptAction};
 
 impl Player<'_> {
-    /// Every event, as if never seen; a sweep, if the script has one; and then the last request
-    /// about each subject.
+    /// Delivers every event again under a new execution name, sweeps if the script does, and then
+    /// repeats the last request about each subject.
     pub(crate) async fn repeat(&mut self, scenario: &ScenarioFile) {
-        let calls = self.stack.wiring().wires().callers.len();
+        let calls = self.stack.interceptor().recorder().callers.len();
         let executions = self.stack.state().executions.len();
         let failed = self.requests_that_failed();
         self.stack.state().replaying = true;
@@ -24,17 +24,21 @@ impl Player<'_> {
                 .for_each(|event| self.stack.deliver(event));
             self.run_until(None).await;
         }
-        if scenario.script.iter().any(|cue| matches!(cue.usher, Some(Deed::Sweep { .. }))) {
+        if scenario
+            .script
+            .iter()
+            .any(|entry| matches!(entry.usher, Some(ScriptAction::Sweep { .. })))
+        {
             self.stack.sweep(false, SWEEP_TIME);
             self.run_until(None).await;
         }
-        // A seed's account goes on changing after its requests.
-        let cues = scenario.script.iter().filter(|_| scenario.seed.is_none());
-        let requests = cues.filter_map(|cue| cue.usher.as_ref()?.request()).zip(failed);
+        // A seed keeps changing the account after its requests, so repeating one may rightly write.
+        let entries = scenario.script.iter().filter(|_| scenario.seed.is_none());
+        let requests = entries.filter_map(|entry| entry.usher.as_ref()?.request()).zip(failed);
         let last: BTreeMap<String, _> = requests
             .map(|((workflow, input), failed)| {
                 let subject = Run::new(workflow, "", input, Time(0)).subject().to_owned();
-                // Trying a failed request again may well write.
+                // Repeating a request that failed may rightly write.
                 (subject, (!failed).then_some((workflow, input)))
             })
             .collect();
@@ -65,14 +69,15 @@ impl Player<'_> {
         let state = self.stack.state();
         let executions = state.details.iter().zip(&state.executions).enumerate();
         executions
-            .filter(|(index, (it, _))| it.started_by == StartedBy::Person && it.first == *index)
+            .filter(|(index, (it, _))| it.started_by == StartedBy::Manual && it.first == *index)
             .map(|(_, (_, it))| it.as_ref().is_none_or(|it| it.report.error.is_some()))
             .collect()
     }
 }
 
 fn repeats_events(scenario: &ScenarioFile) -> bool {
-    // A sweep gives no volumes to a member that already serves, as its launch event would.
+    // A sweep attaches no volumes to a member that already serves, but a repeated launch event
+    // would. So a seed that allows volumes does not repeat its events.
     let by_default = scenario.seed.is_none() || scenario.parameters.is_empty();
     scenario.expect.repeat_events.map_or(by_default, |flag| flag.0)
 }

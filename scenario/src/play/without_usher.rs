@@ -1,4 +1,4 @@
-//! The same script with Auto Scaling alone.
+//! Plays the same script without Usher, to compare the number of failed requests.
 
 use std::sync::Arc;
 use std::time::{Duration, UNIX_EPOCH};
@@ -7,13 +7,13 @@ use usher_shared::model::{Failure, Stack, Time};
 use usher_shared::run::Run;
 use usher_sim::{ManualClock, Traffic};
 
-use super::{EPOCH, LONGEST};
+use super::{EPOCH, MAX_SETTLING_TIME};
 use crate::file::open_account;
-use crate::{Cue, Happening, Moment, Playback, ScenarioFile};
+use crate::{Playback, ScenarioFile, ScriptEntry, TimelineEntry, TimelineEvent};
 
 #[non_exhaustive]
 pub struct WithoutUsher {
-    pub timeline: Vec<Moment>,
+    pub timeline: Vec<TimelineEntry>,
     pub traffic: Traffic,
 }
 
@@ -30,29 +30,31 @@ impl ScenarioFile {
         }
         let clock = Arc::new(ManualClock::default());
         let sim = open_account(&account, &self.script, (UNIX_EPOCH + EPOCH).into(), clock.clone())?;
-        let limit = self.script.last().map_or(Duration::ZERO, |cue| cue.at) + LONGEST;
+        let limit = self.script.last().map_or(Duration::ZERO, |entry| entry.at) + MAX_SETTLING_TIME;
         while let Some(next) = sim.next_change().filter(|next| *next < limit) {
             clock.advance_to(next);
             sim.take_events();
         }
         clock.advance_to(with_usher.lasted);
 
-        let mut timeline: Vec<Moment> = self.script.iter().flat_map(told).collect();
-        timeline.extend(sim.notes().into_iter().map(|note| Moment {
+        let mut timeline: Vec<TimelineEntry> =
+            self.script.iter().flat_map(timeline_entries).collect();
+        timeline.extend(sim.notes().into_iter().map(|note| TimelineEntry {
             at: note.at,
-            what: Happening::Account { source: note.source, text: note.text },
+            what: TimelineEvent::Account { source: note.source, text: note.text },
         }));
-        timeline.sort_by_key(|moment| moment.at);
+        timeline.sort_by_key(|entry| entry.at);
         Ok(WithoutUsher { timeline, traffic: sim.traffic() })
     }
 }
 
-fn told(cue: &Cue) -> impl Iterator<Item = Moment> {
-    let request = cue.usher.as_ref().and_then(|deed| deed.request()).map(|(workflow, input)| {
-        let run = Run::new(workflow, "", input, Time(0));
-        let text = format!("leaves out {workflow} {}", run.subject());
-        Happening::Account { source: "The script".into(), text }
-    });
-    let narration = cue.say.clone().map(Happening::Narration);
-    narration.into_iter().chain(request).map(|what| Moment { at: cue.at, what })
+fn timeline_entries(entry: &ScriptEntry) -> impl Iterator<Item = TimelineEntry> {
+    let request =
+        entry.usher.as_ref().and_then(|action| action.request()).map(|(workflow, input)| {
+            let run = Run::new(workflow, "", input, Time(0));
+            let text = format!("leaves out {workflow} {}", run.subject());
+            TimelineEvent::Account { source: "The script".into(), text }
+        });
+    let narration = entry.say.clone().map(TimelineEvent::Narration);
+    narration.into_iter().chain(request).map(|what| TimelineEntry { at: entry.at, what })
 }

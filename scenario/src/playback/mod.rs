@@ -1,5 +1,6 @@
 //! What happened when a scenario was played.
 
+pub(crate) mod timeline;
 pub(crate) mod usage;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -7,24 +8,23 @@ use std::ops::Deref;
 use std::time::Duration;
 
 use usher_shared::metrics::Metric;
-use usher_shared::model::{Failure, InstanceRecord, NoteKind, Report, Request, Time, Trigger};
+use usher_shared::model::{Failure, InstanceRecord, Report, Request, Time, Trigger};
 use usher_shared::run::{Run, Stage};
 use usher_shared::store::Store;
-use usher_shared::sweep::SweepReport;
 use usher_sim::{Call, Change, Removal, Service, Snapshot, Traffic};
 
-use crate::Meters;
+use crate::{Meters, TimelineEntry, TimelineEvent};
 
-/// A [`Played`], with what its requests came to and what the invariants are judged from.
+/// A [`Played`], with the client traffic and the extra records that the invariants need.
 pub struct Playback {
     pub played: Played,
     pub traffic: Traffic,
-    /// How long it took to come to rest.
+    /// The simulated time until nothing more was due to happen.
     pub(crate) lasted: Duration,
-    pub(crate) first_account: Snapshot,
+    pub(crate) initial_account: Snapshot,
     pub(crate) changes: Vec<Change>,
     /// One for each execution.
-    pub(crate) details: Vec<Details>,
+    pub(crate) details: Vec<ExecutionDetails>,
     pub(crate) alarms: Vec<Alarm>,
 }
 
@@ -36,14 +36,14 @@ impl Deref for Playback {
     }
 }
 
-/// What Step Functions knows of an execution, whatever its report says.
+/// What the player itself saw of an execution, independently of the execution's report.
 #[derive(Clone)]
-pub(crate) struct Details {
+pub(crate) struct ExecutionDetails {
     pub started_by: StartedBy,
     pub request: Option<Request>,
-    /// The execution that this one redrives, or else itself.
+    /// The index of the original execution if this is a redrive, and otherwise its own index.
     pub first: usize,
-    /// It ended with no report of its own.
+    /// It was stopped, or hit a limit, before it could write a report.
     pub stopped: bool,
     pub crashed: bool,
     pub out_of_retries: Option<Stage>,
@@ -51,7 +51,7 @@ pub(crate) struct Details {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum StartedBy {
-    Person,
+    Manual,
     Event,
     Sweep,
 }
@@ -59,7 +59,7 @@ pub(crate) enum StartedBy {
 /// One of the stack's alarms went off.
 #[derive(Clone)]
 pub(crate) struct Alarm {
-    /// `None` for one that reads a metric of AWS's own.
+    /// `None` for an alarm on one of AWS's metrics, such as the length of the dead-letter queue.
     pub metric: Option<Metric>,
     pub execution: Option<usize>,
 }
@@ -67,9 +67,9 @@ pub(crate) struct Alarm {
 pub struct Played {
     /// In the order that they started.
     pub executions: Vec<Execution>,
-    pub timeline: Vec<Moment>,
+    pub timeline: Vec<TimelineEntry>,
     pub calls: Vec<Call>,
-    /// The execution behind each call.
+    /// For each of `calls`, the index of the execution that made it.
     pub callers: Vec<Option<usize>>,
     /// Each function's calls to the table and to Step Functions, as IAM names them.
     pub other_calls: BTreeSet<(String, String)>,
@@ -82,10 +82,10 @@ pub struct Played {
     /// The highest value that each metric had.
     pub metrics: BTreeMap<Metric, u64>,
     pub account: Snapshot,
-    /// The table as it stood.
+    /// The DynamoDB table when the script had ended.
     pub store: Store,
     pub records: Vec<(String, InstanceRecord)>,
-    /// The clock as it stood.
+    /// The time when the script had ended.
     pub now: Time,
     /// The limits of AWS and the invariants that were broken, and what the repeat check found.
     pub faults: Vec<String>,
@@ -101,28 +101,6 @@ pub struct Execution {
     pub history_events: usize,
     /// The size in bytes of the largest state that it carried.
     pub largest_state: usize,
-}
-
-#[derive(Clone)]
-pub struct Moment {
-    pub at: Duration,
-    pub what: Happening,
-}
-
-#[derive(Clone)]
-pub enum Happening {
-    Narration(String),
-    Account {
-        source: String,
-        text: String,
-    },
-    Ignored(String),
-    Rejected(Failure),
-    Started(String),
-    Note(NoteKind, String),
-    Swept(SweepReport),
-    /// An index into the executions.
-    Ended(usize),
 }
 
 impl Played {
@@ -151,17 +129,11 @@ impl Played {
     }
 
     pub fn rejections(&self) -> impl Iterator<Item = &Failure> {
-        self.timeline.iter().filter_map(|moment| match &moment.what {
-            Happening::Rejected(failure) => Some(failure),
+        self.timeline.iter().filter_map(|entry| match &entry.what {
+            TimelineEvent::Rejected(failure) => Some(failure),
             _ => None,
         })
     }
-}
-
-/// A time since the start, as `1:02:03`.
-pub fn time_of(at: Duration) -> String {
-    let seconds = at.as_secs();
-    format!("{}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60)
 }
 
 pub(crate) fn is_heartbeat(call: &Call) -> bool {

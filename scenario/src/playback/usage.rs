@@ -9,13 +9,13 @@ use usher_sim::Service;
 use super::is_heartbeat;
 use crate::Played;
 
-/// Counted as it happens.
+/// Counters that are updated while the scenario plays.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Meters {
-    /// Of any function, those for events and sweeps included.
+    /// Lambda invocations, including those for events and sweeps.
     pub invocations: u64,
     pub refused_invocations: u64,
-    /// Their length in simulated time, which is their calls' latency.
+    /// The simulated duration of all invocations, which is the latency of their calls.
     pub invocation_ms: u64,
     /// State transitions, retries included.
     pub transitions: u64,
@@ -25,7 +25,7 @@ pub struct Meters {
     /// Real time in the functions, the SDK included.
     #[serde(skip)]
     pub(crate) in_functions: Duration,
-    /// The part of that which the simulated account took to answer.
+    /// The part of `in_functions` that the simulator took to answer calls.
     #[serde(skip)]
     pub(crate) in_account: Duration,
 }
@@ -35,19 +35,19 @@ pub struct Usage {
     /// When the last execution ended, in simulated time.
     pub done_after_seconds: f64,
     pub executions: usize,
-    /// With the throttled ones.
+    /// Includes throttled calls.
     pub elb_calls: usize,
     pub auto_scaling_calls: usize,
     pub ec2_calls: usize,
     pub throttled_calls: usize,
     pub heartbeats: usize,
     pub timed_out_hooks: usize,
-    /// The most of any one execution.
+    /// The longest Step Functions history of any execution.
     pub history_events: usize,
     pub largest_state_bytes: usize,
     #[serde(flatten)]
     pub meters: Meters,
-    /// Real time in Usher's own code. This alone differs from one playing to the next.
+    /// Real time in Usher's own code. It is the only field that differs between two runs.
     pub own_seconds: f64,
 }
 

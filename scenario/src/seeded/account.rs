@@ -5,8 +5,8 @@ use serde_json::{Value, json};
 
 use super::{merged, pick};
 
-/// It has not opted in, and serves on some of the balancers.
-const STRANGER: &str = "i-0fffffff";
+/// An instance that has not opted in, and is registered with the balancers.
+const UNMANAGED_INSTANCE: &str = "i-0fffffff";
 
 const FIRST_ZONES: [&str; 2] = ["eu-west-1a", "eu-west-1b"];
 
@@ -27,10 +27,10 @@ pub(super) struct Account {
 
 pub(super) struct Group {
     pub name: String,
-    /// Those that the script has launched so far too.
+    /// Includes the members that the script has launched so far.
     pub members: Vec<String>,
     pub tags: Value,
-    /// What the account file says besides.
+    /// The group's other fields in the account file.
     pub settings: Value,
     pub has_other_hook: bool,
     heartbeat: u64,
@@ -43,7 +43,7 @@ pub(super) struct Balancer {
     pub group: usize,
     pub role: Role,
     pub draining: u64,
-    /// As the group's tag names it.
+    /// The port that the group's `usher:balancers` tag gives, if any.
     port: Option<u16>,
     opted_in: bool,
     targets: Vec<String>,
@@ -54,15 +54,15 @@ pub(super) enum Kind {
     Classic,
     Application,
     Network,
-    ByAddress,
+    Ip,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Role {
     Attached,
     Tagged,
-    /// For a request or a later tag to name.
-    Spare,
+    /// Neither attached nor tagged at first. A request or a later tag names it.
+    Unused,
 }
 
 impl Balancer {
@@ -76,11 +76,11 @@ impl Balancer {
     }
 
     /// The fields of `add_target` and `remove_target`.
-    pub(super) fn place_of(&self, instance: &str) -> Value {
+    pub(super) fn target_fields(&self, instance: &str) -> Value {
         json!({"balancer": self.key(), "instance": instance, "port": self.port})
     }
 
-    fn admit(&mut self, instance: &str) {
+    fn register(&mut self, instance: &str) {
         let port = self.port.map(|port| format!(":{port}")).unwrap_or_default();
         self.targets.push(format!("{instance}{port}"));
     }
@@ -96,7 +96,7 @@ impl Balancer {
             }
             Kind::Application => json!({"load_balancer": "public", "targets": self.targets}),
             Kind::Network => json!({"load_balancer": "edge", "targets": self.targets}),
-            Kind::ByAddress => {
+            Kind::Ip => {
                 json!({"load_balancer": "public", "target_type": "ip", "targets": self.targets})
             }
         };
@@ -135,7 +135,7 @@ impl Account {
             account.limits = json!({"elb": true, "ec2": rate, "auto_scaling": rate});
         }
         if random.u8(..3) == 0 {
-            account.add_stranger(random);
+            account.add_unmanaged_instance(random);
         }
         account
     }
@@ -171,7 +171,7 @@ impl Account {
         for (id, zone) in members.iter().zip(FIRST_ZONES.iter().cycle()) {
             self.instances.push(json!({"id": id, "zone": zone, "group": name}));
         }
-        // Otherwise the first sweep has to register them.
+        // If they are not registered at the start, the first sweep must register them.
         let registered = large || random.u8(..6) > 0;
         for number in 0..balancers {
             let attached = !large && random.u8(..if number == 0 { 2 } else { 5 }) == 0;
@@ -186,7 +186,7 @@ impl Account {
                 .iter()
                 .skip(missing)
                 .filter(|_| registered && !attached)
-                .for_each(|id| balancer.admit(id));
+                .for_each(|id| balancer.register(id));
         }
         let mut tags = json!({"usher:managed-by": "usher", "usher:grace": 70, "usher:health-gate": random.bool(),
             "usher:on-unhealthy": pick(random, &["continue", "abandon"])});
@@ -219,8 +219,7 @@ impl Account {
         group: usize,
         role: Role,
     ) -> &mut Balancer {
-        let kinds =
-            [Kind::Classic, Kind::Application, Kind::Application, Kind::Network, Kind::ByAddress];
+        let kinds = [Kind::Classic, Kind::Application, Kind::Application, Kind::Network, Kind::Ip];
         // A group cannot have an `ip` target group attached.
         let kind = pick(random, &kinds[..kinds.len() - usize::from(role == Role::Attached)]);
         let index = self.balancers.len();
@@ -246,30 +245,31 @@ impl Account {
         let id = self.new_id();
         let mut own = self.balancers_of(0, &[Role::Tagged]);
         if own.is_empty() {
-            own.push(self.add_balancer(random, 0, Role::Spare).clone());
+            own.push(self.add_balancer(random, 0, Role::Unused).clone());
         }
         let names = own.iter().map(Balancer::reference).collect::<Vec<_>>().join(" ");
         let is_own = |balancer: &&mut Balancer| own.iter().any(|it| it.name == balancer.name);
-        self.balancers.iter_mut().filter(is_own).for_each(|balancer| balancer.admit(&id));
+        self.balancers.iter_mut().filter(is_own).for_each(|balancer| balancer.register(&id));
         let tags =
             json!({"usher:managed-by": "usher", "usher:balancers": names, "usher:grace": 70});
         self.instances.push(json!({"id": id, "zone": FIRST_ZONES[1], "boot": 15, "tags": tags}));
         self.standalone.insert(id).clone()
     }
 
-    fn add_stranger(&mut self, random: &mut Rng) {
+    fn add_unmanaged_instance(&mut self, random: &mut Rng) {
         let fails = random.bool().then_some("status");
-        self.instances.push(json!({"id": STRANGER, "zone": FIRST_ZONES[0], "fails": fails}));
-        self.balancers.iter_mut().for_each(|balancer| balancer.admit(STRANGER));
+        self.instances
+            .push(json!({"id": UNMANAGED_INSTANCE, "zone": FIRST_ZONES[0], "fails": fails}));
+        self.balancers.iter_mut().for_each(|balancer| balancer.register(UNMANAGED_INSTANCE));
     }
 
-    /// With `long_hooks`, a sweep comes before any hook times out.
+    /// With `long_hooks`, hooks last an hour, so that a sweep runs before any of them times out.
     pub(super) fn to_json(&self, long_hooks: bool) -> Value {
         let subnet = |(index, zone): (usize, char)| {
             json!({"id": format!("subnet-{zone}"), "zone": format!("eu-west-1{zone}"),
                 "cidr": format!("10.0.{}.0/24", 11 + index), "public": true})
         };
-        let front = |name: &str, kind: &str| json!({"name": name, "type": kind, "zones": FIRST_ZONES, "tags": {"usher:managed-by": "usher"}});
+        let load_balancer = |name: &str, kind: &str| json!({"name": name, "type": kind, "zones": FIRST_ZONES, "tags": {"usher:managed-by": "usher"}});
         let family = |classic: bool| -> Vec<Value> {
             self.balancers
                 .iter()
@@ -281,7 +281,7 @@ impl Account {
         json!({
             "vpcs": [{"id": "vpc-main", "subnets": "abcdef".chars().enumerate().map(subnet).collect::<Vec<_>>()}],
             "limits": self.limits,
-            "load_balancers": [front("public", "application"), front("edge", "network")],
+            "load_balancers": [load_balancer("public", "application"), load_balancer("edge", "network")],
             "target_groups": family(false),
             "classic_load_balancers": family(true),
             "groups": groups.collect::<Vec<_>>(),

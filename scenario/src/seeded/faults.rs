@@ -1,17 +1,17 @@
-//! Faults that strike at random all through a seed's episodes.
+//! Random faults that last for all of a seed's episodes.
 
 use serde_json::{Value, json};
 
-use super::{Draft, EPISODES_BEGIN};
+use super::{EPISODES_BEGIN, Generator};
 
-impl Draft {
+impl Generator {
     pub(super) fn add_faults(&mut self, seed: u64) {
         if self.one_in(3) {
             return;
         }
         let (calls, events, crashes) = (self.random.bool(), self.random.bool(), self.one_in(3));
-        let mut rate = |wanted: bool, most: u8| match wanted && self.random.u8(..3) > 0 {
-            true => f64::from(self.random.u8(1..=most)) / 100.0,
+        let mut rate = |wanted: bool, max: u8| match wanted && self.random.u8(..3) > 0 {
+            true => f64::from(self.random.u8(1..=max)) / 100.0,
             false => 0.0,
         };
         let (dropped, delayed) = (rate(events, 40), rate(events, 50));
@@ -24,7 +24,7 @@ impl Draft {
             "drop_event": dropped, "delay_event": delayed, "max_delay": 240,
         });
         let turmoil = json!({"seed": seed, "for": lasts, "crash": crash, "table": table});
-        // First, so that they strike the first episode too.
+        // They go first in the script, so that they affect the first episode too.
         let entries: [Value; 2] = [json!({"chaos": chaos}), json!({"turmoil": turmoil})];
         self.script.splice(..0, entries.map(|entry| (EPISODES_BEGIN, entry)));
         let named = [

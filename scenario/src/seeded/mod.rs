@@ -1,5 +1,6 @@
-//! Makes a scenario from a seed: an account, a calm scale-out, a few minutes in which episodes
-//! overlap and anything may go wrong, and then calm and sweeps.
+//! Generates a scenario from a seed. It begins with a sweep and a fault-free scale-out. Then come a
+//! few minutes of overlapping episodes, such as a release or a pause, with random faults. It ends
+//! with fault-free sweeps.
 
 mod account;
 mod episodes;
@@ -15,28 +16,28 @@ const EPISODES_BEGIN: u64 = 4 * 60;
 /// The stack's default schedule.
 const SWEEP_INTERVAL: u64 = 5 * 60;
 
-/// A scenario in the making. Times are in seconds.
-struct Draft {
+/// A scenario that is being generated. Times are in seconds.
+struct Generator {
     random: Rng,
     account: Account,
     script: Vec<(u64, Value)>,
-    /// What happens in it, for `about`.
+    /// The names of its episodes and faults, for `about`.
     episodes: Vec<&'static str>,
     /// When the last episode or fault is over.
     until: u64,
     has_faults: bool,
     /// Its faults can keep Usher from completing a hook in time, or from finishing a drain.
     breaks_hooks: bool,
-    /// Only a sweep may be left to take up a hook.
+    /// A hook's event or execution may be lost, so that only a sweep can complete the hook.
     loses_hooks: bool,
-    /// An event that came again could rightly write.
+    /// Delivering an event again could rightly cause a write, so the repeat check must not.
     repeats_write: bool,
 }
 
 /// The scenario as a document, which `usher demo` reads like any other.
 pub fn from_seed(seed: u64) -> Value {
     let mut random = Rng::with_seed(seed);
-    let mut draft = Draft {
+    let mut generator = Generator {
         account: Account::random(&mut random),
         random,
         script: Vec::new(),
@@ -47,19 +48,20 @@ pub fn from_seed(seed: u64) -> Value {
         loses_hooks: false,
         repeats_write: false,
     };
-    draft.vary_traffic();
-    // Usher can remove an old member's targets only once a sweep has seen it.
-    let first_pass: &[u64] = if draft.account.is_large() { &[0, 45, 90, 135, 180] } else { &[0] };
-    first_pass.iter().for_each(|at| draft.add(*at, json!({"sweep": {}})));
-    draft.launch(10, 0, json!({}));
-    draft.add_episodes();
-    draft.add_faults(seed);
-    draft.add_sweeps();
-    draft.add_calm_release();
-    draft.finish(seed)
+    generator.vary_traffic();
+    // Usher can deregister a member that is older than itself only after a sweep has recorded it.
+    let first_pass: &[u64] =
+        if generator.account.is_large() { &[0, 45, 90, 135, 180] } else { &[0] };
+    first_pass.iter().for_each(|at| generator.add(*at, json!({"sweep": {}})));
+    generator.launch(10, 0, json!({}));
+    generator.add_episodes();
+    generator.add_faults(seed);
+    generator.add_sweeps();
+    generator.add_fault_free_release();
+    generator.finish(seed)
 }
 
-impl Draft {
+impl Generator {
     fn add(&mut self, at: u64, entry: Value) {
         self.until = self.until.max(at + 60);
         self.script.push((at, entry));
@@ -83,7 +85,8 @@ impl Draft {
         }
     }
 
-    /// Sweeps cost most of a seed's time, so they keep to the schedule only where they must.
+    /// Sweeps take most of the time to play a seed, so only seeds that need them get one every five
+    /// minutes.
     fn add_sweeps(&mut self) {
         let until = self.until;
         let mut times: Vec<u64> = match self.loses_hooks || self.account.is_large() {
@@ -98,8 +101,8 @@ impl Draft {
         self.script.extend(times.into_iter().map(|at| (at, json!({"sweep": {}}))));
     }
 
-    /// A large account is slow to read, and that alone must not keep a request from finishing.
-    fn add_calm_release(&mut self) {
+    /// Checks that a manual request finishes in a large account, where reading everything is slow.
+    fn add_fault_free_release(&mut self) {
         let request = json!({"instance_id": self.account.groups[0].members[0]});
         for (minutes, verb) in
             [(17, "deregister"), (22, "register")].into_iter().filter(|_| self.account.is_large())
@@ -110,7 +113,7 @@ impl Draft {
 
     fn finish(mut self, seed: u64) -> Value {
         let until = if self.has_faults { self.until } else { EPISODES_BEGIN };
-        // A launch event would give volumes to a member that a sweep must leave alone.
+        // A repeated launch event would attach volumes to a member that a sweep must leave alone.
         let repeat_events = !self.account.allows_volumes && !self.repeats_write && self.one_in(4);
         self.script.sort_by_key(|(at, _)| *at);
         let script = self.script.into_iter().map(|(at, entry)| merged(json!({"at": at}), entry));
@@ -130,7 +133,7 @@ impl Draft {
     }
 }
 
-/// `usize` would give other numbers on a machine with other words.
+/// Draws a `u32`, because a `usize` would give different scenarios on 32-bit and 64-bit machines.
 fn pick<T: Clone>(random: &mut Rng, choices: &[T]) -> T {
     choices[random.u32(..choices.len() as u32) as usize].clone()
 }

@@ -8,25 +8,25 @@ use usher_shared::run::{Ending, Run};
 use usher_shared::workflow::{Carried, resume_locally, run_locally};
 
 use super::LocalStack;
-use super::invoker::{Invoker, Tally};
-use crate::playback::{Details, StartedBy};
-use crate::{Execution, Happening, time_of};
+use super::invoker::{ExecutionProgress, Invoker};
+use crate::playback::{ExecutionDetails, StartedBy};
+use crate::{Execution, TimelineEvent, format_elapsed};
 
-/// An execution with work still to do.
+/// An execution that has not ended, or that was stopped and can be redriven.
 pub(crate) struct Unfinished {
-    /// As it would be before its first step.
-    fresh: Run,
+    /// The execution's state before its first step.
+    initial_state: Run,
     input: Value,
     started_by: StartedBy,
-    /// Its place among the executions, once it has one.
+    /// The index of the original execution, once it has started.
     first: Option<usize>,
-    tally: Tally,
+    progress: ExecutionProgress,
 }
 
 impl LocalStack {
     pub(crate) fn start_manually(&self, workflow: Workflow, input: &Value) {
         let name = format!("by-hand-{}", self.state().executions.len());
-        self.execute(workflow, &name, input, StartedBy::Person);
+        self.execute(workflow, &name, input, StartedBy::Manual);
     }
 
     pub(crate) fn execute(
@@ -39,72 +39,88 @@ impl LocalStack {
         let (region, account) = (self.sim().region(), self.sim().account_id());
         let stack = Stack::default();
         let arn = format!("arn:aws:states:{region}:{account}:execution:{stack}-{workflow}:{name}");
-        let (fresh, input) = (Run::new(workflow, &arn, input, self.date()), input.clone());
+        let (initial_state, input) = (Run::new(workflow, &arn, input, self.date()), input.clone());
         self.run(
             "starts",
-            Unfinished { fresh, input, started_by, first: None, tally: Tally::default() },
+            Unfinished {
+                initial_state,
+                input,
+                started_by,
+                first: None,
+                progress: ExecutionProgress::default(),
+            },
         );
         arn
     }
 
-    /// Stops the running executions that are about `subject`, as a person might in the console.
+    /// Stops the running executions for `subject`, as StopExecution does.
     pub(crate) fn abort(&self, subject: &str) {
         self.state().stops.get(subject).inspect(|stop| stop.notify_waiters());
     }
 
-    /// Each goes on from the state where it stopped. One that reached a Fail state would only
-    /// enter it again, so nothing comes of redriving that.
+    /// Redrives the stopped executions for `subject`, each from the state where it stopped. Failed
+    /// executions are left alone, because a redrive would only enter their Fail state again.
     pub(crate) fn redrive(&self, subject: &str) {
-        let about = |it: &mut Unfinished| it.fresh.subject() == subject;
+        let about = |it: &mut Unfinished| it.initial_state.subject() == subject;
         let stopped: Vec<_> = self.state().unfinished.extract_if(.., about).collect();
         stopped.into_iter().for_each(|execution| self.run("redrives", execution));
     }
 
     fn run(&self, verb: &str, mut execution: Unfinished) {
-        let fresh = &execution.fresh;
-        let trigger = fresh.request.as_ref().map_or(Trigger::Manual, |request| request.trigger);
-        let about = fresh.ending.is_none().then(|| format!(" for {} ({trigger})", fresh.subject()));
-        self.catch_up();
-        self.tell(Happening::Started(format!(
+        let initial_state = &execution.initial_state;
+        let trigger =
+            initial_state.request.as_ref().map_or(Trigger::Manual, |request| request.trigger);
+        let about = initial_state
+            .ending
+            .is_none()
+            .then(|| format!(" for {} ({trigger})", initial_state.subject()));
+        self.copy_account_notes();
+        self.add_to_timeline(TimelineEvent::Started(format!(
             "{verb} {}{}",
-            fresh.workflow,
+            initial_state.workflow,
             about.unwrap_or_default()
         )));
         let (index, stop) = {
             let mut state = self.state();
             let index = state.executions.len();
             state.executions.push(None);
-            state.details.push(Details {
+            state.details.push(ExecutionDetails {
                 started_by: execution.started_by,
-                request: fresh.request.clone(),
+                request: initial_state.request.clone(),
                 first: *execution.first.get_or_insert(index),
                 stopped: false,
                 crashed: false,
                 out_of_retries: None,
             });
-            (index, Arc::clone(state.stops.entry(fresh.subject().into()).or_default()))
+            (index, Arc::clone(state.stops.entry(initial_state.subject().into()).or_default()))
         };
         let stack = self.clone();
         self.spawn(async move {
             let started = stack.now();
-            let host =
-                Invoker::new(&stack, index, execution.fresh.started, execution.tally.clone());
+            let host = Invoker::new(
+                &stack,
+                index,
+                execution.initial_state.started,
+                execution.progress.clone(),
+            );
             let ending = tokio::select! {
                 biased;
                 () = stop.notified() => None,
                 report = execution.resume(&host) => Some(report),
                 () = host.ended_by_a_limit() => None,
             };
-            execution.tally = host.tally().clone();
-            let Tally { history_events, largest_state, crashed, out_of_retries, .. } =
-                execution.tally;
-            for breach in &execution.tally.breaches {
-                let Run { workflow, .. } = execution.fresh;
-                let (subject, started) = (execution.fresh.subject(), time_of(started));
+            execution.progress = host.progress().clone();
+            let ExecutionProgress {
+                history_events, largest_state, crashed, out_of_retries, ..
+            } = execution.progress;
+            for violation in &execution.progress.violations {
+                let Run { workflow, .. } = execution.initial_state;
+                let (subject, started) =
+                    (execution.initial_state.subject(), format_elapsed(started));
                 let what = format!(
                     "{workflow} {subject} (started {started}) broke a limit of Step Functions"
                 );
-                stack.state().breaches.push(format!("{what}: {breach}"));
+                stack.state().violations.push(format!("{what}: {violation}"));
             }
             let stopped = ending.is_none();
             // The stack has an alarm for executions that fail with no report of their own.
@@ -112,10 +128,10 @@ impl LocalStack {
                 it.subject.is_empty()
                     && it.error.as_ref().is_some_and(|it| it.code == Code::Internal)
             };
-            if ending.as_ref().map_or(!execution.tally.breaches.is_empty(), unreported) {
-                stack.raise(None, Some(index));
+            if ending.as_ref().map_or(!execution.progress.violations.is_empty(), unreported) {
+                stack.raise_alarm(None, Some(index));
             }
-            let report = ending.unwrap_or_else(|| stack.cut_short(execution));
+            let report = ending.unwrap_or_else(|| stack.report_for_unfinished(execution));
             let ended = stack.now();
             {
                 let mut state = stack.state();
@@ -132,15 +148,16 @@ impl LocalStack {
                     (stopped, crashed, out_of_retries);
                 state.ended += 1;
             }
-            stack.tell(Happening::Ended(index));
+            stack.add_to_timeline(TimelineEvent::Ended(index));
         });
     }
 
-    /// The report that stands in for the one that the execution never wrote.
-    fn cut_short(&self, execution: Unfinished) -> Report {
-        let mut run = execution.tally.latest.as_ref().unwrap_or(&execution.fresh).clone();
-        let message = match execution.tally.breaches.last() {
-            Some(breach) => format!("Step Functions ended the execution: {breach}"),
+    /// Makes a report for an execution that ended before it could write one.
+    fn report_for_unfinished(&self, execution: Unfinished) -> Report {
+        let mut run =
+            execution.progress.latest.as_ref().unwrap_or(&execution.initial_state).clone();
+        let message = match execution.progress.violations.last() {
+            Some(violation) => format!("Step Functions ended the execution: {violation}"),
             None => {
                 self.state().unfinished.push(execution);
                 "the execution was stopped".into()
@@ -153,16 +170,16 @@ impl LocalStack {
 
 impl Unfinished {
     async fn resume(&self, host: &Invoker<'_>) -> Report {
-        let Run { workflow, execution, .. } = &self.fresh;
-        if self.tally.history_events == 0 {
+        let Run { workflow, execution, .. } = &self.initial_state;
+        if self.progress.history_events == 0 {
             host.start_and_end().await;
         }
         let run = self
-            .tally
+            .progress
             .latest
             .as_ref()
-            .map_or_else(|| json!(self.fresh.started.to_string()), |run| json!(run));
-        match self.tally.position.clone() {
+            .map_or_else(|| json!(self.initial_state.started.to_string()), |run| json!(run));
+        match self.progress.position.clone() {
             Some((stage, crash)) => {
                 resume_locally(
                     host,

@@ -1,4 +1,4 @@
-//! Lambda, for one execution.
+//! Runs one execution's Task states as Lambda invocations, with retries, crashes and limits.
 
 use std::mem::discriminant;
 use std::sync::atomic::AtomicU32;
@@ -17,46 +17,46 @@ use usher_shared::workflow::{
 };
 
 use super::LocalStack;
-use super::limits::Breach;
+use super::faults::{INVOCATION, Invocation};
+use super::limits::LimitViolation;
 use super::platform::delay;
-use super::wiring::{INVOCATION, Invocation};
-use crate::{Happening, Sabotage};
+use crate::{Sabotage, TimelineEvent};
 
-/// More calls than most invocations make, so that a crash can come after any of them.
-const LONGEST_FUSE: u32 = 24;
+/// More than most invocations make, so that a random crash can follow any of their calls.
+const MAX_CALLS_UNTIL_CRASH: u32 = 24;
 
 const EXITED: &str = "Runtime.ExitError";
 const TOO_LARGE: &str = "States.DataLimitExceeded";
 
-/// What states add to an execution's bill and to its history.
-struct States {
+/// What some states add to an execution's billed transitions and to its history.
+struct StateCost {
     transitions: u32,
     events: usize,
 }
 
 /// The execution's start and end count as transitions, as do the first state and the last.
-const START_AND_END: States = States { transitions: 4, events: 6 };
+const START_AND_END: StateCost = StateCost { transitions: 4, events: 6 };
 /// A Task is entered, scheduled, started, succeeds and is left. A Choice is entered and left.
-const TASK_AND_CHOICE: States = States { transitions: 2, events: 7 };
+const TASK_AND_CHOICE: StateCost = StateCost { transitions: 2, events: 7 };
 /// A Task is scheduled, started and fails.
-const RETRY: States = States { transitions: 1, events: 3 };
-const WAIT: States = States { transitions: 1, events: 2 };
+const RETRY: StateCost = StateCost { transitions: 1, events: 3 };
+const WAIT: StateCost = StateCost { transitions: 1, events: 2 };
 
 pub(crate) struct Invoker<'a> {
     stack: &'a LocalStack,
     execution: usize,
-    /// For one that was redriven, when it first started.
+    /// When the execution started. A redrive keeps the original time.
     started: Time,
-    tally: Mutex<Tally>,
+    progress: Mutex<ExecutionProgress>,
     ended: Notify,
 }
 
 #[derive(Clone, Default)]
-pub(crate) struct Tally {
+pub(crate) struct ExecutionProgress {
     pub history_events: usize,
     pub largest_state: usize,
     pub latest: Option<Run>,
-    /// The state that it is in or is waiting to enter, and the crash that led there.
+    /// The stage that the execution is in or will enter next, and the crash that led there, if any.
     pub position: Option<(Stage, Option<Crash>)>,
     pub crashed: bool,
     pub out_of_retries: Option<Stage>,
@@ -66,14 +66,8 @@ pub(crate) struct Tally {
     overflowed: Option<Stage>,
     /// The size in bytes of what the last step returned.
     state: usize,
-    /// The first of each kind.
-    pub breaches: Vec<Breach>,
-}
-
-#[derive(Clone, Copy)]
-pub(crate) struct Crashes {
-    pub left: u32,
-    pub after_working: bool,
+    /// The first violation of each limit.
+    pub violations: Vec<LimitViolation>,
 }
 
 impl<'a> Invoker<'a> {
@@ -81,9 +75,9 @@ impl<'a> Invoker<'a> {
         stack: &'a LocalStack,
         execution: usize,
         started: Time,
-        tally: Tally,
+        progress: ExecutionProgress,
     ) -> Self {
-        Self { stack, execution, started, tally: Mutex::new(tally), ended: Notify::new() }
+        Self { stack, execution, started, progress: Mutex::new(progress), ended: Notify::new() }
     }
 
     /// Resolves if a limit ends the execution before it can report.
@@ -96,18 +90,19 @@ impl<'a> Invoker<'a> {
         std::future::pending().await
     }
 
-    /// Says whether there was a breach.
-    fn note(&self, breach: Option<Breach>) -> bool {
-        let breaches = &mut self.tally().breaches;
-        let is_new =
-            |breach: &Breach| !breaches.iter().any(|it| discriminant(it) == discriminant(breach));
-        let new = breach.filter(is_new);
-        breaches.extend(new);
-        breach.is_some()
+    /// Records a violation unless that limit was already broken. Returns whether there is one.
+    fn record_violation(&self, violation: Option<LimitViolation>) -> bool {
+        let violations = &mut self.progress().violations;
+        let is_new = |violation: &LimitViolation| {
+            !violations.iter().any(|it| discriminant(it) == discriminant(violation))
+        };
+        let new = violation.filter(is_new);
+        violations.extend(new);
+        violation.is_some()
     }
 
-    pub(crate) fn tally(&self) -> MutexGuard<'_, Tally> {
-        self.tally.lock().unwrap_or_else(PoisonError::into_inner)
+    pub(crate) fn progress(&self) -> MutexGuard<'_, ExecutionProgress> {
+        self.progress.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Whether the script has this invocation crash, and if so whether after doing its work.
@@ -118,88 +113,92 @@ impl<'a> Invoker<'a> {
         Some(crashes.after_working)
     }
 
-    async fn pass_through(&self, states: States) {
-        self.tally().history_events += states.events;
-        let events = self.tally().history_events;
-        if self.note(Breach::of_history(events)) {
+    async fn charge(&self, states: StateCost) {
+        self.progress().history_events += states.events;
+        let events = self.progress().history_events;
+        if self.record_violation(LimitViolation::of_history(events)) {
             self.end().await;
         }
-        self.stack.wiring().wires().meters.transitions += u64::from(states.transitions);
-        delay(self.stack.wiring().platform().transitions.charge(states.transitions)).await;
+        self.stack.interceptor().recorder().meters.transitions += u64::from(states.transitions);
+        delay(self.stack.interceptor().platform().transitions.charge(states.transitions)).await;
     }
 
-    /// The states around the stages.
+    /// Counts the states that come before the first stage and after the last.
     pub(crate) async fn start_and_end(&self) {
-        self.pass_through(START_AND_END).await;
+        self.charge(START_AND_END).await;
     }
 
-    /// Room in Lambda, which the Task state retries for.
-    async fn room(&self) -> Option<OwnedSemaphorePermit> {
-        let platform = self.stack.wiring().platform();
+    /// Waits for free Lambda concurrency, retrying as the Task state does. `None` if it gives up.
+    async fn wait_for_permit(&self) -> Option<OwnedSemaphorePermit> {
+        let platform = self.stack.interceptor().platform();
         let mut delays = retry_delays();
         loop {
-            if let Some(room) = platform.lambda() {
-                return Some(room);
+            if let Some(permit) = platform.try_lambda_permit() {
+                return Some(permit);
             }
-            self.stack.wiring().wires().meters.refused_invocations += 1;
-            delay(Duration::from(delays.next()?).mul_f64(platform.chance())).await;
-            self.pass_through(RETRY).await;
+            self.stack.interceptor().recorder().meters.refused_invocations += 1;
+            delay(Duration::from(delays.next()?).mul_f64(platform.random_fraction())).await;
+            self.charge(RETRY).await;
         }
     }
 
     /// Enters the Task state, or tries it again.
     async fn enter(&self, input: &StepInput) {
         let retry = {
-            let mut tally = self.tally();
-            tally.position = Some((input.stage, input.carried.crash.clone()));
+            let mut progress = self.progress();
+            progress.position = Some((input.stage, input.carried.crash.clone()));
             let caught = input.carried.crash.as_ref().map(|crash| crash.stage);
-            tally.out_of_retries = tally.out_of_retries.or(caught);
-            tally.retrying.take() == Some(input.stage)
+            progress.out_of_retries = progress.out_of_retries.or(caught);
+            progress.retrying.take() == Some(input.stage)
         };
-        self.pass_through(if retry { RETRY } else { TASK_AND_CHOICE }).await;
+        self.charge(if retry { RETRY } else { TASK_AND_CHOICE }).await;
     }
 
-    /// `Err` names the way in which the process died.
-    async fn work(&self, function: Function, input: StepInput) -> Result<StepOutput, &'static str> {
-        let doom = self.stack.wiring().wires().turmoil().and_then(|it| {
+    /// Runs the step. `Err` is Lambda's error name if the function crashes or times out.
+    async fn run_step(
+        &self,
+        function: Function,
+        input: StepInput,
+    ) -> Result<StepOutput, &'static str> {
+        let crash_plan = self.stack.interceptor().faults().active_injection().and_then(|it| {
             (it.random.f64() < it.crash)
-                .then(|| (it.random.u32(1..=LONGEST_FUSE), it.random.bool()))
+                .then(|| (it.random.u32(1..=MAX_CALLS_UNTIL_CRASH), it.random.bool()))
         });
-        let (fuse, dies_after_write) = doom.unwrap_or_default();
+        let (calls_until_crash, crashes_after_write) = crash_plan.unwrap_or_default();
         let invocation = Arc::new(Invocation {
             execution: self.execution,
-            fuse: AtomicU32::new(fuse),
-            dies_after_write,
-            died: Notify::new(),
+            calls_until_crash: AtomicU32::new(calls_until_crash),
+            crashes_after_write,
+            crashed: Notify::new(),
         });
         let cx = self.stack.context(function.name());
         let step = INVOCATION.scope(invocation.clone(), invoke(&cx, function.step(), input));
         tokio::select! {
             biased;
-            () = invocation.died.notified() => Err(EXITED),
+            () = invocation.crashed.notified() => Err(EXITED),
             output = self.stack.run_function(function.name(), Box::pin(step)) => output.ok_or("Sandbox.Timedout"),
         }
     }
 
-    /// Passes on what a step logged and measured.
+    /// Copies a step's notes to the timeline, and publishes its metrics.
     fn publish(&self, output: &StepOutput) {
         let run = &output.run;
         let stage = format!("{} {}", run.workflow, run.stage);
         self.stack.state().states.entry(stage).or_insert_with(|| run.clone());
         let row = rows(run.workflow).iter().find(|row| row.stage == run.stage);
-        self.tally().position = row.map(|row| (row.next_stage(output), None));
-        let earlier = self.tally().latest.replace(run.clone());
+        self.progress().position = row.map(|row| (row.next_stage(output), None));
+        let earlier = self.progress().latest.replace(run.clone());
         for note in run.ledger.notes_after(earlier.map_or(0, |run| run.ledger.noted)) {
-            self.stack.tell(Happening::Note(note.kind, note.text.clone()));
+            self.stack.add_to_timeline(TimelineEvent::Note(note.kind, note.text.clone()));
         }
         self.stack.measure(&metrics::of_step(output), Some(self.execution));
     }
 
     fn crash(&self, function: Function, stage: Stage) {
         let text = format!("{} crashes", function.name());
-        self.stack.tell(Happening::Account { source: "Lambda".into(), text });
-        let mut tally = self.tally();
-        (tally.crashed, tally.retrying) = (true, Some(stage));
+        self.stack.add_to_timeline(TimelineEvent::Account { source: "Lambda".into(), text });
+        let mut progress = self.progress();
+        (progress.crashed, progress.retrying) = (true, Some(stage));
     }
 
     /// One attempt of a Task state.
@@ -208,42 +207,43 @@ impl<'a> Invoker<'a> {
         function: Function,
         input: StepInput,
     ) -> Result<StepOutput, &'static str> {
-        let (stage, payload) = (input.stage, self.tally().state + input.input.to_string().len());
+        let (stage, payload) = (input.stage, self.progress().state + input.input.to_string().len());
         self.enter(&input).await;
-        if self.note(Breach::of_state(payload)) {
+        if self.record_violation(LimitViolation::of_state(payload)) {
             return Err(TOO_LARGE);
         }
-        let room = self.room().await.ok_or(NO_ROOM)?;
-        self.stack.catch_up();
+        let permit = self.wait_for_permit().await.ok_or(NO_ROOM)?;
+        self.stack.copy_account_notes();
         let output = match self.scripted_crash(function) {
-            None => self.work(function, input).await,
-            Some(true) => self.work(function, input).await.and(Err(EXITED)),
+            None => self.run_step(function, input).await,
+            Some(true) => self.run_step(function, input).await.and(Err(EXITED)),
             Some(false) => Err(EXITED),
         };
-        drop(room);
+        drop(permit);
         let mut output = output.inspect_err(|_| self.crash(function, stage))?;
-        if let Some(Sabotage::Output(rewrite)) = self.stack.wiring().sabotage() {
+        if let Some(Sabotage::Output(rewrite)) = self.stack.interceptor().sabotage() {
             rewrite(&mut output);
         }
         let size = serde_json::to_vec(&output).map_or(0, |json| json.len());
-        if self.note(Breach::of_state(size)) {
+        if self.record_violation(LimitViolation::of_state(size)) {
             return Err(TOO_LARGE);
         }
         {
-            let mut tally = self.tally();
-            (tally.state, tally.largest_state) = (size, tally.largest_state.max(size));
+            let mut progress = self.progress();
+            (progress.state, progress.largest_state) = (size, progress.largest_state.max(size));
         }
         self.publish(&output);
-        self.note(output.report.as_ref().and_then(Breach::of_report));
+        self.record_violation(output.report.as_ref().and_then(LimitViolation::of_report));
         if output.next == Next::Wait {
-            self.pass_through(WAIT).await;
+            self.charge(WAIT).await;
         }
         Ok(output)
     }
 
-    /// The state machine's last resort: it completes the hook from the input alone, and fails.
+    /// What the state machine does when the state is too large even for `release-hook`: it
+    /// completes the hook from the input alone, and then fails.
     async fn release_without_state(&self, mut input: StepInput) {
-        (input.carried, self.tally().state) = (Carried::default(), 0);
+        (input.carried, self.progress().state) = (Carried::default(), 0);
         while let Ok(output @ StepOutput { next: Next::Wait, .. }) =
             self.attempt(Function::ReleaseHook, input.clone()).await
         {
@@ -262,17 +262,18 @@ impl Host for Invoker<'_> {
 
     async fn invoke(&self, function: Function, mut input: StepInput) -> Result<StepOutput, String> {
         let stage = input.stage;
-        // The loop retries every error, and the state machine does not retry this one.
-        if self.tally().overflowed == Some(stage) {
+        // `run_locally` retries every error, but Step Functions does not retry this one. So the
+        // retries fail here without running the step.
+        if self.progress().overflowed == Some(stage) {
             return Err(TOO_LARGE.into());
         }
-        if let Some(Sabotage::Input(rewrite)) = self.stack.wiring().sabotage() {
+        if let Some(Sabotage::Input(rewrite)) = self.stack.interceptor().sabotage() {
             rewrite(&mut input);
         }
         let release = (stage == Stage::ReleaseHook).then(|| input.clone());
         let output = self.attempt(function, input).await;
         if matches!(output, Err(TOO_LARGE)) {
-            self.tally().overflowed = Some(stage);
+            self.progress().overflowed = Some(stage);
             if let Some(input) = release {
                 self.release_without_state(input).await;
             }

@@ -1,4 +1,4 @@
-//! The limits that Step Functions sets an execution, and Lambda an invocation.
+//! The limits that Step Functions puts on an execution, and Lambda on an invocation.
 
 use std::fmt;
 use std::time::Duration;
@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde_json::json;
 use usher_shared::model::Report;
 
-use crate::time_of;
+use crate::format_elapsed;
 
 /// The template gives every function this timeout.
 pub const FUNCTION_TIMEOUT: Duration = Duration::from_secs(30);
@@ -17,16 +17,16 @@ const CAUSE_CHARACTERS: usize = 32_768;
 const HISTORY_EVENTS: usize = 25_000;
 
 #[derive(Clone, Copy)]
-pub(crate) enum Breach {
-    /// The state that took or returned it fails, and is not retried.
+pub(crate) enum LimitViolation {
+    /// The state's input or output is too large. The state fails and is not retried.
     State(usize),
-    /// The state machine cuts the report short, and its changes are lost.
+    /// A failed execution's report is too long. It is truncated, and its list of changes is lost.
     Cause(usize),
-    /// The execution ends at once, and leaves its hook waiting.
+    /// The history is too long. The execution ends at once, and leaves its hook waiting.
     History,
 }
 
-impl Breach {
+impl LimitViolation {
     pub(crate) fn of_state(bytes: usize) -> Option<Self> {
         (bytes > STATE_BYTES).then_some(Self::State(bytes))
     }
@@ -35,14 +35,14 @@ impl Breach {
         (events > HISTORY_EVENTS).then_some(Self::History)
     }
 
-    /// The report of a failed execution is its cause.
+    /// A failed execution returns its report in the `cause` field.
     pub(crate) fn of_report(report: &Report) -> Option<Self> {
         let cause = report.error.as_ref().map_or(0, |_| json!(report).to_string().chars().count());
         (cause > CAUSE_CHARACTERS).then_some(Self::Cause(cause))
     }
 }
 
-impl fmt::Display for Breach {
+impl fmt::Display for LimitViolation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::State(bytes) => {
@@ -57,6 +57,6 @@ impl fmt::Display for Breach {
 }
 
 pub(crate) fn timed_out(function: &str, at: Duration) -> String {
-    let (at, limit) = (time_of(at), FUNCTION_TIMEOUT.as_secs());
+    let (at, limit) = (format_elapsed(at), FUNCTION_TIMEOUT.as_secs());
     format!("at {at}, Lambda ended the {function} function at its timeout of {limit}s")
 }

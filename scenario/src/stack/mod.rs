@@ -1,15 +1,18 @@
-//! The deployed stack, in one process: the real intake and steps over the real SDK, with tasks for
-//! executions and a table in memory.
+//! The deployed stack, simulated in one process. Usher's real code calls the real SDK. Each
+//! execution is a tokio task, and the DynamoDB table is in memory.
 
 pub(crate) mod clock;
 mod executions;
-pub(crate) mod invoker;
+pub(crate) mod faults;
+mod http;
+mod interceptor;
+mod invoker;
+mod launcher;
 pub(crate) mod limits;
-pub(crate) mod platform;
+mod platform;
 pub(crate) mod sabotage;
-mod starter;
 mod table;
-pub(crate) mod wiring;
+mod triggers;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::pin::Pin;
@@ -19,29 +22,22 @@ use std::time::Duration;
 use aws_smithy_async::time::TimeSource;
 use clock::VirtualClock;
 use executions::Unfinished;
-use invoker::Crashes;
+use faults::Crashes;
+use interceptor::Interceptor;
 use limits::FUNCTION_TIMEOUT;
 use platform::Platform;
-use serde_json::Value;
-use starter::Starter;
-use table::TappedTable;
+use table::InterceptedTable;
 use tokio::sync::Notify;
 use usher_shared::aws::{Aws, AwsError, offline_config};
-use usher_shared::intake::{Handled, Intake};
-use usher_shared::metrics::{self, Measurements, Metric};
-use usher_shared::model::{Code, Failure, Feature, NoteKind, Pauses, Span, Stack, Time, Workflow};
+use usher_shared::metrics::{Measurements, Metric};
+use usher_shared::model::{Feature, Pauses, Stack, Time, Workflow};
 use usher_shared::run::Run;
 use usher_shared::steps::Context;
 use usher_shared::store::{MemoryTable, Store};
-use usher_shared::sweep::{SWEEP_TIME, Sweep};
 use usher_sim::Sim;
-use wiring::Wiring;
 
-use crate::playback::{Alarm, Details};
-use crate::{Execution, Happening, Moment, Sabotage, ScenarioFile};
-
-/// Lambda tries a failed asynchronous invocation again after one minute, and after two more.
-const EVENT_RETRIES: [Duration; 2] = [Duration::from_secs(60), Duration::from_secs(120)];
+use crate::playback::{Alarm, ExecutionDetails};
+use crate::{Execution, Sabotage, ScenarioFile, TimelineEntry, TimelineEvent};
 
 #[derive(Clone)]
 pub(crate) struct LocalStack(Arc<Shared>);
@@ -51,7 +47,7 @@ struct Shared {
     clock: VirtualClock,
     table: MemoryTable,
     features: Vec<Feature>,
-    wiring: Wiring,
+    interceptor: Interceptor,
     state: Mutex<State>,
     idle: Notify,
 }
@@ -59,20 +55,21 @@ struct Shared {
 #[derive(Default)]
 pub(crate) struct State {
     contexts: BTreeMap<&'static str, Context>,
-    /// Events get new execution names, as if they had never been seen.
+    /// Set during the repeat check. Events then get new execution names, so that Step Functions
+    /// does not reject them as duplicates.
     pub replaying: bool,
     pub starts_denied: bool,
     pub names: BTreeSet<(Workflow, String)>,
     pub crashes: BTreeMap<String, Crashes>,
     /// `None` while running.
     pub executions: Vec<Option<Execution>>,
-    pub details: Vec<Details>,
-    /// The executions that a redrive would take up.
+    pub details: Vec<ExecutionDetails>,
+    /// The stopped executions, which can be redriven.
     pub unfinished: Vec<Unfinished>,
     pub alarms: Vec<Alarm>,
     /// The limits of AWS that were broken.
-    pub breaches: Vec<String>,
-    pub timeline: Vec<Moment>,
+    pub violations: Vec<String>,
+    pub timeline: Vec<TimelineEntry>,
     /// The highest value that each metric has had.
     pub metrics: BTreeMap<Metric, u64>,
     pub states: BTreeMap<String, Run>,
@@ -94,7 +91,7 @@ impl LocalStack {
             clock,
             table: MemoryTable::default(),
             features: scenario.parameters.clone(),
-            wiring: Wiring::new(Platform::new(&scenario.platform), sabotage),
+            interceptor: Interceptor::new(Platform::new(&scenario.platform), sabotage),
             state: Mutex::default(),
             idle: Notify::new(),
         }))
@@ -108,8 +105,8 @@ impl LocalStack {
         Store::new(self.0.table.copy())
     }
 
-    pub(crate) fn wiring(&self) -> &Wiring {
-        &self.0.wiring
+    pub(crate) fn interceptor(&self) -> &Interceptor {
+        &self.0.interceptor
     }
 
     pub(crate) fn sim(&self) -> &Sim {
@@ -133,37 +130,39 @@ impl LocalStack {
         self.0.idle.notified().await;
     }
 
-    /// Adds what the account has had to say since the last time, so that causes come before effects.
-    pub(crate) fn catch_up(&self) {
+    /// Copies the account's new notes to the timeline. Call it before adding an entry of Usher's,
+    /// so that causes come before effects.
+    pub(crate) fn copy_account_notes(&self) {
         let mut state = self.state();
         let notes = self.0.sim.notes_since(state.notes_copied);
         state.notes_copied += notes.len();
-        let moments = notes.into_iter().map(|note| Moment {
+        let entries = notes.into_iter().map(|note| TimelineEntry {
             at: note.at,
-            what: Happening::Account { source: note.source, text: note.text },
+            what: TimelineEvent::Account { source: note.source, text: note.text },
         });
-        state.timeline.extend(moments);
+        state.timeline.extend(entries);
     }
 
-    pub(crate) fn tell(&self, what: Happening) {
+    pub(crate) fn add_to_timeline(&self, what: TimelineEvent) {
         let at = self.now();
-        self.state().timeline.push(Moment { at, what });
+        self.state().timeline.push(TimelineEntry { at, what });
     }
 
-    /// Each function signs with its own name, so that the account can tell who called.
+    /// Each function uses its own name as its access key id, so that the account records who
+    /// called.
     pub(crate) fn context(&self, function: &'static str) -> Context {
-        let Shared { sim, clock, table, features, wiring, .. } = &*self.0;
+        let Shared { sim, clock, table, features, interceptor, .. } = &*self.0;
         let new = || Context {
             aws: Aws::without_retries(&offline_config(
                 &sim.region(),
                 function,
-                wiring.http(sim.http_client()),
+                http::intercepted(sim.http_client(), interceptor.clone()),
                 *clock,
             )),
-            store: Store::new(TappedTable {
+            store: Store::new(InterceptedTable {
                 table: table.clone(),
                 function,
-                wiring: wiring.clone(),
+                interceptor: interceptor.clone(),
             }),
             stack: Some(Stack::default()),
             features: features.clone(),
@@ -189,106 +188,31 @@ impl LocalStack {
         invocation: Pin<Box<dyn Future<Output = T> + Send + '_>>,
     ) -> Option<T> {
         let timed = tokio::time::timeout(FUNCTION_TIMEOUT, invocation);
-        let output = self.wiring().metered(timed).await.ok();
+        let output = self.interceptor().metered(timed).await.ok();
         if output.is_none() {
-            self.state().breaches.push(limits::timed_out(function, self.now()));
+            self.state().violations.push(limits::timed_out(function, self.now()));
         }
         output
     }
 
-    pub(crate) fn deliver(&self, payload: Value) {
-        let stack = self.clone();
-        self.spawn(async move {
-            let function =
-                if payload["source"] == "aws.ec2" { "on-state-change" } else { "on-lifecycle" };
-            let cx = stack.context(function);
-            let intake = Intake {
-                stack: &Stack::default(),
-                aws: &cx.aws,
-                store: &cx.store,
-                launcher: &Starter { stack: &stack, function },
-            };
-            let invoke = async || {
-                let room = stack.wiring().platform().lambda_for_event().await;
-                let _room = room.ok_or_else(|| Failure::internal("Lambda never had room"))?;
-                let answer = stack.run_function(function, Box::pin(intake.receive(&payload))).await;
-                answer.unwrap_or_else(|| Err(Failure::internal("the function timed out")))
-            };
-            let mut answer = invoke().await;
-            for delay in EVENT_RETRIES {
-                if answer.as_ref().is_err_and(|failure| failure.code != Code::InvalidInput) {
-                    tokio::time::sleep(delay).await;
-                    answer = invoke().await;
-                }
-            }
-            // The event goes to the dead-letter queue.
-            if answer.is_err() {
-                stack.raise(None, None);
-            }
-            for handled in answer
-                .map_or_else(|failure| vec![Handled::Failed(failure)], |receipt| receipt.events)
-            {
-                match handled {
-                    Handled::Failed(failure) => stack.tell(Happening::Rejected(failure)),
-                    Handled::Ignored { reason, routine: false } => {
-                        stack.tell(Happening::Ignored(reason))
-                    }
-                    Handled::Ignored { .. } | Handled::Started { .. } => {}
-                }
-            }
-        });
-    }
-
-    pub(crate) fn sweep(&self, dry_run: bool, time_limit: Span) {
-        let stack = self.clone();
-        self.spawn(async move {
-            let (cx, launcher) =
-                (&stack.context("sweep"), &Starter { stack: &stack, function: "sweep" });
-            let sweep = Sweep {
-                cx,
-                stack: &Stack::default(),
-                launcher,
-                dry_run,
-                time_limit: Some(time_limit),
-            };
-            // Only the command line can give a sweep longer, and no timeout applies there.
-            let swept = match time_limit > SWEEP_TIME {
-                true => Some(stack.wiring().metered(sweep.run()).await),
-                false => stack.run_function("sweep", Box::pin(sweep.run())).await,
-            };
-            match swept.unwrap_or_else(|| Err(Failure::internal("the function timed out"))) {
-                Ok(report) => {
-                    if !dry_run {
-                        stack.measure(&metrics::of_sweep(&report), None);
-                    }
-                    stack.tell(Happening::Swept(report));
-                }
-                Err(failure) => stack.tell(Happening::Note(
-                    NoteKind::Warning,
-                    format!("the sweep failed: {failure}"),
-                )),
-            }
-        });
-    }
-
-    /// Changes the off switch as the command line would, past any outage of the table.
-    pub(crate) async fn switch(
+    /// Pauses or resumes, as the command line would. Outages of the table do not affect it.
+    pub(crate) async fn update_pauses(
         &self,
-        flip: impl Fn(&mut Pauses, Time) + Send + Sync,
+        change: impl Fn(&mut Pauses, Time) + Send + Sync,
     ) -> Result<(), AwsError> {
         let now = self.date();
         Store::new(self.0.table.clone())
-            .update(&(), now, |pauses: &mut Pauses| flip(pauses, now))
+            .update(&(), now, |pauses: &mut Pauses| change(pauses, now))
             .await
     }
 
     pub(crate) fn measure(&self, measurements: &Measurements, execution: Option<usize>) {
-        if matches!(self.wiring().sabotage(), Some(Sabotage::Metrics)) {
+        if matches!(self.interceptor().sabotage(), Some(Sabotage::Metrics)) {
             return;
         }
         for (metric, value) in measurements {
             if metric.pages() && *value > 0 {
-                self.raise(Some(*metric), execution);
+                self.raise_alarm(Some(*metric), execution);
             }
             let mut state = self.state();
             let highest = state.metrics.entry(*metric).or_default();
@@ -296,7 +220,7 @@ impl LocalStack {
         }
     }
 
-    pub(crate) fn raise(&self, metric: Option<Metric>, execution: Option<usize>) {
+    pub(crate) fn raise_alarm(&self, metric: Option<Metric>, execution: Option<usize>) {
         self.state().alarms.push(Alarm { metric, execution });
     }
 }

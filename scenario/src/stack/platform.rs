@@ -4,41 +4,21 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use fastrand::Rng;
-use schemars::JsonSchema;
-use serde::Deserialize;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::{Instant, sleep};
 use usher_shared::input::Count;
 use usher_sim::Bucket;
 use usher_sim::spec::Rate;
 
-/// What is left out is instant, or has no limit.
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct PlatformSpec {
-    /// How many milliseconds a call to ELB, Auto Scaling or EC2 takes.
-    pub call_ms: Option<Count>,
-    /// How many milliseconds a call to the table takes.
-    pub table_ms: Option<Count>,
-    /// How many invocations may run at once.
-    pub lambda_concurrency: Option<Count>,
-    /// Calls to StartExecution.
-    pub starts: Option<Rate>,
-    /// State transitions, which Step Functions delays and never refuses.
-    pub transitions: Option<Rate>,
-    /// Read units of 4 KB, for the whole table.
-    pub table_reads: Option<Rate>,
-    /// Write units of 1 KB, for the whole table.
-    pub table_writes: Option<Rate>,
-}
+use crate::PlatformSpec;
 
 pub(crate) struct Platform {
     pub call_time: Duration,
     pub table_time: Duration,
-    pub starts: Limit,
-    pub transitions: Limit,
-    pub table_reads: Limit,
-    pub table_writes: Limit,
+    pub starts: RateLimit,
+    pub transitions: RateLimit,
+    pub table_reads: RateLimit,
+    pub table_writes: RateLimit,
     lambda: Arc<Semaphore>,
     random: Mutex<Rng>,
 }
@@ -46,50 +26,52 @@ pub(crate) struct Platform {
 impl Platform {
     pub(crate) fn new(spec: &PlatformSpec) -> Self {
         let time = |ms: Option<Count>| Duration::from_millis(ms.map_or(0, |ms| ms.0.into()));
-        let most = spec.lambda_concurrency.map_or(Semaphore::MAX_PERMITS, |most| most.0 as usize);
+        let max = spec.lambda_concurrency.map_or(Semaphore::MAX_PERMITS, |max| max.0 as usize);
         Self {
             call_time: time(spec.call_ms),
             table_time: time(spec.table_ms),
-            starts: Limit::new(spec.starts),
-            transitions: Limit::new(spec.transitions),
-            table_reads: Limit::new(spec.table_reads),
-            table_writes: Limit::new(spec.table_writes),
-            lambda: Arc::new(Semaphore::new(most)),
+            starts: RateLimit::new(spec.starts),
+            transitions: RateLimit::new(spec.transitions),
+            table_reads: RateLimit::new(spec.table_reads),
+            table_writes: RateLimit::new(spec.table_writes),
+            lambda: Arc::new(Semaphore::new(max)),
             random: Mutex::new(Rng::with_seed(0)),
         }
     }
 
-    /// From 0 to 1, and the same in every playing.
-    pub(crate) fn chance(&self) -> f64 {
+    /// A random number from 0 to 1. The sequence is the same in every run.
+    pub(crate) fn random_fraction(&self) -> f64 {
         self.random.lock().unwrap_or_else(PoisonError::into_inner).f64()
     }
 
-    /// Room for one invocation, if there is any.
-    pub(crate) fn lambda(&self) -> Option<OwnedSemaphorePermit> {
+    /// Takes one unit of Lambda concurrency, if any is free.
+    pub(crate) fn try_lambda_permit(&self) -> Option<OwnedSemaphorePermit> {
         self.lambda.clone().try_acquire_owned().ok()
     }
 
-    /// Room for an event's invocation, which Lambda keeps and tries again ever more slowly. Events
-    /// do not come back in the same millisecond, so each wait is spread over its second half.
-    pub(crate) async fn lambda_for_event(&self) -> Option<OwnedSemaphorePermit> {
+    /// Waits for concurrency for an asynchronous invocation, which Lambda retries with exponential
+    /// backoff. Each wait is between half and all of its nominal length, so that events do not all
+    /// retry in the same millisecond.
+    pub(crate) async fn wait_for_event_permit(&self) -> Option<OwnedSemaphorePermit> {
         for seconds in (0..80).map(|retry| 1 << retry.min(8)) {
-            match self.lambda() {
+            match self.try_lambda_permit() {
                 None => {
-                    sleep(Duration::from_secs(seconds).mul_f64(0.5 + self.chance() / 2.0)).await
+                    sleep(Duration::from_secs(seconds).mul_f64(0.5 + self.random_fraction() / 2.0))
+                        .await
                 }
-                room => return room,
+                permit => return permit,
             }
         }
         None
     }
 }
 
-pub(crate) struct Limit {
+pub(crate) struct RateLimit {
     bucket: Option<Mutex<Bucket>>,
     start: Instant,
 }
 
-impl Limit {
+impl RateLimit {
     fn new(rate: Option<Rate>) -> Self {
         Self { bucket: rate.map(|rate| Mutex::new(Bucket::new(rate))), start: Instant::now() }
     }
@@ -98,7 +80,7 @@ impl Limit {
         self.with(|bucket| bucket.has_token(self.start.elapsed())).unwrap_or(true)
     }
 
-    /// Says how long the limit is then overdrawn.
+    /// Uses up `units`, and returns how long it takes until the bucket is no longer in debt.
     pub(crate) fn charge(&self, units: u32) -> Duration {
         self.admits();
         self.with(|bucket| bucket.take(units)).unwrap_or_default()
@@ -110,7 +92,7 @@ impl Limit {
     }
 }
 
-/// Unlike a sleep, no delay lets no other task in.
+/// Sleeps unless `time` is zero. Even a sleep of zero could let another task run first.
 pub(crate) async fn delay(time: Duration) {
     if !time.is_zero() {
         sleep(time).await;

@@ -1,4 +1,5 @@
-//! Ways to break Usher from outside. The invariants still see the true script and account.
+//! Ways to break Usher on purpose, with no change to its code, to test that the invariants notice.
+//! The invariants still see the true script and account.
 
 use serde_json::Value;
 use usher_shared::workflow::{StepInput, StepOutput};

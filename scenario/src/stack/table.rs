@@ -1,12 +1,13 @@
-//! DynamoDB, as one function sees it: the table in memory, behind the scenario's limits and faults.
+//! Simulates DynamoDB for one function: a table in memory, with the scenario's limits and faults.
 
 use async_trait::async_trait;
 use tokio::time::Instant;
 use usher_shared::aws::{AwsError, ErrorKind};
 use usher_shared::store::{Key, MemoryTable, Row, Table};
 
+use super::faults::crash_if_due;
+use super::interceptor::Interceptor;
 use super::platform::delay;
-use super::wiring::{Wiring, burn_fuse};
 use crate::Sabotage;
 
 const READ_UNIT: usize = 4096;
@@ -15,25 +16,25 @@ const WRITE_UNIT: usize = 1024;
 /// The names of an item's attributes, and its numbers.
 const ITEM_OVERHEAD: usize = 50;
 
-pub(crate) struct TappedTable {
+pub(crate) struct InterceptedTable {
     pub table: MemoryTable,
     pub function: &'static str,
-    pub wiring: Wiring,
+    pub interceptor: Interceptor,
 }
 
 fn size(row: &Row) -> usize {
     row.key.partition.len() + row.key.sort.len() + row.body.len() + ITEM_OVERHEAD
 }
 
-impl TappedTable {
+impl InterceptedTable {
     /// `bytes` is the size of the items that the call read or wrote.
-    async fn through<T>(
+    async fn intercept<T>(
         &self,
         action: &'static str,
         call: impl Future<Output = Result<T, AwsError>>,
         bytes: impl FnOnce(&T) -> usize,
     ) -> Result<T, AwsError> {
-        let platform = self.wiring.platform();
+        let platform = self.interceptor.platform();
         let reads = matches!(action, "dynamodb:GetItem" | "dynamodb:Query");
         let limit = if reads { &platform.table_reads } else { &platform.table_writes };
         let error = |kind, code: &str, message: &str| {
@@ -41,35 +42,35 @@ impl TappedTable {
         };
         let lost = || error(ErrorKind::Unavailable, "no answer", "the table is unavailable");
 
-        self.wiring.jostle().await;
+        self.interceptor.interleave().await;
         delay(platform.table_time).await;
         let loss = self.loss(action);
         if loss == Some(Loss::Request) {
             return lost();
         }
         if !limit.admits() {
-            self.wiring.wires().meters.throttled_table_calls += 1;
+            self.interceptor.recorder().meters.throttled_table_calls += 1;
             return error(ErrorKind::Throttled, "ThrottlingException", "the partition is too hot");
         }
         let answer = call.await?;
         let units = bytes(&answer).div_ceil(if reads { READ_UNIT } else { WRITE_UNIT }).max(1);
         limit.charge(units as u32);
         {
-            let meters = &mut self.wiring.wires().meters;
+            let meters = &mut self.interceptor.recorder().meters;
             let meter =
                 if reads { &mut meters.table_read_units } else { &mut meters.table_write_units };
             *meter += units as u64;
         }
-        burn_fuse().await;
+        crash_if_due().await;
         if loss.is_some() { lost() } else { Ok(answer) }
     }
 
     fn forgets(&self, key: &Key) -> bool {
-        matches!(self.wiring.sabotage(), Some(Sabotage::Forget(kind)) if key.partition.starts_with(kind))
+        matches!(self.interceptor.sabotage(), Some(Sabotage::Forget(kind)) if key.partition.starts_with(kind))
     }
 
     fn as_read(&self, mut row: Row) -> Row {
-        if let Some(Sabotage::Item(kind, rewrite)) = self.wiring.sabotage()
+        if let Some(Sabotage::Item(kind, rewrite)) = self.interceptor.sabotage()
             && row.key.partition.starts_with(kind)
             && let Ok(mut body) = serde_json::from_str(&row.body)
         {
@@ -80,14 +81,14 @@ impl TappedTable {
     }
 
     fn loss(&self, action: &str) -> Option<Loss> {
-        let mut wires = self.wiring.wires();
-        wires.other_calls.insert((self.function.into(), action.into()));
-        if wires.table_down_until.is_some_and(|until| Instant::now() < until) {
+        self.interceptor.recorder().other_calls.insert((self.function.into(), action.into()));
+        let mut faults = self.interceptor.faults();
+        if faults.table_down_until.is_some_and(|until| Instant::now() < until) {
             return Some(Loss::Request);
         }
-        let turmoil = wires.turmoil()?;
-        (turmoil.random.f64() < turmoil.table)
-            .then(|| if turmoil.random.bool() { Loss::Reply } else { Loss::Request })
+        let injection = faults.active_injection()?;
+        (injection.random.f64() < injection.table)
+            .then(|| if injection.random.bool() { Loss::Reply } else { Loss::Request })
     }
 }
 
@@ -98,28 +99,34 @@ enum Loss {
 }
 
 #[async_trait]
-impl Table for TappedTable {
+impl Table for InterceptedTable {
     async fn get(&self, key: &Key) -> Result<Option<Row>, AwsError> {
         let call = self.table.get(key);
-        let row = self.through("dynamodb:GetItem", call, |row| row.iter().map(size).sum()).await?;
+        let row =
+            self.intercept("dynamodb:GetItem", call, |row| row.iter().map(size).sum()).await?;
         Ok(row.filter(|_| !self.forgets(key)).map(|row| self.as_read(row)))
     }
 
     async fn put(&self, row: &Row, expected: Option<u64>) -> Result<bool, AwsError> {
         let kind = row.key.partition.split('#').next().unwrap_or_default();
-        if self.wiring.wires().stored.get(kind).is_none_or(|longest| longest.len() < row.body.len())
+        if self
+            .interceptor
+            .recorder()
+            .stored
+            .get(kind)
+            .is_none_or(|longest| longest.len() < row.body.len())
         {
-            self.wiring.wires().stored.insert(kind.into(), row.body.clone());
+            self.interceptor.recorder().stored.insert(kind.into(), row.body.clone());
         }
         let written =
-            self.through("dynamodb:PutItem", self.table.put(row, expected), |_| size(row));
+            self.intercept("dynamodb:PutItem", self.table.put(row, expected), |_| size(row));
         Ok(written.await? || self.forgets(&row.key))
     }
 
     async fn take_ticket(&self, first: &Row) -> Result<u64, AwsError> {
-        // A queue that is not empty takes a second call.
+        // The real table needs a second call when the queue is not empty.
         let bytes = |ticket: &u64| if *ticket < first.revision { 1 } else { 2 * WRITE_UNIT };
-        self.through("dynamodb:UpdateItem", self.table.take_ticket(first), bytes).await
+        self.intercept("dynamodb:UpdateItem", self.table.take_ticket(first), bytes).await
     }
 
     async fn query(
@@ -129,7 +136,8 @@ impl Table for TappedTable {
         limit: usize,
     ) -> Result<Vec<Row>, AwsError> {
         let call = self.table.query(partition, after, limit);
-        let rows = self.through("dynamodb:Query", call, |rows| rows.iter().map(size).sum()).await?;
+        let rows =
+            self.intercept("dynamodb:Query", call, |rows| rows.iter().map(size).sum()).await?;
         Ok(rows.into_iter().map(|row| self.as_read(row)).collect())
     }
 }

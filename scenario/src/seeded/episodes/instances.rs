@@ -2,10 +2,10 @@
 
 use serde_json::json;
 
-use crate::seeded::Draft;
+use crate::seeded::Generator;
 use crate::seeded::account::{Kind, Role};
 
-impl Draft {
+impl Generator {
     pub(super) fn scale_out(&mut self, at: u64, group: usize) {
         let fails = self.one_in(5).then_some("timeout");
         self.launch(at, group, json!({"fails": fails}));
@@ -16,13 +16,14 @@ impl Draft {
         self.terminate(at, group, &member);
     }
 
-    /// The first reads the zones for all, and the others race. Standalone instances are closest together.
+    /// Launches four instances at once in new zones, so that their executions race to enable them.
+    /// Standalone instances are used most often, because their executions run closest together.
     pub(super) fn new_zones(&mut self, at: u64, group: usize) {
-        self.let_calls_take_time();
+        self.add_call_latency();
         let standalone = (!self.one_in(4)).then(|| {
-            let spare = self.account.add_balancer(&mut self.random, group, Role::Spare);
-            spare.kind = if spare.kind == Kind::Classic { Kind::Application } else { spare.kind };
-            json!({"usher:managed-by": "usher", "usher:balancers": spare.reference(), "usher:grace": 70})
+            let unused = self.account.add_balancer(&mut self.random, group, Role::Unused);
+            unused.kind = if unused.kind == Kind::Classic { Kind::Application } else { unused.kind };
+            json!({"usher:managed-by": "usher", "usher:balancers": unused.reference(), "usher:grace": 70})
         });
         for zone in ["eu-west-1c", "eu-west-1d", "eu-west-1e", "eu-west-1f"] {
             match &standalone {
@@ -67,8 +68,8 @@ impl Draft {
         }
     }
 
-    pub(super) fn death(&mut self, at: u64, group: usize) {
-        let (how, id) = (self.pick(&["terminate", "spot_interruption"]), self.anyone(group));
+    pub(super) fn sudden_termination(&mut self, at: u64, group: usize) {
+        let (how, id) = (self.pick(&["terminate", "spot_interruption"]), self.any_instance(group));
         self.add(at, json!({how: {"instance": id}}));
     }
 

@@ -1,4 +1,5 @@
-//! The things that happen in a seed. Each begins at a time, in one of the groups.
+//! Episodes: short sequences of script entries, such as a release or an outage. Each takes a start
+//! time and the index of a group.
 
 mod instances;
 mod outages;
@@ -8,42 +9,42 @@ mod settings;
 use serde_json::{Value, json};
 
 use super::account::{Balancer, Role};
-use super::{Draft, EPISODES_BEGIN, merged};
+use super::{EPISODES_BEGIN, Generator, merged};
 
-type Episode = fn(&mut Draft, u64, usize);
+type Episode = fn(&mut Generator, u64, usize);
 
 /// Each with its name and its weight.
 const EPISODES: &[(&str, u8, Episode)] = &[
-    ("a scale-out", 5, Draft::scale_out),
-    ("a scale-in", 6, Draft::scale_in),
-    ("launches in new zones", 2, Draft::new_zones),
-    ("a warm pool", 2, Draft::warm_pool),
-    ("a run of broken launches", 2, Draft::broken_launches),
-    ("an instance that dies", 3, Draft::death),
-    ("a stop and a start", 3, Draft::stop_and_start),
-    ("a release", 5, Draft::release),
-    ("a release that stops its member", 2, Draft::release_with_a_stop),
-    ("a broken release", 3, Draft::broken_release),
-    ("a removal that stands", 3, Draft::lasting_removal),
-    ("a removal of every member", 3, Draft::remove_everyone),
-    ("requests that race", 5, Draft::racing_requests),
-    ("a dry run", 1, Draft::dry_run),
-    ("a stopped execution", 2, Draft::stopped_execution),
-    ("a pause", 3, Draft::pause),
-    ("a change of mode", 3, Draft::change_mode),
-    ("new tags", 3, Draft::new_tags),
-    ("a target that another tool removes", 2, Draft::removed_target),
-    ("a target that another tool puts back", 3, Draft::restored_target),
-    ("a deleted balancer", 1, Draft::delete_balancer),
-    ("an outage of the table", 2, Draft::table_outage),
-    ("a function that crashes", 2, Draft::crashing_function),
-    ("a crash just after a write", 2, Draft::crash_after_a_write),
-    ("calls that are ignored or unreadable", 2, Draft::bad_answers),
+    ("a scale-out", 5, Generator::scale_out),
+    ("a scale-in", 6, Generator::scale_in),
+    ("launches in new zones", 2, Generator::new_zones),
+    ("a warm pool", 2, Generator::warm_pool),
+    ("a run of broken launches", 2, Generator::broken_launches),
+    ("an instance that dies", 3, Generator::sudden_termination),
+    ("a stop and a start", 3, Generator::stop_and_start),
+    ("a release", 5, Generator::release),
+    ("a release that stops its member", 2, Generator::release_with_a_stop),
+    ("a broken release", 3, Generator::broken_release),
+    ("a removal that stands", 3, Generator::lasting_removal),
+    ("a removal of every member", 3, Generator::remove_everyone),
+    ("requests that race", 5, Generator::racing_requests),
+    ("a dry run", 1, Generator::dry_run),
+    ("a stopped execution", 2, Generator::stopped_execution),
+    ("a pause", 3, Generator::pause),
+    ("a change of mode", 3, Generator::change_mode),
+    ("new tags", 3, Generator::new_tags),
+    ("a target that another tool removes", 2, Generator::removed_target),
+    ("a target that another tool puts back", 3, Generator::restored_target),
+    ("a deleted balancer", 1, Generator::delete_balancer),
+    ("an outage of the table", 2, Generator::table_outage),
+    ("a function that crashes", 2, Generator::crashing_function),
+    ("a crash just after a write", 2, Generator::crash_after_a_write),
+    ("calls that are ignored or unreadable", 2, Generator::bad_answers),
 ];
 
 const IN_USE: [Role; 2] = [Role::Attached, Role::Tagged];
 
-impl Draft {
+impl Generator {
     pub(super) fn add_episodes(&mut self) {
         let weighted = EPISODES.iter().flat_map(|it| std::iter::repeat_n(it, it.1.into()));
         let (weighted, mut at): (Vec<_>, _) = (weighted.collect(), EPISODES_BEGIN + 1);
@@ -71,7 +72,7 @@ impl Draft {
     }
 
     /// A member, or now and then the instance that is in no group.
-    fn anyone(&mut self, group: usize) -> String {
+    fn any_instance(&mut self, group: usize) -> String {
         if self.one_in(5) { self.account.standalone(&mut self.random) } else { self.member(group) }
     }
 
@@ -119,20 +120,20 @@ impl Draft {
     }
 
     /// Executions that start together overtake each other only if calls take time.
-    fn let_calls_take_time(&mut self) {
+    fn add_call_latency(&mut self) {
         if self.account.platform.get("call_ms").is_none() && !self.one_in(4) {
             self.account.platform = json!({"call_ms": 50, "table_ms": 5});
         }
     }
 
-    /// Something for Usher to hold back from.
+    /// Adds a random episode that would normally make Usher write.
     fn activity(&mut self, at: u64, group: usize) {
         let episode = self.pick(&[
             Self::scale_out as Episode,
             Self::scale_out,
             Self::scale_in,
             Self::scale_in,
-            Self::death,
+            Self::sudden_termination,
             Self::lasting_removal,
         ]);
         episode(self, at, group);

@@ -2,11 +2,11 @@
 
 use serde_json::json;
 
-use crate::seeded::Draft;
+use crate::seeded::Generator;
 use crate::seeded::account::Kind;
 
-impl Draft {
-    /// A long one comes in the middle of a long drain.
+impl Generator {
+    /// Half of the outages are long, and fall in the middle of a long drain.
     pub(super) fn table_outage(&mut self, mut at: u64, group: usize) {
         let mut lasts = self.random.u64(10..150);
         if self.random.bool() {

@@ -3,10 +3,10 @@
 use serde_json::{Value, json};
 
 use crate::seeded::account::{Kind, Role};
-use crate::seeded::{Draft, merged};
+use crate::seeded::{Generator, merged};
 
-impl Draft {
-    /// Mostly none, which means all of them.
+impl Generator {
+    /// The `balancers` field of a request. It is usually left out, which means all balancers.
     fn some_balancers(&mut self, group: usize) -> Value {
         match self.random.u8(..8) {
             0 | 1 => json!({"balancers": self.balancer(group).reference()}),
@@ -25,13 +25,14 @@ impl Draft {
     }
 
     pub(super) fn release(&mut self, at: u64, group: usize) {
-        let (id, named) = (self.anyone(group), self.some_balancers(group));
+        let (id, named) = (self.any_instance(group), self.some_balancers(group));
         let (options, later) = (self.removal_options(&named), at + self.random.u64(5..150));
         self.request(at, "deregister", &id, options);
         self.request(later, "register", &id, named);
         if self.one_in(5) {
-            let spare = self.account.add_balancer(&mut self.random, group, Role::Spare).reference();
-            self.request(later + 90, "register", &id, json!({"balancers": spare}));
+            let unused =
+                self.account.add_balancer(&mut self.random, group, Role::Unused).reference();
+            self.request(later + 90, "register", &id, json!({"balancers": unused}));
         }
     }
 
@@ -56,21 +57,21 @@ impl Draft {
     }
 
     pub(super) fn lasting_removal(&mut self, at: u64, group: usize) {
-        let (id, named) = (self.anyone(group), self.some_balancers(group));
+        let (id, named) = (self.any_instance(group), self.some_balancers(group));
         let options = self.removal_options(&named);
         self.request(at, "deregister", &id, options);
     }
 
     pub(super) fn remove_everyone(&mut self, at: u64, group: usize) {
-        self.let_calls_take_time();
+        self.add_call_latency();
         for id in self.account.groups[group].members.clone() {
             self.request(at, "deregister", &id, json!({}));
         }
     }
 
-    /// The first is held up, in its reads or in its writes, while the others overtake it.
+    /// Throttles the first request's reads or writes, so that later requests overtake it.
     pub(super) fn racing_requests(&mut self, mut at: u64, group: usize) {
-        let id = self.anyone(group);
+        let id = self.any_instance(group);
         let verb = self.pick(&["register", "deregister"]);
         if verb == "register" {
             self.request(at, "deregister", &id, json!({}));
@@ -111,7 +112,7 @@ impl Draft {
     }
 
     pub(super) fn dry_run(&mut self, at: u64, group: usize) {
-        let (verb, id) = (self.pick(&["register", "deregister"]), self.anyone(group));
+        let (verb, id) = (self.pick(&["register", "deregister"]), self.any_instance(group));
         self.request(at, verb, &id, json!({"dry_run": true}));
         self.add(at, json!({"sweep": {"dry_run": true}}));
     }

@@ -2,10 +2,10 @@
 
 use serde_json::json;
 
-use crate::seeded::Draft;
+use crate::seeded::Generator;
 use crate::seeded::account::Role;
 
-impl Draft {
+impl Generator {
     pub(super) fn pause(&mut self, at: u64, group: usize) {
         let scope = json!({"group": self.random.bool().then(|| self.name(group))});
         self.add(at, json!({"pause": scope}));
@@ -44,14 +44,15 @@ impl Draft {
             self.account.allows_volumes |= self.random.bool();
         }
         if tags == json!({}) || !self.one_in(4) {
-            let spare = self.account.add_balancer(&mut self.random, group, Role::Spare).reference();
+            let unused =
+                self.account.add_balancer(&mut self.random, group, Role::Unused).reference();
             tags["usher:balancers"] =
-                format!("{} {spare}", self.account.tagged(group)).trim().into();
+                format!("{} {unused}", self.account.tagged(group)).trim().into();
         }
         self.set_tags(at, group, tags);
     }
 
-    /// The sweep must put it back, whatever else the group's launches would do.
+    /// The sweep must register the target again, without attaching volumes as a launch would.
     pub(super) fn removed_target(&mut self, at: u64, group: usize) {
         let (id, balancer) = (self.member(group), self.balancer(group));
         if !self.one_in(3) {
@@ -63,19 +64,19 @@ impl Draft {
             group.settings["health_check_type"] = "EC2".into();
             group.tags["usher:health-check-type"] = "EC2".into();
         }
-        let place = balancer.place_of(&id);
-        self.add(at, json!({"remove_target": place}));
+        let target = balancer.target_fields(&id);
+        self.add(at, json!({"remove_target": target}));
     }
 
     pub(super) fn restored_target(&mut self, at: u64, group: usize) {
         let id = self.member(group);
-        let place = self.balancer(group).place_of(&id);
+        let target = self.balancer(group).target_fields(&id);
         match self.one_in(3) {
             true => self.request(at, "deregister", &id, json!({})),
             false => self.terminate(at, group, &id),
         }
         let later = at + self.random.u64(3..40);
-        self.add(later, json!({"add_target": place}));
+        self.add(later, json!({"add_target": target}));
         (self.has_faults, self.repeats_write) = (true, true);
     }
 

@@ -5,7 +5,7 @@ use usher_shared::input::{Limit, read_request};
 use usher_shared::model::{Failure, Report, Workflow};
 
 use super::{execute, files};
-use crate::args::{Deregister, Execution, Move, Register};
+use crate::args::{Deregister, Execution, Register, Targets};
 use crate::show;
 
 pub(super) async fn register(args: &Register, json: bool) -> Result<u8, Failure> {
@@ -27,7 +27,7 @@ pub(super) async fn deregister(args: &Deregister, json: bool) -> Result<u8, Fail
 
 async fn run(
     workflow: Workflow,
-    target: &Move,
+    target: &Targets,
     own: impl IntoIterator<Item = (&'static str, Value)>,
     how: &Execution,
     json: bool,

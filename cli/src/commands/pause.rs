@@ -8,16 +8,17 @@ use usher_shared::model::{Code, Failure, Pauses, Report};
 use usher_shared::store::{DynamoTable, Store};
 
 use super::interrupt;
-use crate::args::Switch;
+use crate::args::Pause;
 use crate::show;
 use crate::show::controls::{Paused, pauses};
 
 const LOOK_OR_REPEAT: &str = "`usher status` shows what is paused. Running it again is safe.";
 
-pub(super) async fn run(args: &Switch, pause: bool, json: bool) -> Result<u8, Failure> {
+pub(super) async fn run(args: &Pause, pause: bool, json: bool) -> Result<u8, Failure> {
     let (account, group) = (&args.account, args.group.as_deref().map(str::trim));
     let config = account.config().await?;
-    // A misspelt name must not pass for a pause. If Auto Scaling cannot say, the pause matters more.
+    // Refuse a misspelt group, which would pause nothing. If Auto Scaling does not answer, pause
+    // anyway: it may be an emergency.
     if let Some(name) = group.filter(|_| pause) {
         match Aws::new(config.clone()).group(name).await {
             Ok(Some(_)) => {}
@@ -29,28 +30,28 @@ pub(super) async fn run(args: &Switch, pause: bool, json: bool) -> Result<u8, Fa
         }
     }
     let now = SystemTime::now().into();
-    let flip = |pauses: &mut Pauses| match pause {
+    let apply = |pauses: &mut Pauses| match pause {
         true => pauses.pause(group, now),
         false => pauses.resume(group),
     };
-    let doubt =
+    let uncertainty =
         format!("the pause may or may not have been {}", if pause { "set" } else { "lifted" });
-    let in_doubt = |failure: Failure| {
-        failure.code.because(format!("{}; {doubt}", failure.message), LOOK_OR_REPEAT)
+    let uncertain = |failure: Failure| {
+        failure.code.because(format!("{}; {uncertainty}", failure.message), LOOK_OR_REPEAT)
     };
     interrupt::on_signal({
-        let doubt = doubt.clone();
-        move |signal| _ = show::failure(&signal.failure(&doubt, LOOK_OR_REPEAT), json)
+        let uncertainty = uncertainty.clone();
+        move |signal| _ = show::failure(&signal.failure(&uncertainty, LOOK_OR_REPEAT), json)
     });
     let store = Store::new(DynamoTable::new(&config, &account.stack));
-    store.update(&(), now, flip).await.map_err(|error| match error.kind {
-        ErrorKind::Unavailable => in_doubt(error.into()),
+    store.update(&(), now, apply).await.map_err(|error| match error.kind {
+        ErrorKind::Unavailable => uncertain(error.into()),
         _ => account.failure(&config, error),
     })?;
 
-    let state = store.load::<Pauses>(&()).await.map_err(|error| in_doubt(error.into()))?.item;
+    let state = store.load::<Pauses>(&()).await.map_err(|error| uncertain(error.into()))?.item;
     let mut wanted = state.clone();
-    flip(&mut wanted);
+    apply(&mut wanted);
     if wanted != state {
         let found = if pause { "is not there" } else { "is still there" };
         return Err(Code::NotApplied.because(

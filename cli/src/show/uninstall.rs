@@ -8,10 +8,10 @@ use super::wrapped;
 
 const INDENT: usize = 5;
 
-pub fn departure(departure: &Departure) -> String {
-    let (stack, mut lines) = (&departure.stack, Vec::new());
+pub fn uninstall_report(report: &Departure) -> String {
+    let (stack, mut lines) = (&report.stack, Vec::new());
     let item = |text: &str| format!("   - {}", wrapped(text, INDENT));
-    let steps = departure.dependants.chunk_by(|a, b| a.kind == b.kind);
+    let steps = report.dependants.chunk_by(|a, b| a.kind == b.kind);
     for (number, step) in (1..).zip(steps) {
         lines.push(style(format!("{number}. {}", step[0].kind.remedy())).bold().to_string());
         for dependant in step {
@@ -22,11 +22,11 @@ pub fn departure(departure: &Departure) -> String {
         }
         lines.push(String::new());
     }
-    lines.push(match departure.ready {
+    lines.push(match report.ready {
         true => format!("{} Nothing depends on the stack {stack}.", style("✓").green()),
         false => format!("{} Then run this again, before you delete {stack}.", style("✗").red()),
     });
     lines.push("Deleting it leaves:".into());
-    lines.extend(departure.stays.iter().map(|text| item(text)));
+    lines.extend(report.stays.iter().map(|text| item(text)));
     lines.join("\n")
 }

@@ -1,4 +1,4 @@
-//! StartExecution, as one function sees it.
+//! Simulates StartExecution for one function.
 
 use async_trait::async_trait;
 use serde_json::Value;
@@ -10,13 +10,13 @@ use super::LocalStack;
 use super::platform::delay;
 use crate::playback::StartedBy;
 
-pub(crate) struct Starter<'a> {
+pub(crate) struct LocalLauncher<'a> {
     pub stack: &'a LocalStack,
     pub function: &'static str,
 }
 
 #[async_trait]
-impl Launcher for Starter<'_> {
+impl Launcher for LocalLauncher<'_> {
     async fn start(
         &self,
         workflow: Workflow,
@@ -24,15 +24,15 @@ impl Launcher for Starter<'_> {
         input: &Value,
     ) -> Result<Option<String>, AwsError> {
         self.stack
-            .wiring()
-            .wires()
+            .interceptor()
+            .recorder()
             .other_calls
             .insert((self.function.into(), "states:StartExecution".into()));
         let refusal = |kind, code: &str, message: &str| {
             let (code, message) = (code.into(), message.into());
             Err(AwsError { action: "states:StartExecution", kind, code, message })
         };
-        let platform = self.stack.wiring().platform();
+        let platform = self.stack.interceptor().platform();
         delay(platform.call_time).await;
         if self.stack.state().starts_denied {
             let message = "the role has no such permission";

@@ -1,0 +1,160 @@
+//! Runs each `usher` command of the manual, and checks that it does what the page says.
+
+use std::path::Path;
+use std::process::Command;
+
+use serde_json::Value;
+
+use super::{code_blocks, pages};
+use crate::fake_stack::FakeStack;
+use crate::{ROOT, Ran};
+
+/// One `usher` command, as a page writes it.
+struct Example {
+    arguments: Vec<String>,
+    /// The file that its output is redirected to.
+    output: Option<String>,
+}
+
+impl Example {
+    fn has(&self, argument: &str) -> bool {
+        self.arguments.iter().any(|it| it == argument)
+    }
+}
+
+fn examples(block: &str) -> Vec<Example> {
+    let text = block.replace("\\\n", " ").replace("cargo run -- ", "usher ");
+    let mut found = Vec::new();
+    for words in text.lines().filter_map(shlex::split) {
+        for command in words.split(|word| word == "&&" || word == "|") {
+            let mut parts = command.split(|word| word == ">");
+            if let Some([program, arguments @ ..]) = parts.next()
+                && ["usher", "bin/usher"].contains(&program.as_str())
+            {
+                let output = parts.next().map(|file| file.concat());
+                found.push(Example { arguments: arguments.to_vec(), output });
+            }
+        }
+    }
+    found
+}
+
+/// The simulated account that a page assumes.
+fn account_for(page: &Path) -> &'static str {
+    match page.file_name().and_then(|name| name.to_str()) {
+        Some("cli.md") => "by-hand",
+        Some("ensure-balancer.md") => "compatible-cloud",
+        _ => "cli/tests/cli/manual/account.yaml",
+    }
+}
+
+/// A reader of one page, who runs its commands in order.
+struct Reader<'a> {
+    page: &'a Path,
+    folder: &'a Path,
+    stack: FakeStack,
+}
+
+impl Reader<'_> {
+    fn command(&self, example: &Example) -> Command {
+        let mut arguments = example.arguments.clone();
+        if let Some(flag) = arguments.iter().position(|word| word == "--endpoint-url") {
+            arguments[flag + 1] = self.stack.account_endpoint().into();
+        }
+        let mut command = self.stack.usher("");
+        command.args(arguments).current_dir(self.folder);
+        command
+    }
+
+    /// Runs the example with `flags` added. It must exit with `code` and print `text`.
+    fn expect(&self, example: &Example, flags: &[&str], code: i32, text: &str) -> Ran {
+        let flags = flags.iter().filter(|flag| !example.has(flag));
+        let ran = Ran::of(self.command(example).args(flags));
+        assert!(
+            ran.code == Some(code) && ran.out.contains(text),
+            "{}: `usher {}` should exit with {code} and print {text:?}\n{}",
+            self.page.display(),
+            example.arguments.join(" "),
+            ran.transcript()
+        );
+        ran
+    }
+
+    fn run(&self, example: &Example) {
+        let words: Vec<&str> = example.arguments.iter().map(String::as_str).collect();
+        let text = match words[..] {
+            ["register" | "deregister" | "ensure", ..] => return self.run_workflow(example),
+            ["demo", ..] if example.has("--list") => "\ntour ",
+            ["demo", ..] if example.has("--print") => "script",
+            ["demo", ..] if example.has("--seeds") => "0 of ",
+            ["demo", ..] if example.has("--without-usher") => ", with Auto Scaling alone",
+            ["demo", ..] => "\n✓ It ",
+            ["validate", ..] => "ok ",
+            ["schema", ..] => "\"$schema\"",
+            ["check", ..] if example.has("--json") => "\"name\": \"web\"",
+            ["check", ..] => "Checked 1 group: 0 errors, 0 warnings",
+            ["explain", ..] if example.has("--balancer") => "serving on 1 of 1",
+            ["explain", ..] => "serving on 2 of 2",
+            ["history", ..] => "Usher has no history of i-0abc1234",
+            ["status", ..] => "No instance is waiting or held.",
+            ["sweep", ..] => "Nothing to repair.",
+            ["pause", ..] => "paused   group web since",
+            ["resume", ..] => "Nothing is paused.",
+            ["uninstall-check", ..] => {
+                self.expect(example, &[], 1, "usher-launch");
+                return;
+            }
+            _ => panic!("{}: say here what `usher {}` does", self.page.display(), words.join(" ")),
+        };
+        let ran = self.expect(example, &[], 0, text);
+        if let Some(file) = &example.output {
+            std::fs::write(self.folder.join(file), ran.out).expect("a writable folder");
+        }
+    }
+
+    /// The fake stack runs no execution. So a command for the stack must start the right one, and
+    /// then its steps run here as a dry run.
+    fn run_workflow(&self, example: &Example) {
+        let (workflow, subject) = (&example.arguments[0], &example.arguments[1]);
+        if example.has("--direct") {
+            self.expect(example, &[], 0, "succeeded, changed");
+            return;
+        }
+        self.expect(example, &["--detach"], 0, "usher follow arn:");
+        let started = self.stack.next_call("StartExecution");
+        let machine = started["stateMachineArn"].as_str().expect("an ARN");
+        assert!(machine.ends_with(&format!(":usher-{workflow}")), "{machine}");
+        let input: Value =
+            serde_json::from_str(started["input"].as_str().expect("text")).expect("JSON");
+        assert!(workflow == "ensure" || input["instance_id"] == **subject, "{input}");
+        assert_eq!(input["dry_run"] == true, example.has("--dry-run"), "{input}");
+
+        let (code, text) = match (workflow.as_str(), subject.as_str()) {
+            ("ensure", "instance.yaml") => (3, "RequiresReplacement"),
+            ("register", "i-0abc1234") => (0, "succeeded, would change nothing (dry run)"),
+            _ => (0, "succeeded, would change (dry run)"),
+        };
+        // Without the stack, only `--force` removes a member of a managed group.
+        let flags = ["--direct", "--dry-run", "--force"];
+        self.expect(example, &flags[..if workflow == "deregister" { 3 } else { 2 }], code, text);
+    }
+}
+
+#[test]
+fn every_command_does_what_its_page_says() {
+    let (folder, mut count) = (tempfile::tempdir().expect("a folder"), 0);
+    let events = Path::new(ROOT).join("events");
+    std::os::unix::fs::symlink(&events, folder.path().join("events")).expect("a link");
+    std::fs::copy(events.join("ensure-instance.yaml"), folder.path().join("instance.yaml"))
+        .expect("a copy");
+    for (path, page) in pages() {
+        let blocks = code_blocks(&page, &["sh"]);
+        let stack = FakeStack::start(account_for(&path), &[]);
+        let reader = Reader { page: &path, folder: folder.path(), stack };
+        for example in blocks.iter().flat_map(|block| examples(block)) {
+            reader.run(&example);
+            count += 1;
+        }
+    }
+    assert!(count >= 30, "only {count} commands were found");
+}
