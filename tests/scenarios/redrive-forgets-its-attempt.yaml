@@ -11,3 +11,9 @@ script:
   - {at: 29s, abort: {instance: i-0a1a1a1a}}
   - {at: 2m, register: {instance_id: i-0a1a1a1a}}
   - {at: 9m, redrive: {instance: i-0a1a1a1a}}
+expect:
+  reports:
+    - {operation: deregister, error: Interrupted}
+    - {operation: register, changed: true}
+    - {operation: deregister, error: Superseded, warnings: [Unconfirmed]}
+  healthy: {tg/web: 2}

@@ -13,3 +13,5 @@ script:
   - {at: 6h5m, sweep: {}}
 expect:
   held: []
+  healthy: {tg/web: 1, tg/api: 1}
+  volumes: []

@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 use std::sync::OnceLock;
 
-use usher_scenario::{Scenario, ScenarioFile, all_built_in, built_in, play};
+use usher_scenario::{ScenarioFile, built_in};
 use usher_sim::Facts;
 
 /// A scenario file, which is played once however many tests ask about it.
@@ -20,10 +20,14 @@ pub(crate) struct Outcome {
 }
 
 impl File {
+    fn read(&self) -> ScenarioFile {
+        let source = std::fs::read(crate::in_repository(self.path)).expect(self.path);
+        ScenarioFile::read(&source).expect(self.path)
+    }
+
     pub(crate) fn outcome(&self) -> &Outcome {
         self.outcome.get_or_init(|| {
-            let source = std::fs::read(crate::in_repository(self.path)).expect(self.path);
-            let scenario = ScenarioFile::read(&source).expect(self.path);
+            let scenario = self.read();
             let playback = scenario.play().expect(self.path);
             let (problems, played) = (scenario.unmet(&playback), playback.played);
             let calls = played.calls.iter().map(|call| (call.caller.clone(), call.iam_action()));
@@ -48,25 +52,53 @@ macro_rules! scenarios {
 
 include!(concat!(env!("OUT_DIR"), "/scenarios.rs"));
 
-fn scenario(name: &str) -> Scenario {
-    Scenario::read(built_in(name).expect("a built-in scenario")).expect("a valid scenario")
+fn scenario(name: &str) -> ScenarioFile {
+    ScenarioFile::read(built_in(name).expect("a built-in scenario")).expect("a valid scenario")
 }
 
-fn problems(scenario: &Scenario) -> Vec<String> {
-    play(scenario)
-        .map_or_else(|failure| vec![failure.to_string()], |played| scenario.expect.unmet(&played))
+fn problems(scenario: &ScenarioFile) -> Vec<String> {
+    scenario.play().map_or_else(|failure| vec![failure.to_string()], |it| scenario.unmet(&it))
 }
 
 fn assert_none(problems: &[String]) {
     assert!(problems.is_empty(), "\n{}\n", problems.join("\n"));
 }
 
+/// Whether the scenario says what must come of it. A limit on calls or on time does not, since
+/// doing nothing keeps to it. A seed is held to the further invariants for seeds instead.
+fn states_a_result(scenario: &ScenarioFile) -> bool {
+    let expect = &scenario.expect;
+    let states_account = !expect.balancers.is_empty()
+        || !expect.healthy.is_empty()
+        || !expect.zones.is_empty()
+        || !expect.instances.is_empty()
+        || !expect.sizes.is_empty()
+        || !expect.health_check_types.is_empty()
+        || expect.volumes.is_some()
+        || expect.timed_out_hooks.is_some()
+        || expect.failed_requests.is_some();
+    let states_work = expect.reports.is_some()
+        || expect.writes.is_some()
+        || expect.alarms.is_some()
+        || !expect.held.is_empty()
+        || !expect.rejected.is_empty();
+    states_account || states_work || scenario.seed.is_some()
+}
+
 #[test]
-fn every_scenario_expects_something() {
-    for (name, _) in all_built_in() {
-        let expect = scenario(name).expect;
-        assert!(expect.reports.is_some() || expect.elb_calls.is_some(), "{name}");
-    }
+fn every_scenario_states_a_result() {
+    let silent = FILES.iter().filter(|file| !states_a_result(&file.read()));
+    assert_eq!(silent.map(|file| file.path).collect::<Vec<_>>(), [""; 0]);
+}
+
+#[test]
+fn a_limit_alone_is_not_a_result() {
+    let expecting = |expect: &str| {
+        let source = format!("{{title: test, account: {{}}, expect: {expect}}}");
+        states_a_result(&ScenarioFile::read(source.as_bytes()).expect("valid"))
+    };
+    assert!(!expecting("{elb_calls: 10, done_within: 1m}"));
+    assert!(expecting("{elb_calls: 10, writes: []}"));
 }
 
 #[test]
@@ -92,7 +124,7 @@ fn the_end_state_is_the_same_on_both_sides_of_each_unconfirmed_fact() {
 fn a_scenario_that_ends_otherwise_says_how() {
     let source = String::from_utf8_lossy(built_in("zone-off").expect("built in"))
         .replace("enable-zone: false", "enable-zone: true");
-    let found = problems(&Scenario::read(source.as_bytes()).expect("valid")).join("\n");
+    let found = problems(&ScenarioFile::read(source.as_bytes()).expect("valid")).join("\n");
     assert!(found.contains("should fail with ZoneNotEnabled, but it succeeded"), "{found}");
     assert!(found.contains("the writes should be "), "{found}");
 }
@@ -101,7 +133,7 @@ fn a_scenario_that_ends_otherwise_says_how() {
 fn the_second_run_notices_work_that_the_first_left_undone() {
     let source = String::from_utf8_lossy(built_in("crashed-step").expect("built in"))
         .replace("function: register", "function: register, times: 3");
-    let found = problems(&Scenario::read(source.as_bytes()).expect("valid"));
+    let found = problems(&ScenarioFile::read(source.as_bytes()).expect("valid"));
     assert_eq!(found[0], "running it all again wrote RegisterTargets web i-0a1a1a1a:80");
 }
 
@@ -121,7 +153,8 @@ fn a_hook_is_released_whichever_step_crashes() {
         let source = source.replace(", fails: status", "");
         let source =
             source.replace("script:\n", &format!("script:\n  - crash: {{function: {function}}}\n"));
-        let played = play(&Scenario::read(source.as_bytes()).expect("valid")).expect("playable");
+        let played =
+            ScenarioFile::read(source.as_bytes()).expect("valid").play().expect("playable");
         assert_eq!(
             (&played.account.open_hooks, &played.account.timed_out_hooks),
             (&vec![], &vec![]),
@@ -139,6 +172,6 @@ fn a_hook_is_released_whichever_step_crashes() {
 #[test]
 fn a_rate_that_cannot_limit_anything_is_refused() {
     let source = "{title: test, account: {}, platform: {transitions: {burst: 1, per_second: -1}}}";
-    let refusal = Scenario::read(source.as_bytes()).err().expect("a refusal");
+    let refusal = ScenarioFile::read(source.as_bytes()).err().expect("a refusal");
     assert_eq!(refusal.message, "platform.transitions.per_second: must be above 0");
 }
