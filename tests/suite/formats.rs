@@ -1,39 +1,43 @@
 //! What earlier versions stored must still open whole. The samples in `formats/` are never
-//! rewritten: a change of format adds a folder beside them.
+//! rewritten: a change of format adds a folder beside them. `upgrades` goes further, and finishes
+//! executions that those versions began.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::path::{Path, PathBuf};
 
-use async_trait::async_trait;
-use aws_smithy_async::time::StaticTimeSource;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
-use usher_scenario::{Scenario, all_built_in, built_in, play};
-use usher_shared::aws::{Aws, offline_config};
+use usher_scenario::{Scenario, all_built_in, play};
 use usher_shared::model::{
     Abandons, CachedRead, HealthPart, HistoryEntry, InstanceItem, InstanceRecord, Pauses,
-    RecentlyListed, Reservations, Stack, SweepCursor, VolumeRecord, Workflow, WriteLog, ZoneRecord,
+    RecentlyListed, Reservations, SweepCursor, VolumeRecord, Workflow, WriteLog, ZoneRecord,
 };
 use usher_shared::run::Run;
-use usher_shared::steps::Context;
-use usher_shared::store::Store;
-use usher_shared::workflow::{Function, Host, StepInput, StepOutput, invoke, rows, run_locally};
-use usher_sim::TokioClock;
+use usher_shared::workflow::{Row, rows};
 
 type Samples = BTreeMap<String, Value>;
 
+/// One for each format, oldest first.
+pub(crate) fn folders() -> Vec<PathBuf> {
+    let entries = std::fs::read_dir(crate::in_repository("tests/suite/formats"));
+    let mut folders: Vec<PathBuf> =
+        entries.expect("the samples").map(|entry| entry.expect("a folder").path()).collect();
+    folders.sort();
+    assert!(folders.iter().any(|folder| folder.ends_with("1")), "the first format is missing");
+    folders
+}
+
+fn read(folder: &Path, kind: &str) -> Samples {
+    let text = std::fs::read_to_string(folder.join(format!("{kind}.json"))).expect(kind);
+    let samples: Samples = serde_json::from_str(&text).expect("JSON");
+    assert!(!samples.is_empty(), "{} has no {kind}", folder.display());
+    samples
+}
+
 /// The samples of one kind from every format.
 fn samples(kind: &str) -> Vec<(String, Value)> {
-    let folders =
-        std::fs::read_dir(crate::in_repository("tests/suite/formats")).expect("the samples");
-    let read = |folder: std::io::Result<std::fs::DirEntry>| {
-        let text =
-            std::fs::read_to_string(folder.expect("a folder").path().join(format!("{kind}.json")))
-                .expect("a file");
-        serde_json::from_str::<Samples>(&text).expect("JSON")
-    };
-    folders.flat_map(read).collect()
+    folders().iter().flat_map(|folder| read(folder, kind)).collect()
 }
 
 /// Whether `now` has everything that `then` had. It may have more.
@@ -83,72 +87,38 @@ fn every_stored_item_opens_whole() {
 }
 
 #[test]
-fn the_state_of_every_stage_has_a_sample_and_opens_whole() {
-    let states = samples("states");
-    for (workflow, row) in Workflow::ALL
-        .into_iter()
-        .flat_map(|workflow| rows(workflow).iter().map(move |row| (workflow, row)))
-    {
-        let name = format!("{workflow} {}", row.stage);
-        assert!(states.iter().any(|(sampled, _)| *sampled == name), "{name} has no sample");
-    }
-    states.iter().for_each(|(name, sample)| assert_opens::<Run>(name, sample));
+fn every_stored_state_opens_whole() {
+    samples("states").iter().for_each(|(name, sample)| assert_opens::<Run>(name, sample));
 }
 
-/// Hands the first stage's successor a stored state, as an upgrade in mid-wait does.
-struct Upgraded(Context, Value);
-
-#[async_trait]
-impl Host for Upgraded {
-    async fn invoke(&self, function: Function, input: StepInput) -> Result<StepOutput, String> {
-        if function == Function::Resolve {
-            return Ok(serde_json::from_value(
-                json!({"next": "done", "seconds": 0, "run": self.1}),
-            )
-            .expect("a state"));
+/// A stage that was added later has no stored state, so it needs no sample.
+#[test]
+fn each_format_has_a_state_for_every_stage_of_its_release() {
+    for folder in folders() {
+        let states = read(&folder, "states");
+        for stage in read(&folder, "stages").keys() {
+            assert!(states.contains_key(stage), "{} has no state for {stage}", folder.display());
         }
-        Ok(invoke(&self.0, function.step(), input).await)
     }
 }
 
-#[tokio::test(start_paused = true)]
-async fn a_drain_that_an_earlier_version_began_is_finished() {
-    let drains: Vec<Value> = samples("states")
-        .into_iter()
-        .filter(|(name, _)| name == "long-drain")
-        .map(|(_, state)| state)
-        .collect();
-    assert!(!drains.is_empty());
-    for state in drains {
-        let scenario = Scenario::read(built_in("long-drain").expect("built in")).expect("valid");
-        let sim = scenario
-            .open_account(chrono::DateTime::UNIX_EPOCH, Arc::new(TokioClock::start()))
-            .expect("an account");
-        tokio::time::sleep(std::time::Duration::from_secs(1)).await;
-        let removal = json!({"remove_target": {"balancer": "web", "instance": "i-0a1a1a1a"}});
-        sim.apply(&serde_json::from_value(removal).expect("an action"))
-            .expect("a registered target");
-        let config = offline_config(
-            &sim.region(),
-            "upgraded",
-            sim.http_client(),
-            StaticTimeSource::from_secs(0),
-        );
-        let cx = Context {
-            aws: Aws::without_retries(&config),
-            store: Store::in_memory(),
-            stack: Some(Stack::default()),
-            features: Vec::new(),
-        };
-
-        let report =
-            run_locally(&Upgraded(cx, state), Workflow::Terminate, "upgraded", &Value::Null).await;
-        assert_eq!(
-            (report.exit_code(), report.changed, report.hook.map(|hook| hook.released)),
-            (0, true, Some(true))
-        );
-        assert_eq!(sim.snapshot().timed_out_hooks, []);
+/// A running execution keeps the state machine that it began with, and that names both.
+#[test]
+fn every_released_stage_is_still_run_by_the_same_function() {
+    let today = stages();
+    for (stage, function) in samples("stages") {
+        assert_eq!(today.get(&stage), Some(&function), "{stage}");
     }
+}
+
+/// The function of each stage of each workflow.
+fn stages() -> Samples {
+    let of = |workflow| {
+        let entry =
+            move |row: &Row| (format!("{workflow} {}", row.stage), row.function.name().into());
+        rows(workflow).iter().map(entry)
+    };
+    Workflow::ALL.into_iter().flat_map(of).collect()
 }
 
 #[test]
@@ -169,7 +139,7 @@ fn write_samples() {
     };
     let broken_release = &include_bytes!("../scenarios/broken-release.yaml")[..];
     let sources = all_built_in().chain([("broken-release", broken_release)]);
-    for (name, source) in sources.filter(|(name, _)| *name != "storm") {
+    for (_, source) in sources.filter(|(name, _)| *name != "storm") {
         let played = play(&Scenario::read(source).expect("valid")).expect("playable");
         for (kind, body) in &played.stored {
             let body: Value = serde_json::from_str(body).expect("JSON");
@@ -183,11 +153,9 @@ fn write_samples() {
         for (stage, run) in &played.states {
             keep(&mut states, stage.clone(), &json!(run));
         }
-        if name == "long-drain" {
-            states.insert(name.into(), json!(played.states["terminate Deregister"]));
-        }
     }
-    for (kind, samples) in [("items", items), ("states", states)] {
+    crate::upgrades::write_samples(&folder.join("upgrades"));
+    for (kind, samples) in [("items", items), ("states", states), ("stages", stages())] {
         let lines: Vec<String> =
             samples.iter().map(|(name, sample)| format!("{}: {sample}", json!(name))).collect();
         std::fs::write(

@@ -19,6 +19,7 @@ mod seeds;
 mod store;
 mod sweep;
 mod uninstall;
+mod upgrades;
 mod volumes;
 
 use std::path::PathBuf;
