@@ -6,7 +6,7 @@ use std::time::{Duration, UNIX_EPOCH};
 use aws_smithy_async::time::StaticTimeSource;
 use serde_json::Value;
 use usher_shared::aws::{Aws, offline_config};
-use usher_shared::diagnose::{Checkup, Diagnosis, Explanation, Finding};
+use usher_shared::diagnose::{CheckReport, Diagnosis, Explanation, Finding};
 use usher_shared::input::{Limit, from_value, read_document};
 use usher_shared::model::{BalancerRef, Failure, Stack, Time};
 use usher_shared::store::{DynamoTable, Store};
@@ -56,7 +56,7 @@ impl World {
         self.unwritten(self.diagnosis().explain(&id.parse().expect(id), &named).await)
     }
 
-    pub(crate) async fn check(&self, group: Option<&str>) -> Result<Checkup, Failure> {
+    pub(crate) async fn check(&self, group: Option<&str>) -> Result<CheckReport, Failure> {
         self.unwritten(self.diagnosis().check(group).await)
     }
 

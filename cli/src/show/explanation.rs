@@ -1,7 +1,7 @@
 //! What `usher explain` found, for a person.
 
 use console::style;
-use usher_shared::diagnose::{Explanation, PlaceReport, Status};
+use usher_shared::diagnose::{BalancerPortReport, Explanation, Status};
 use usher_shared::model::text::escape_control;
 use usher_shared::model::with_port;
 
@@ -40,7 +40,7 @@ pub fn explanation(explanation: &Explanation) -> String {
     lines.join("\n")
 }
 
-fn serving_count(balancers: &[PlaceReport]) -> String {
+fn serving_count(balancers: &[BalancerPortReport]) -> String {
     let count = |status| balancers.iter().filter(|balancer| balancer.status == status).count();
     let serving = format!("serving on {} of {}", count(Status::Serving), balancers.len());
     match count(Status::Unknown) {

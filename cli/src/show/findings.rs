@@ -2,7 +2,7 @@
 
 use console::style;
 use usher_shared::diagnose::{
-    BalancerSummary, Checkup, Finding, GroupReport, HookSummary, Severity,
+    BalancerSummary, CheckReport, Finding, GroupReport, HookSummary, Severity,
 };
 use usher_shared::model::text::{escape_control, joined};
 use usher_shared::model::{Transition, Writer, with_port};
@@ -13,7 +13,7 @@ use super::{columns, wrapped};
 /// Where the text begins, after a label.
 const INDENT: usize = 11;
 
-pub fn check_report(report: &Checkup) -> String {
+pub fn check_report(report: &CheckReport) -> String {
     let count = |severity| {
         counted(
             report.findings().filter(|finding| finding.severity == severity).count(),

@@ -1,14 +1,14 @@
 //! What `usher uninstall-check` found, for a person.
 
 use console::style;
-use usher_shared::diagnose::Departure;
+use usher_shared::diagnose::UninstallReport;
 use usher_shared::model::text::escape_control;
 
 use super::wrapped;
 
 const INDENT: usize = 5;
 
-pub fn uninstall_report(report: &Departure) -> String {
+pub fn uninstall_report(report: &UninstallReport) -> String {
     let (stack, mut lines) = (&report.stack, Vec::new());
     let item = |text: &str| format!("   - {}", wrapped(text, INDENT));
     let steps = report.dependants.chunk_by(|a, b| a.kind == b.kind);

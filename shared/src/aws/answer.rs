@@ -1,7 +1,7 @@
-//! Refuses an answer that is not whole.
+//! Refuses an answer that is incomplete.
 //!
 //! The SDK's XML parser stops without complaint where the text does, it reads an empty JSON body
-//! as `{}`, and it fills in members that are missing. Each would pass for "there is none".
+//! as `{}`, and it fills in members that are missing. Each would look like an empty result.
 
 use aws_smithy_runtime_api::box_error::BoxError;
 use aws_smithy_runtime_api::client::interceptors::Intercept;
@@ -12,12 +12,12 @@ use aws_smithy_types::config_bag::ConfigBag;
 
 use super::{AwsError, ErrorKind};
 
-/// A client of the given SDK crate that takes only whole answers.
+/// A client of the given SDK crate that takes only complete answers.
 macro_rules! client {
     ($sdk:ident, $config:expr $(, $interceptor:expr)?) => {
         $sdk::Client::from_conf(
             $sdk::config::Builder::from($config)
-                .interceptor($crate::aws::answer::WholeAnswers)
+                .interceptor($crate::aws::answer::CompleteAnswers)
                 $(.interceptor($interceptor))?
                 .build(),
         )
@@ -26,11 +26,11 @@ macro_rules! client {
 pub(crate) use client;
 
 #[derive(Debug)]
-pub(crate) struct WholeAnswers;
+pub(crate) struct CompleteAnswers;
 
-impl Intercept for WholeAnswers {
+impl Intercept for CompleteAnswers {
     fn name(&self) -> &'static str {
-        "WholeAnswers"
+        "CompleteAnswers"
     }
 
     fn modify_before_attempt_completion(
@@ -41,17 +41,18 @@ impl Intercept for WholeAnswers {
     ) -> Result<(), BoxError> {
         let response = context.response().filter(|response| response.status().is_success());
         let body = response.and_then(|response| response.body().bytes());
-        let flaw = (body.zip(config.load::<Metadata>()))
-            .and_then(|(body, call)| flaw(call.name(), &String::from_utf8_lossy(body)));
+        let defect = (body.zip(config.load::<Metadata>()))
+            .and_then(|(body, call)| defect(call.name(), &String::from_utf8_lossy(body)));
         // As a response error, it is retried wherever a dropped connection would be.
-        if let (Some(flaw), Some(result)) = (flaw, context.output_or_error_mut()) {
-            *result = Err(OrchestratorError::response(flaw.into()));
+        if let (Some(defect), Some(result)) = (defect, context.output_or_error_mut()) {
+            *result = Err(OrchestratorError::response(defect.into()));
         }
         Ok(())
     }
 }
 
-/// A member without which the item that it belongs to cannot be told from none.
+/// Fails if an answer lacks a member that identifies an item, such as its id. Skipping the item
+/// would look as if it did not exist.
 pub(super) fn required<T>(
     action: &'static str,
     name: &str,
@@ -69,13 +70,13 @@ fn lacks(member: &str) -> String {
     format!("the answer lacks {member}")
 }
 
-fn flaw(operation: &str, body: &str) -> Option<String> {
+fn defect(operation: &str, body: &str) -> Option<String> {
     let body = body.trim_start_matches('\u{feff}').trim();
     let is_json = body.starts_with('{');
     if body.is_empty() {
         return Some("the answer is empty".into());
     }
-    if !(if is_json { body.ends_with('}') } else { is_whole_xml(body) }) {
+    if !(if is_json { body.ends_with('}') } else { is_complete_xml(body) }) {
         return Some("the answer is cut off, or is not from this API".into());
     }
     let members = main_members(operation);
@@ -93,7 +94,7 @@ fn flaw(operation: &str, body: &str) -> Option<String> {
 }
 
 /// Whether the document ends where its root does, and that root is an API's response.
-fn is_whole_xml(body: &str) -> bool {
+fn is_complete_xml(body: &str) -> bool {
     let mut tags = body.split('<').skip(1).skip_while(|tag| tag.starts_with(['?', '!']));
     let Some(first) = tags.next() else { return false };
     let root = first.split(|c: char| c.is_whitespace() || "/>".contains(c)).next().unwrap_or(first);
@@ -104,7 +105,7 @@ fn is_whole_xml(body: &str) -> bool {
         }
 }
 
-/// What an answer must have one of. AWS sends a list that is empty, and does not leave it out.
+/// The answer must have one of these members. AWS sends an empty list, and never leaves it out.
 fn main_members(operation: &str) -> &'static [&'static str] {
     match operation {
         "DescribeAutoScalingGroups" => &["AutoScalingGroups"],
@@ -147,7 +148,7 @@ mod tests {
         </DescribeTargetGroupsResponse>\n";
 
     #[test]
-    fn a_whole_answer_passes_though_it_lists_nothing() {
+    fn a_complete_answer_passes_though_it_lists_nothing() {
         for (operation, body) in [
             ("DescribeTargetGroups", TARGET_GROUPS),
             ("DeleteVolume", "<DeleteVolumeResponse xmlns=\"a/b\"/>"),
@@ -155,7 +156,7 @@ mod tests {
             ("GetItem", "{}"),
             ("Query", r#"{"Count": 0, "Items": []}"#),
         ] {
-            assert_eq!(flaw(operation, body), None, "{body}");
+            assert_eq!(defect(operation, body), None, "{body}");
         }
     }
 
@@ -163,7 +164,7 @@ mod tests {
     fn an_answer_is_refused_wherever_it_is_cut() {
         for end in 0..TARGET_GROUPS.trim_end().len() {
             let cut = &TARGET_GROUPS[..end];
-            assert!(flaw("DescribeTargetGroups", cut).is_some(), "{cut}");
+            assert!(defect("DescribeTargetGroups", cut).is_some(), "{cut}");
         }
     }
 
@@ -180,7 +181,7 @@ mod tests {
                 "lacks TargetGroups",
             ),
         ] {
-            assert!(flaw(operation, body).is_some_and(|it| it.contains(cause)), "{body}");
+            assert!(defect(operation, body).is_some_and(|it| it.contains(cause)), "{body}");
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Both families of balancer behind one set of questions and writes.
+//! Both families of balancer behind one set of reads and writes.
 
 use super::{Aws, AwsError};
 use crate::model::tags::Tags;
@@ -14,7 +14,7 @@ pub struct Page<T> {
 
 impl Aws {
     /// The balancers that `name` could mean: none, one, or one of each family. A Classic ELB comes
-    /// with its front, which the same call describes.
+    /// with its load balancer, which the same call describes.
     pub(crate) async fn balancers_named(
         &self,
         name: &BalancerName,
@@ -36,7 +36,7 @@ impl Aws {
             BalancerName::Exact(BalancerId::TargetGroup(arn)) => self.target_group(arn).await?,
             BalancerName::Exact(BalancerId::Classic(_)) => None,
         };
-        let classic = classic.map(|(balancer, front)| (balancer, Some(front)));
+        let classic = classic.map(|(balancer, load_balancer)| (balancer, Some(load_balancer)));
         Ok(classic.into_iter().chain(target_group.map(|found| (found, None))).collect())
     }
 
@@ -46,7 +46,7 @@ impl Aws {
     ) -> Result<Option<LoadBalancer>, AwsError> {
         match id {
             LoadBalancerId::Classic(name) => {
-                Ok(self.classic_elb(name).await?.map(|(_, front)| front))
+                Ok(self.classic_elb(name).await?.map(|(_, load_balancer)| load_balancer))
             }
             LoadBalancerId::V2(arn) => self.v2_load_balancer(arn).await,
         }
@@ -95,7 +95,7 @@ impl Aws {
         Ok(found)
     }
 
-    /// As [`Aws::health_of`], with no call where `listed`, a reading of every target, can tell.
+    /// As [`Aws::health_of`], but from `listed`, the health of every target, where that is enough.
     pub(crate) async fn health_in(
         &self,
         id: &BalancerId,
@@ -104,6 +104,8 @@ impl Aws {
     ) -> Result<Vec<TargetHealth>, AwsError> {
         let found = || listed.iter().filter(|health| health.target == target);
         let needs_own_call = match id.family() {
+            // Its list may leave out a draining instance, and may show a stopped one that is no
+            // longer registered.
             Family::Classic => found().all(|health| health.standing == HealthState::Down),
             Family::TargetGroup => false,
         };

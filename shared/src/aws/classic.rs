@@ -7,7 +7,7 @@ use super::{Aws, AwsError, Calling, Page, owned, text, time, unsigned};
 use crate::model::tags::Tags;
 use crate::model::{
     Balancer, BalancerId, HealthCheck, HealthState, LoadBalancer, LoadBalancerId, Span,
-    SubnetMapping, TargetHealth, TargetType, evidence,
+    SubnetMapping, TargetHealth, TargetType, health_reason,
 };
 
 const DESCRIBE: &str = "elasticloadbalancing:DescribeLoadBalancers";
@@ -22,7 +22,7 @@ impl Aws {
             .classic_description(name)
             .await?
             .as_ref()
-            .map(|found| (balancer(found), front(found))))
+            .map(|found| (balancer(found), load_balancer(found))))
     }
 
     pub(super) async fn classic_description(
@@ -37,7 +37,7 @@ impl Aws {
         Ok(found)
     }
 
-    /// One page of the account's Classic ELBs, cut down to those that list `instance`.
+    /// One page of the account's Classic ELBs, with only those that list `instance`.
     pub(crate) async fn classic_elbs_holding(
         &self,
         instance: &str,
@@ -98,18 +98,16 @@ impl Aws {
             Err(error) if error.is_bad_target() => return Ok(TargetHealth::absent(id, None)),
             answer => answer?,
         };
-        let verdict = answer.into_iter().find(|found| found.target == id);
-        if let Some(verdict) =
-            verdict.clone().filter(|verdict| verdict.standing != HealthState::Down)
-        {
-            return Ok(verdict);
+        let health = answer.into_iter().find(|found| found.target == id);
+        if let Some(health) = health.clone().filter(|health| health.standing != HealthState::Down) {
+            return Ok(health);
         }
         // A terminated instance is left out of the answer, and a stopped one reads the same
-        // whether or not it is still registered. The balancer's own list settles it.
+        // whether or not it is still registered. Only the balancer's list of instances can tell.
         if !self.classic_description(name).await?.is_some_and(|found| lists(&found, id)) {
             return Ok(TargetHealth::absent(id, None));
         }
-        Ok(verdict.unwrap_or_else(|| TargetHealth {
+        Ok(health.unwrap_or_else(|| TargetHealth {
             standing: HealthState::Down,
             evidence: "registered, though terminated".into(),
             ..TargetHealth::absent(id, None)
@@ -180,7 +178,7 @@ fn balancer(found: &LoadBalancerDescription) -> Balancer {
     }
 }
 
-fn front(found: &LoadBalancerDescription) -> LoadBalancer {
+fn load_balancer(found: &LoadBalancerDescription) -> LoadBalancer {
     let mapping = |subnet: &String| SubnetMapping { subnet: subnet.clone(), ..Default::default() };
     LoadBalancer {
         id: LoadBalancerId::Classic(text(found.load_balancer_name())),
@@ -200,6 +198,6 @@ fn health(found: &InstanceState) -> Result<TargetHealth, AwsError> {
         target: required(DESCRIBE_HEALTH, "InstanceId", owned(found.instance_id()))?,
         port: None,
         standing: HealthState::of_classic(state, description),
-        evidence: evidence(state, found.reason_code().unwrap_or_default(), description),
+        evidence: health_reason(state, found.reason_code().unwrap_or_default(), description),
     })
 }

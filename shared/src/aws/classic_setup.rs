@@ -7,7 +7,7 @@ use super::ec2::filter;
 use super::{Aws, AwsError, Calling, ErrorKind, owned, port, text, unsigned};
 use crate::model::tags::Tags;
 use crate::model::{
-    Attributes, ClassicCheck, ClassicElb, ClassicWrite, Listener, Scheme, Span, SubnetPlace,
+    Attributes, ClassicCheck, ClassicElb, ClassicWrite, Listener, Scheme, Span, SubnetLocation,
 };
 
 impl Aws {
@@ -31,15 +31,19 @@ impl Aws {
     }
 
     /// Those of `ids` that exist.
-    pub(crate) async fn subnet_places(&self, ids: &[String]) -> Result<Vec<SubnetPlace>, AwsError> {
+    pub(crate) async fn subnet_locations(
+        &self,
+        ids: &[String],
+    ) -> Result<Vec<SubnetLocation>, AwsError> {
         let call = self.ec2().describe_subnets().filters(filter("subnet-id", ids));
         let found = call.into_paginator().items().send().try_collect().await;
-        let places = found.calling("ec2:DescribeSubnets")?.into_iter().map(|subnet| SubnetPlace {
-            id: text(subnet.subnet_id()),
-            vpc: text(subnet.vpc_id()),
-            zone: text(subnet.availability_zone()),
-        });
-        Ok(places.collect())
+        let locations =
+            found.calling("ec2:DescribeSubnets")?.into_iter().map(|subnet| SubnetLocation {
+                id: text(subnet.subnet_id()),
+                vpc: text(subnet.vpc_id()),
+                zone: text(subnet.availability_zone()),
+            });
+        Ok(locations.collect())
     }
 
     pub(crate) async fn write_classic(

@@ -30,7 +30,7 @@ pub enum ErrorKind {
     Rejected,
 }
 
-/// ELB's guide names one of these, its logs show another, and each service has its own.
+/// The codes that mean throttling. Each service has its own, and ELB uses more than one.
 const THROTTLED: [&str; 8] = [
     "Throttling",
     "ThrottlingException",
@@ -88,8 +88,8 @@ impl AwsError {
         ])
     }
 
-    /// Some of those clouds only answer 404, but so does a proxy with a fault. So this may stand
-    /// for an empty answer only where something else shows that the answer would be empty.
+    /// Also true for a bare 404, which some such clouds answer but a faulty proxy does too. So treat
+    /// it as an empty answer only where something else shows that the answer would be empty.
     pub(crate) fn may_be_unsupported(&self) -> bool {
         self.is_unsupported() || self.is(&["HTTP 404"])
     }
@@ -124,7 +124,7 @@ impl AwsError {
             401 | 403 => ErrorKind::Denied,
             // A 200 that cannot be parsed was cut short.
             200..=299 | 408 | 500 | 502.. => ErrorKind::Unavailable,
-            // AWS gives every refusal a code, so this came from something on the way.
+            // AWS gives every refusal a code, so this came from a proxy or the like.
             404 if error.code().is_none() => ErrorKind::Unavailable,
             _ => ErrorKind::Rejected,
         };

@@ -38,9 +38,9 @@ pub enum ExecutionState {
 }
 
 impl StateMachines {
-    /// `neighbour` is any ARN in the same partition and account, such as the caller's own.
-    pub fn new(config: &SdkConfig, stack: &Stack, neighbour: &str) -> Self {
-        let field = |index| neighbour.split(':').nth(index).unwrap_or_default();
+    /// `any_arn` is any ARN in the same partition and account, such as the caller's own.
+    pub fn new(config: &SdkConfig, stack: &Stack, any_arn: &str) -> Self {
+        let field = |index| any_arn.split(':').nth(index).unwrap_or_default();
         let region = config.region().map_or(field(3), AsRef::as_ref);
         Self {
             client: client!(aws_sdk_sfn, config),

@@ -1,4 +1,4 @@
-//! Thin adapters over the AWS SDK. Each method is one question or one write, in the model's terms.
+//! Thin adapters over the AWS SDK. Each method is one read or one write, in the model's terms.
 
 pub(crate) mod answer;
 mod balancers;
@@ -8,11 +8,11 @@ mod config;
 mod ec2;
 mod error;
 pub mod executions;
-mod firewall;
 mod launch_settings;
 mod network;
 mod retry;
 mod scaling;
+mod security_groups;
 mod target_groups;
 mod volumes;
 
@@ -54,7 +54,8 @@ impl Aws {
         }))
     }
 
-    /// Clients for steps, which turn an error into a `Wait` and read again before a second write.
+    /// Clients for steps. A step retries through a `Wait` state, and reads again before it repeats
+    /// a write.
     pub fn without_retries(config: &SdkConfig) -> Self {
         Self::new(config.to_builder().retry_config(RetryConfig::disabled()).build())
     }

@@ -4,7 +4,7 @@ use aws_sdk_ec2::types::RouteTable;
 
 use super::ec2::filter;
 use super::{Aws, AwsError, Calling, owned, text};
-use crate::model::{AddressOwner, Subnet};
+use crate::model::{AddressOwner, Cidr, Subnet};
 
 impl Aws {
     pub(crate) async fn is_default_vpc(&self, vpc: &str) -> Result<bool, AwsError> {
@@ -30,7 +30,7 @@ impl Aws {
         let tables = tables.calling("ec2:DescribeRouteTables")?;
         let subnets = subnets.iter().map(|subnet| {
             let id = text(subnet.subnet_id());
-            let prefix = subnet.cidr_block().and_then(|cidr| cidr.rsplit('/').next()?.parse().ok());
+            let prefix = subnet.cidr_block().and_then(Cidr::parse).map(Cidr::prefix_length);
             let free = subnet.available_ip_address_count().and_then(|free| free.try_into().ok());
             Subnet {
                 public: is_public(&id, &tables),
@@ -42,7 +42,7 @@ impl Aws {
         Ok(subnets.collect())
     }
 
-    /// Who holds each of `addresses` now. An address that nobody holds is left out.
+    /// The network interface that now has each of `addresses`. An unused address is left out.
     pub(crate) async fn address_owners(
         &self,
         vpc: Option<&str>,

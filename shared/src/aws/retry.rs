@@ -1,4 +1,4 @@
-//! Lets the SDK retry one call, so that a step does not lose the calls before it.
+//! Lets the SDK retry one call, so that a step need not start again and repeat its earlier calls.
 
 use std::cell::RefCell;
 use std::time::Duration;
@@ -18,9 +18,8 @@ tokio::task_local! {
     static NOT_RETRIED: RefCell<Option<Vec<String>>>;
 }
 
-/// Runs `work` with its calls retried one by one, but for the IAM actions in `except` until their
-/// service has answered a call. With `None`,
-/// no call is retried.
+/// Runs `work`, and lets the SDK retry each of its calls. The IAM actions in `except` are not retried
+/// until a call to their service has succeeded. With `None`, no call is retried.
 pub(crate) async fn with_retries<T>(
     except: Option<Vec<String>>,
     work: impl Future<Output = T>,
@@ -46,7 +45,7 @@ fn note_success(config: &ConfigBag) {
     });
 }
 
-/// Decides for each answer whether the SDK may try again. A call that got none is never retried,
+/// Decides for each answer whether the SDK may try again. A call that got no answer is never retried,
 /// since it has used up much of the step's time.
 #[derive(Debug)]
 pub(super) struct RetryWhereSafe;

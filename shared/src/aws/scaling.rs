@@ -21,7 +21,7 @@ impl Aws {
         Ok(described(call.include_instances(false)).await?.first().map(group))
     }
 
-    /// Everyone in the group, apart from its warm pool.
+    /// Every member of the group, apart from its warm pool.
     pub(crate) async fn group_members(&self, name: &str) -> Result<Vec<Member>, AwsError> {
         let call = self.scaling().describe_auto_scaling_groups().auto_scaling_group_names(name);
         let Some(found) = described(call).await?.pop() else { return Ok(Vec::new()) };
@@ -154,7 +154,7 @@ impl Aws {
     }
 }
 
-/// Follows the pages, since even one that was asked for by name may be short.
+/// Follows the pages, since AWS may return a partial page even when one group is named.
 pub(super) async fn described(
     call: DescribeAutoScalingGroupsFluentBuilder,
 ) -> Result<Vec<types::AutoScalingGroup>, AwsError> {

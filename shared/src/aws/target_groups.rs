@@ -8,7 +8,7 @@ use super::{Aws, AwsError, Calling, Page, owned, port, text, time, unsigned};
 use crate::model::tags::Tags;
 use crate::model::{
     Balancer, BalancerId, HealthCheck, HealthState, LoadBalancer, LoadBalancerId, Span,
-    SubnetMapping, TargetHealth, TargetType, evidence,
+    SubnetMapping, TargetHealth, TargetType, health_reason,
 };
 
 const DESCRIBE: &str = "elasticloadbalancing:DescribeTargetGroups";
@@ -28,7 +28,7 @@ impl Aws {
 
     /// One page of the account's target groups.
     pub async fn target_groups(&self, marker: Option<String>) -> Result<Page<Balancer>, AwsError> {
-        // A page waits in the state of an execution while its groups are asked one by one.
+        // Small, because an execution keeps the page in its state while it asks each target group.
         let answer =
             self.v2().describe_target_groups().page_size(100).set_marker(marker).send().await;
         let answer = answer.calling(DESCRIBE)?;
@@ -45,7 +45,7 @@ impl Aws {
         let answer = self.v2().describe_load_balancers().load_balancer_arns(arn).send().await;
         let answer = answer
             .finding("elasticloadbalancing:DescribeLoadBalancers", &["LoadBalancerNotFound"])?;
-        Ok(answer.and_then(|answer| answer.load_balancers().first().map(front)))
+        Ok(answer.and_then(|answer| answer.load_balancers().first().map(load_balancer)))
     }
 
     pub(super) async fn v2_tags(&self, arn: &str) -> Result<Tags, AwsError> {
@@ -67,7 +67,7 @@ impl Aws {
         Ok(Span(delay.and_then(|delay| delay.value()?.parse().ok()).unwrap_or(300)))
     }
 
-    /// With none `asked` for, every target.
+    /// Every target, if `asked` is empty.
     pub(super) async fn target_health(
         &self,
         arn: &str,
@@ -161,7 +161,7 @@ fn balancer(found: &types::TargetGroup) -> Result<Balancer, AwsError> {
     })
 }
 
-fn front(found: &types::LoadBalancer) -> LoadBalancer {
+fn load_balancer(found: &types::LoadBalancer) -> LoadBalancer {
     let internet_facing = found.scheme().is_none_or(|scheme| scheme.as_str() != "internal");
     let mapping = |zone: &types::AvailabilityZone| {
         let fixed = zone.load_balancer_addresses().first();
@@ -186,18 +186,18 @@ fn front(found: &types::LoadBalancer) -> LoadBalancer {
 }
 
 fn health(found: &types::TargetHealthDescription) -> Result<TargetHealth, AwsError> {
-    let verdict = found.target_health();
-    let state = verdict.and_then(|v| v.state()).map_or("", |state| state.as_str());
-    let reason = verdict.and_then(|v| v.reason()).map_or("", |reason| reason.as_str());
+    let health = found.target_health();
+    let state = health.and_then(|v| v.state()).map_or("", |state| state.as_str());
+    let reason = health.and_then(|v| v.reason()).map_or("", |reason| reason.as_str());
     let id = owned(found.target().and_then(|target| target.id()));
     Ok(TargetHealth {
         target: required(DESCRIBE_HEALTH, "a target's Id", id)?,
         port: port(found.target().and_then(|target| target.port())),
         standing: HealthState::of_target(state, reason),
-        evidence: evidence(
+        evidence: health_reason(
             state,
             reason,
-            verdict.and_then(|v| v.description()).unwrap_or_default(),
+            health.and_then(|v| v.description()).unwrap_or_default(),
         ),
     })
 }

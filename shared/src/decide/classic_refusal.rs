@@ -5,13 +5,13 @@ use crate::model::tags::MANAGED_BY;
 use crate::model::text::joined;
 use crate::model::{
     ClassicElb, ClassicSpec, ClassicWrite, Code, Difference, Failure, Instance, InstanceId,
-    Listener, Stack, SubnetPlace,
+    Listener, Stack, SubnetLocation,
 };
 
 /// What the planned writes name, as far as it exists.
 #[derive(Debug, Default)]
 pub(crate) struct Surroundings {
-    pub subnets: Vec<SubnetPlace>,
+    pub subnets: Vec<SubnetLocation>,
     pub instances: Vec<Instance>,
     /// Instances that were taken out on purpose.
     pub held: Vec<InstanceId>,
@@ -118,7 +118,7 @@ impl Case<'_> {
         let present = self.found.into_iter().flat_map(|elb| elb.tags.keys());
         let kept =
             present.filter(|key| !key.starts_with("aws:") && !self.wanted.tags.contains_key(*key));
-        let (count, most) = (kept.count() + self.wanted.tags.len(), ClassicSpec::MOST_TAGS);
+        let (count, most) = (kept.count() + self.wanted.tags.len(), ClassicSpec::MAX_TAGS);
         if count > most {
             let cause = format!("the balancer would have {count}, over the limit of {most}");
             return Err(unfit("tags", cause, "Give fewer, or remove some from the balancer."));
@@ -133,7 +133,7 @@ impl Case<'_> {
             let Some(subnet) = known.iter().find(|subnet| subnet.id == *id) else {
                 return refuse(format!("{id} does not exist"), "Check the id and the region.");
             };
-            let clashes = |it: &&SubnetPlace| {
+            let clashes = |it: &&SubnetLocation| {
                 it.id != *id && (it.vpc != subnet.vpc || it.zone == subnet.zone)
             };
             if let Some(other) = known.iter().find(clashes) {
@@ -158,7 +158,7 @@ impl Case<'_> {
     }
 
     fn security_groups(&self, count: usize) -> Result<(), Failure> {
-        let (name, most) = (&self.wanted.name, ClassicSpec::MOST_SECURITY_GROUPS);
+        let (name, most) = (&self.wanted.name, ClassicSpec::MAX_SECURITY_GROUPS);
         let (cause, next) = match self.vpc() {
             None => (format!("{name} is in no VPC, so it takes none"), "Leave them out."),
             Some(_) if count > most => (

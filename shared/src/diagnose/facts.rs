@@ -6,10 +6,9 @@ use std::collections::BTreeMap;
 use super::Finding;
 use crate::model::tags::Tags;
 use crate::model::{
-    Balancer, BalancerName, BalancerRef, Block, Group, Hook, Instance, InstanceRecord,
-    LaunchSettings, Lifecycle, LoadBalancer, Mode, Opening, Pauses, Settings, Snapshot, Span,
-    Stack, Subnet, TagProblems, TargetHealth, TemplateRef, TemplateVersion, Time, Volume,
-    VolumeRecord,
+    Balancer, BalancerName, BalancerRef, Cidr, Group, Hook, IngressRule, Instance, InstanceRecord,
+    LaunchSettings, Lifecycle, LoadBalancer, Mode, Pauses, Settings, Snapshot, Span, Stack, Subnet,
+    TagProblems, TargetHealth, TemplateRef, TemplateVersion, Time, Volume, VolumeRecord,
 };
 use crate::run::Source;
 
@@ -37,43 +36,44 @@ impl Owner {
     }
 }
 
-/// A reason to look at a balancer.
+/// A balancer to look at, and what named it.
 #[derive(Clone)]
-pub(super) struct Mention {
+pub(super) struct BalancerReference {
     pub balancer: BalancerRef,
     pub source: Source,
 }
 
 /// A balancer that exists.
-pub(super) struct Seen {
+pub(super) struct BalancerInfo {
     pub balancer: Balancer,
-    pub mentions: Vec<Mention>,
+    pub references: Vec<BalancerReference>,
     /// Also `None` when no load balancer uses the target group.
-    pub front: Option<LoadBalancer>,
+    pub load_balancer: Option<LoadBalancer>,
     pub tags: Option<Tags>,
     pub draining: Option<Span>,
-    pub gaps: Vec<Gap>,
+    pub missing_zones: Vec<MissingZone>,
 }
 
-impl Seen {
+impl BalancerInfo {
     pub(super) fn name(&self) -> &str {
         self.balancer.id.name()
     }
 }
 
 /// A zone that a load balancer lacks, and what decides whether Usher could add it.
-pub(super) struct Gap {
+pub(super) struct MissingZone {
     pub zone: String,
-    pub front_tags: Option<Tags>,
+    pub load_balancer_tags: Option<Tags>,
     /// Whether the zone can be enabled with no subnet.
     pub by_name: Option<bool>,
     pub subnets: Option<Vec<Subnet>>,
-    pub evacuated: Option<bool>,
+    /// Whether the load balancer once had the zone, so that someone removed it on purpose.
+    pub was_removed: Option<bool>,
 }
 
-/// A mention that led to no single balancer.
-pub(super) struct Miss {
-    pub mention: Mention,
+/// A reference that did not lead to exactly one balancer.
+pub(super) struct UnresolvedReference {
+    pub reference: BalancerReference,
     pub cause: Cause,
 }
 
@@ -87,10 +87,10 @@ pub(super) struct GroupFacts {
     pub group: Group,
     pub owner: Owner,
     pub hooks: Option<Vec<Hook>>,
-    pub balancers: Vec<Seen>,
-    pub misses: Vec<Miss>,
+    pub balancers: Vec<BalancerInfo>,
+    pub unresolved: Vec<UnresolvedReference>,
     pub launches: Option<Launches>,
-    /// Those that volume tags name and that could be read. `None` does not exist.
+    /// Those that volume tags name and that could be read. `None` for one that does not exist.
     pub snapshots: BTreeMap<String, Option<Snapshot>>,
     pub unread: Vec<Finding>,
 }
@@ -98,7 +98,7 @@ pub(super) struct GroupFacts {
 pub(super) struct Launches {
     /// Without the members that are terminating.
     pub settings: LaunchSettings,
-    /// Those that could be read. `None` does not exist.
+    /// Those that could be read. `None` for one that does not exist.
     pub templates: BTreeMap<TemplateRef, Option<TemplateVersion>>,
     /// The members that EC2 showed alive, by id.
     pub instances: BTreeMap<String, Instance>,
@@ -115,28 +115,28 @@ pub(super) struct InstanceFacts {
     /// Read only while the instance waits on one.
     pub hooks: Vec<Hook>,
     pub record: Option<InstanceRecord>,
-    pub balancers: Vec<Presence>,
-    pub misses: Vec<Miss>,
+    pub balancers: Vec<TargetInfo>,
+    pub unresolved: Vec<UnresolvedReference>,
     pub unread: Vec<Finding>,
 }
 
 /// One instance on one balancer.
-pub(super) struct Presence {
-    pub seen: Seen,
+pub(super) struct TargetInfo {
+    pub info: BalancerInfo,
     /// For each port where it is registered or draining.
     pub health: Option<Vec<TargetHealth>>,
     /// Read only when it is not healthy there.
-    pub firewall: Option<Firewall>,
+    pub ingress: Option<Ingress>,
 }
 
-pub(super) struct Firewall {
+pub(super) struct Ingress {
     /// Of the instance's security groups.
-    pub openings: Vec<Opening>,
+    pub ingress_rules: Vec<IngressRule>,
     /// Where the load balancer's checks come from.
-    pub subnets: Vec<Block>,
+    pub subnets: Vec<Cidr>,
 }
 
-/// The id under which `balancer` could hold the instance.
+/// The target id that the instance would have in `balancer`.
 pub(super) fn target_in(balancer: &Balancer, instance: &Instance) -> Option<String> {
     balancer.target_for(&instance.id, instance.vpc.as_deref(), instance.address.as_deref())
 }

@@ -100,7 +100,7 @@ impl FindingCode {
         self.at(Severity::Note, message, fix)
     }
 
-    /// In the words that a workflow would fail with.
+    /// A finding with the same text as the failure that a workflow would report.
     pub(super) fn of(self, severity: Severity, failure: Failure) -> Finding {
         self.at(severity, failure.message, failure.next)
     }
@@ -120,7 +120,7 @@ impl Finding {
     }
 }
 
-/// The gravest first, and each only once.
+/// The most severe first, and each only once.
 pub(super) fn ranked(findings: impl IntoIterator<Item = Finding>) -> Vec<Finding> {
     let mut ranked = Vec::new();
     for finding in findings {

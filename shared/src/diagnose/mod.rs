@@ -1,7 +1,7 @@
 //! Why an instance is not serving, which settings will cause trouble, and what depends on a stack.
 //!
-//! `observe` only reads, and fills in `facts`. The others are pure: each is a list of
-//! rules, and each rule is a small function from facts to findings. `rules` has those they share.
+//! `observe` only reads, and fills in `facts`. `explain`, `check` and `uninstall` are pure: each is
+//! a list of rules, and a rule is a function from facts to findings. `rules` has the shared ones.
 
 mod check;
 mod explain;
@@ -11,12 +11,14 @@ mod observe;
 mod rules;
 mod uninstall;
 
-pub use check::{BalancerSummary, Checkup, GroupReport, HookSummary};
-pub use explain::{Explanation, PlaceReport, Status};
+pub use check::{BalancerSummary, CheckReport, GroupReport, HookSummary};
+pub use explain::{BalancerPortReport, Explanation, Status};
 pub use finding::{Finding, FindingCode, Severity};
-pub use uninstall::{Departure, Dependant, DependantKind};
+pub use uninstall::{Dependant, DependantKind, UninstallReport};
 
 use crate::aws::Aws;
+#[doc(hidden)]
+pub use crate::compat::diagnose::*;
 use crate::model::{BalancerRef, Code, Failure, InstanceId, Report, Stack};
 use crate::store::Store;
 
@@ -31,7 +33,8 @@ pub struct Diagnosis {
 }
 
 impl Diagnosis {
-    /// Looks at the `named` balancers, or with none at all that the instance is or should be on.
+    /// Looks at the `named` balancers. If none is named, it looks at every balancer that the
+    /// instance is on or should be on.
     pub async fn explain(
         &self,
         id: &InstanceId,
@@ -45,12 +48,15 @@ impl Diagnosis {
         })?;
         let mut explanation = explain::explain(&observe::instance(self, instance, named).await);
         self.add_flags(&mut explanation.findings);
-        explanation.balancers.iter_mut().for_each(|place| self.add_flags(&mut place.findings));
+        explanation
+            .balancers
+            .iter_mut()
+            .for_each(|balancer| self.add_flags(&mut balancer.findings));
         Ok(explanation)
     }
 
-    /// Checks one group, or with no name each that has one of Usher's tags or the stack's hooks.
-    pub async fn check(&self, name: Option<&str>) -> Result<Checkup, Failure> {
+    /// Checks one group. With no name, it checks each that has Usher's tags or the stack's hooks.
+    pub async fn check(&self, name: Option<&str>) -> Result<CheckReport, Failure> {
         let groups = match name {
             Some(name) => vec![self.aws.group(name).await?.ok_or_else(|| {
                 Code::GroupNotFound.because(
@@ -60,26 +66,27 @@ impl Diagnosis {
             })?],
             None => self.aws.all_groups().await?,
         };
-        let mut checkup = Checkup { version: Report::VERSION, groups: Vec::new(), passed_over: 0 };
+        let mut check_report =
+            CheckReport { version: Report::VERSION, groups: Vec::new(), passed_over: 0 };
         for group in groups {
             let hooks = self.aws.hooks(&group.name).await;
             let unrelated = |hooks: &Vec<_>| !check::mentions_usher(&group, hooks, &self.stack);
             if name.is_none() && hooks.as_ref().is_ok_and(unrelated) {
-                checkup.passed_over += 1;
+                check_report.passed_over += 1;
                 continue;
             }
             let mut report = check::check(&observe::group(self, group, hooks).await);
             self.add_flags(&mut report.findings);
-            checkup.groups.push(report);
+            check_report.groups.push(report);
         }
-        Ok(checkup)
+        Ok(check_report)
     }
 
-    pub async fn uninstall_check(&self) -> Result<Departure, Failure> {
-        let mut departure = uninstall::departure(&observe::dependants(self).await?, &self.stack);
-        let commands = departure.dependants.iter_mut().filter_map(|it| it.command.as_mut());
+    pub async fn uninstall_check(&self) -> Result<UninstallReport, Failure> {
+        let mut report = uninstall::report(&observe::dependants(self).await?, &self.stack);
+        let commands = report.dependants.iter_mut().filter_map(|it| it.command.as_mut());
         commands.for_each(|command| command.push_str(&self.flags));
-        Ok(departure)
+        Ok(report)
     }
 
     fn add_flags(&self, findings: &mut [Finding]) {

@@ -1,16 +1,16 @@
 //! The rules that `explain` and `check` share.
 
 use super::FindingCode::*;
-use super::facts::{Cause, Gap, Miss, Owner, Seen};
+use super::facts::{BalancerInfo, Cause, MissingZone, Owner, UnresolvedReference};
 use super::{Finding, Severity};
 use crate::decide::{seating, zone};
 use crate::model::tags::{self, BALANCERS, ENABLE_ZONE, MANAGED_BY, MODE};
 use crate::model::{LoadBalancer, Mode, TargetType, WarningCode};
 use crate::run::Source;
 
-pub(super) fn missed(miss: &Miss) -> Finding {
-    let name = miss.mention.balancer.name.name();
-    let (how, fix) = match (&miss.cause, miss.mention.source) {
+pub(super) fn not_resolved(unresolved: &UnresolvedReference) -> Finding {
+    let name = unresolved.reference.balancer.name.name();
+    let (how, fix) = match (&unresolved.cause, unresolved.reference.source) {
         (Cause::Unread(finding), _) => return finding.clone(),
         (Cause::Ambiguous, _) => {
             return AmbiguousBalancer.error(
@@ -54,8 +54,8 @@ pub(super) fn misspelt(message: &str) -> Finding {
     MisspeltTag.warning(message, "Rename the tag, or remove it.")
 }
 
-/// Why the stack does nothing for the owner. `unasked` is how grave it is to have no opt-in.
-pub(super) fn left_alone(owner: &Owner, unasked: Severity) -> Option<Finding> {
+/// Why the stack does nothing for the owner. `if_untagged` is the severity if it has not opted in.
+pub(super) fn left_alone(owner: &Owner, if_untagged: Severity) -> Option<Finding> {
     let Owner { label, stack, settings, .. } = owner;
     let idle = |mode| {
         NotEnforcing.note(
@@ -65,7 +65,7 @@ pub(super) fn left_alone(owner: &Owner, unasked: Severity) -> Option<Finding> {
     };
     Some(match (&settings.managed_by, settings.mode) {
         (None, _) => NotOptedIn.at(
-            unasked,
+            if_untagged,
             format!("{label} is not tagged {MANAGED_BY}={stack}, so Usher leaves it alone"),
             format!(
                 "To opt in, tag it {MANAGED_BY}={stack}. With {MODE}=observe, Usher only reports."
@@ -81,60 +81,66 @@ pub(super) fn left_alone(owner: &Owner, unasked: Severity) -> Option<Finding> {
     })
 }
 
-pub(super) fn not_opted_in(seen: &Seen, owner: &Owner, severity: Severity) -> Option<Finding> {
-    (!tags::grants_writes(seen.tags.as_ref()?, &owner.stack))
-        .then(|| BalancerNotOptedIn.of(severity, seating::not_opted_in(seen.name(), &owner.stack)))
+pub(super) fn not_opted_in(
+    info: &BalancerInfo,
+    owner: &Owner,
+    severity: Severity,
+) -> Option<Finding> {
+    (!tags::grants_writes(info.tags.as_ref()?, &owner.stack))
+        .then(|| BalancerNotOptedIn.of(severity, seating::not_opted_in(info.name(), &owner.stack)))
 }
 
 pub(super) fn not_a_member(
-    seen: &Seen,
+    info: &BalancerInfo,
     group: Option<&str>,
     id: &str,
     severity: Severity,
 ) -> Option<Finding> {
-    let refusal = seating::not_listed(seen.name(), seen.tags.as_ref()?, group, id)?;
+    let refusal = seating::not_listed(info.name(), info.tags.as_ref()?, group, id)?;
     Some(NotAMember.of(severity, refusal))
 }
 
-pub(super) fn no_listener(seen: &Seen) -> Option<Finding> {
-    seen.balancer.front.is_none().then(|| {
+pub(super) fn no_listener(info: &BalancerInfo) -> Option<Finding> {
+    info.balancer.front.is_none().then(|| {
         NoListener.error(
             format!(
                 "no load balancer forwards to {}, so it checks nothing and gets no traffic",
-                seen.name()
+                info.name()
             ),
             "Add a listener or a rule that forwards to it.",
         )
     })
 }
 
-pub(super) fn wrong_target_type(seen: &Seen) -> Option<Finding> {
-    let TargetType::Other(kind) = &seen.balancer.target_type else { return None };
+pub(super) fn wrong_target_type(info: &BalancerInfo) -> Option<Finding> {
+    let TargetType::Other(kind) = &info.balancer.target_type else { return None };
     Some(WrongTargetType.error(
-        format!("{} takes {kind} targets", seen.name()),
+        format!("{} takes {kind} targets", info.name()),
         "Use a target group of type instance or ip.",
     ))
 }
 
-/// A missing zone, and whether Usher would enable it. `curable` is how grave it is if so.
+/// A missing zone, and whether Usher would enable it. `if_fixable` is the severity if it would.
 pub(super) fn missing_zone(
-    front: &LoadBalancer,
-    gap: &Gap,
+    load_balancer: &LoadBalancer,
+    missing: &MissingZone,
     owner: &Owner,
-    curable: Severity,
+    if_fixable: Severity,
 ) -> Finding {
-    let (name, zone) = (front.id.name(), &gap.zone);
+    let (name, zone) = (load_balancer.id.name(), &missing.zone);
     let lacks = format!("{name} does not serve {zone}");
-    let by_hand = format!("Add {zone} to {name}.");
-    if gap.evacuated == Some(true) {
-        return ZoneNotEnabled.of(Severity::Error, zone::evacuated(front, zone));
+    let add_manually = format!("Add {zone} to {name}.");
+    if missing.was_removed == Some(true) {
+        return ZoneNotEnabled.of(Severity::Error, zone::evacuated(load_balancer, zone));
     }
-    let (Some(tags), Some(by_name), Some(subnets)) = (&gap.front_tags, gap.by_name, &gap.subnets)
+    let (Some(tags), Some(by_name), Some(subnets)) =
+        (&missing.load_balancer_tags, missing.by_name, &missing.subnets)
     else {
         return ZoneNotEnabled
-            .error(format!("{lacks}, and whether Usher could enable it is unknown"), by_hand);
+            .error(format!("{lacks}, and whether Usher could enable it is unknown"), add_manually);
     };
-    let subnet = (!by_name).then(|| zone::choose_subnet(front, tags, zone, subnets)).transpose();
+    let subnet =
+        (!by_name).then(|| zone::choose_subnet(load_balancer, tags, zone, subnets)).transpose();
     let (label, stack) = (&owner.label, &owner.stack);
     let needs = [
         (!owner.is_managed()).then(|| format!("Tag {label} with {MANAGED_BY}={stack}.")),
@@ -144,7 +150,7 @@ pub(super) fn missing_zone(
         subnet.as_ref().err().map(|refusal| refusal.next.clone()),
     ];
     let needs: Vec<String> = needs.into_iter().flatten().collect();
-    let either = format!("{by_hand} Or, for Usher to add it: {}", needs.join(" "));
+    let either = format!("{add_manually} Or, for Usher to add it: {}", needs.join(" "));
     match subnet {
         Err(refusal) => ZoneNotEnabled.error(refusal.message, either),
         Ok(_) if !needs.is_empty() => {
@@ -152,12 +158,12 @@ pub(super) fn missing_zone(
         }
         Ok(subnet) => {
             let with = subnet.map(|subnet| format!(", with {subnet}")).unwrap_or_default();
-            let unless = match gap.evacuated {
+            let unless = match missing.was_removed {
                 None => ", unless it was evacuated (the stack's table could not be read)",
                 Some(_) => "",
             };
             ZoneNotEnabled.at(
-                curable,
+                if_fixable,
                 format!("{lacks}. Usher enables it when it next registers an instance there{with}{unless}"),
                 format!("Let Usher do it, or add {zone} wherever {name} is defined, so that nothing drifts."),
             )

@@ -5,11 +5,12 @@ use serde::Serialize;
 use super::facts::{Dependants, Tagged};
 use crate::model::text::{joined, shell_word};
 use crate::model::{
-    Balancer, BalancerId, BalancerRef, Mode, Report, Stack, TargetType, Volume, VolumeState, tags,
+    Balancer, BalancerId, BalancerRef, Mode, Report, Stack, TargetType, Volume, VolumeRecord,
+    VolumeState, tags,
 };
 
 #[derive(Debug, Serialize)]
-pub struct Departure {
+pub struct UninstallReport {
     pub version: u32,
     pub stack: String,
     /// Whether the stack can be deleted now.
@@ -52,7 +53,7 @@ impl DependantKind {
     }
 }
 
-pub(super) fn departure(found: &Dependants, stack: &Stack) -> Departure {
+pub(super) fn report(found: &Dependants, stack: &Stack) -> UninstallReport {
     let dependants: Vec<Dependant> = [holds, routes, waits, hooks, unfinished_volumes]
         .iter()
         .flat_map(|rule| rule(found, stack))
@@ -63,14 +64,15 @@ pub(super) fn departure(found: &Dependants, stack: &Stack) -> Departure {
             "Nothing of the table {stack}, which does not exist; holds and waits are unknown"
         ),
     };
-    let loose = found.volumes.iter().filter(|it| is_loose(it) && !is_unfinished(found, it));
+    let unattached =
+        found.volumes.iter().filter(|it| is_unattached(it) && !is_unfinished(found, it));
     let stays = ["Every registration, every zone that Usher enabled, and the logs".into(), table];
-    Departure {
+    UninstallReport {
         version: Report::VERSION,
         stack: stack.to_string(),
         ready: dependants.is_empty(),
         dependants,
-        stays: stays.into_iter().chain(loose.map(|it| describe(found, it))).collect(),
+        stays: stays.into_iter().chain(unattached.map(|it| describe(found, it))).collect(),
     }
 }
 
@@ -113,7 +115,7 @@ fn routes(found: &Dependants, _: &Stack) -> Vec<Dependant> {
 /// `None` if Auto Scaling has it attached already.
 fn route(owner: &Tagged, reference: &BalancerRef, balancer: &Balancer) -> Option<Dependant> {
     let (name, id) = (&owner.name, &balancer.id);
-    let obstacle = match &owner.group {
+    let unsupported = match &owner.group {
         None => Some("an instance outside a group"),
         Some(_) if balancer.target_type != TargetType::Instance => Some("an ip target group"),
         Some(_) if reference.port.is_some_and(|port| Some(port) != balancer.port) => {
@@ -127,7 +129,7 @@ fn route(owner: &Tagged, reference: &BalancerRef, balancer: &Balancer) -> Option
         BalancerId::Classic(_) => ("attach-load-balancers", "load-balancer-names"),
         BalancerId::TargetGroup(_) => ("attach-load-balancer-target-groups", "target-group-arns"),
     };
-    let advice = obstacle.map(|what| {
+    let advice = unsupported.map(|what| {
         format!(
             ", and Auto Scaling cannot serve {what}; find it another way, and take it out of {}",
             tags::BALANCERS
@@ -192,23 +194,23 @@ fn unfinished_volumes(found: &Dependants, _: &Stack) -> Vec<Dependant> {
         kind: DependantKind::Volume,
         subject: volume.id.clone(),
         message: describe(found, volume) + ", and was never handed over",
-        command: is_loose(volume)
+        command: is_unattached(volume)
             .then(|| format!("aws ec2 delete-volume --volume-id {}", volume.id)),
     });
     listed.collect()
 }
 
-fn is_loose(volume: &Volume) -> bool {
+fn is_unattached(volume: &Volume) -> bool {
     volume.attachments.is_empty() && volume.state != VolumeState::Gone
 }
 
 fn is_unfinished(found: &Dependants, volume: &Volume) -> bool {
     let record = volume.tags.get(Volume::TOKEN_TAG).and_then(|it| found.volume_records.get(it));
-    volume.state != VolumeState::Gone && record.is_some_and(crate::decide::repair::may_have_leaked)
+    volume.state != VolumeState::Gone && record.is_some_and(VolumeRecord::may_have_leaked)
 }
 
 fn describe(found: &Dependants, volume: &Volume) -> String {
-    let place = volume.attachments.first().map_or("nothing", |it| &it.instance);
+    let instance = volume.attachments.first().map_or("nothing", |it| &it.instance);
     let age = found.now - volume.created;
-    format!("{} ({} GiB, {age} old) is attached to {place}", volume.id, volume.size)
+    format!("{} ({} GiB, {age} old) is attached to {instance}", volume.id, volume.size)
 }

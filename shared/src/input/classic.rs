@@ -14,10 +14,10 @@ use crate::model::{
     Attributes, CheckSpec, ClassicSpec, Failure, InstanceId, Listener, Scheme, Span, Subject, text,
 };
 
-const MOST_LISTENERS: usize = 100;
+const MAX_LISTENERS: usize = 100;
 /// Keeps the report within what a failed execution's cause can hold.
-const MOST_INSTANCES: usize = 200;
-const MOST_ZONES: usize = 20;
+const MAX_INSTANCES: usize = 200;
+const MAX_ZONES: usize = 20;
 
 /// A Classic ELB, created if it does not exist. Lists add; nothing is removed.
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -85,10 +85,9 @@ impl ClassicInput {
     pub(super) fn into_subject(self) -> Result<Subject, Failure> {
         let schemes = [Scheme::InternetFacing, Scheme::Internal].map(|it| (it.name(), it));
         let scheme = self.scheme.map(|scheme| text::one_of(&scheme.0, &schemes));
-        let zones =
-            names("availability_zones", self.availability_zones, MOST_ZONES, str::to_owned)?;
+        let zones = names("availability_zones", self.availability_zones, MAX_ZONES, str::to_owned)?;
         // AWS writes ids in lower case, so another case must not read as a difference.
-        let subnets = names("subnets", self.subnets, MOST_ZONES, str::to_lowercase)?;
+        let subnets = names("subnets", self.subnets, MAX_ZONES, str::to_lowercase)?;
         if !zones.is_empty() && !subnets.is_empty() {
             return Err(bad("subnets", "give availability_zones or subnets, not both"));
         }
@@ -101,7 +100,7 @@ impl ClassicInput {
             security_groups: names(
                 "security_groups",
                 self.security_groups,
-                ClassicSpec::MOST_SECURITY_GROUPS,
+                ClassicSpec::MAX_SECURITY_GROUPS,
                 str::to_lowercase,
             )?,
             listeners: listeners(self.listeners.unwrap_or_default())?,
@@ -111,7 +110,7 @@ impl ClassicInput {
                 idle_timeout: seconds("idle_timeout", self.idle_timeout, 1..=4000)?,
                 draining_timeout: seconds("draining_timeout", self.draining_timeout, 0..=3600)?,
             },
-            instances: distinct("instances", instances, MOST_INSTANCES)?,
+            instances: distinct("instances", instances, MAX_INSTANCES)?,
             tags: tags(self.tags.unwrap_or_default())?,
         })))
     }
@@ -137,8 +136,8 @@ fn name(name: String) -> Result<String, Failure> {
 fn names(
     field: &str,
     list: Option<List<String>>,
-    most: usize,
-    spelt: fn(&str) -> String,
+    max: usize,
+    normalize: fn(&str) -> String,
 ) -> Result<Vec<String>, Failure> {
     let list = list.map(|list| list.0).unwrap_or_default();
     let legal = |name: &str| {
@@ -148,22 +147,22 @@ fn names(
     if let Some(name) = list.iter().find(|name| !legal(name)) {
         return Err(bad(field, &format!("{name:?} is not a name or an id")));
     }
-    distinct(field, list.iter().map(|name| spelt(name)), most)
+    distinct(field, list.iter().map(|name| normalize(name)), max)
 }
 
 fn distinct<T: Ord>(
     field: &str,
     items: impl Iterator<Item = T>,
-    most: usize,
+    max: usize,
 ) -> Result<Vec<T>, Failure> {
     let items: BTreeSet<T> = items.collect();
-    at_most(field, items.len(), most)?;
+    at_most(field, items.len(), max)?;
     Ok(items.into_iter().collect())
 }
 
-fn at_most(field: &str, count: usize, most: usize) -> Result<(), Failure> {
-    if count > most {
-        return Err(bad(field, &format!("has {count}, over the limit of {most}")));
+fn at_most(field: &str, count: usize, max: usize) -> Result<(), Failure> {
+    if count > max {
+        return Err(bad(field, &format!("has {count}, over the limit of {max}")));
     }
     Ok(())
 }
@@ -192,7 +191,7 @@ fn protocol(text: &str) -> Result<&'static str, String> {
 }
 
 fn listeners(given: Vec<ListenerInput>) -> Result<Vec<Listener>, Failure> {
-    at_most("listeners", given.len(), MOST_LISTENERS)?;
+    at_most("listeners", given.len(), MAX_LISTENERS)?;
     let mut by_port = BTreeMap::new();
     for (index, input) in given.into_iter().enumerate() {
         let path = format!("listeners[{index}]");
@@ -208,21 +207,21 @@ fn listeners(given: Vec<ListenerInput>) -> Result<Vec<Listener>, Failure> {
 impl ListenerInput {
     fn read(self, path: &str) -> Result<Listener, Failure> {
         let at = |field: &str| format!("{path}.{field}");
-        let front = protocol(&self.protocol.0).map_err(|cause| bad(&at("protocol"), &cause))?;
-        let back = self.instance_protocol.map_or(Ok(Listener::plain(front)), |it| protocol(&it.0));
-        let back = back.map_err(|cause| bad(&at("instance_protocol"), &cause))?;
-        if Listener::plain(front) != Listener::plain(back) {
-            return Err(bad(&at("instance_protocol"), &format!("{front} cannot lead to {back}")));
+        let outer = protocol(&self.protocol.0).map_err(|cause| bad(&at("protocol"), &cause))?;
+        let inner = self.instance_protocol.map_or(Ok(Listener::plain(outer)), |it| protocol(&it.0));
+        let inner = inner.map_err(|cause| bad(&at("instance_protocol"), &cause))?;
+        if Listener::plain(outer) != Listener::plain(inner) {
+            return Err(bad(&at("instance_protocol"), &format!("{outer} cannot lead to {inner}")));
         }
-        let secure = front != Listener::plain(front);
+        let secure = outer != Listener::plain(outer);
         if secure != self.certificate.is_some() {
             let verb = if secure { "needs a" } else { "takes no" };
-            return Err(bad(&at("certificate"), &format!("{front} {verb} certificate")));
+            return Err(bad(&at("certificate"), &format!("{outer} {verb} certificate")));
         }
         Ok(Listener {
-            protocol: front.into(),
+            protocol: outer.into(),
             port: port(&at("port"), self.port)?,
-            instance_protocol: back.into(),
+            instance_protocol: inner.into(),
             instance_port: port(&at("instance_port"), self.instance_port.unwrap_or(self.port))?,
             certificate: self.certificate.map(|arn| arn.0),
         })
@@ -269,7 +268,7 @@ fn target(text: &str) -> Option<String> {
 }
 
 fn tags(given: BTreeMap<String, TagValue>) -> Result<Tags, Failure> {
-    at_most("tags", given.len(), ClassicSpec::MOST_TAGS)?;
+    at_most("tags", given.len(), ClassicSpec::MAX_TAGS)?;
     let fits = |text: &str, length: RangeInclusive<usize>| {
         length.contains(&text.chars().count())
             && text.chars().all(|c| c.is_alphanumeric() || " _.:/=+-@".contains(c))

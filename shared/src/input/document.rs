@@ -5,16 +5,19 @@ use std::fmt;
 
 use serde::de::{DeserializeSeed, Deserializer, Error, MapAccess, SeqAccess, Visitor};
 use serde_json::{Map, Value};
+use serde_saphyr::ExternalMessageSource;
+use serde_saphyr::granit_parser::ErrorKind;
 
 use crate::model::Failure;
 
-const DEEPEST: usize = 32;
+const MAX_DEPTH: usize = 32;
 
-/// What a value counts for besides its text: about the least that one takes in a real document.
-const VALUE_COST: usize = 6;
+/// Added to the size for each value, besides its text. About the least that one takes in a file.
+const BYTES_PER_VALUE: usize = 6;
 
-/// JSON comes to at most three times its length, so only YAML's aliases can pass this.
-const GROWTH: usize = 4;
+/// How many times its own length a message may be once expanded. JSON counts for at most three
+/// times its length, so only YAML's aliases can exceed this.
+const MAX_EXPANSION: usize = 4;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Limit {
@@ -44,45 +47,49 @@ impl fmt::Display for Limit {
     }
 }
 
-/// How much a document may come to once it is expanded.
+/// How large a document may be once its aliases are expanded.
 #[derive(Clone, Copy)]
-enum Room {
-    Whole(Limit),
+enum SizeLimit {
+    Document(Limit),
     /// For a message of this length inside an event.
-    Share(usize),
+    Message(usize),
 }
 
-impl Room {
+impl SizeLimit {
     fn bytes(self) -> usize {
         match self {
-            Self::Whole(limit) => limit.bytes(),
-            Self::Share(length) => (length * GROWTH + VALUE_COST).min(Limit::Event.bytes()),
+            Self::Document(limit) => limit.bytes(),
+            Self::Message(length) => {
+                (length * MAX_EXPANSION + BYTES_PER_VALUE).min(Limit::Event.bytes())
+            }
         }
     }
 
     fn exceeded(self) -> String {
         match self {
-            Self::Share(_) if self.bytes() < Limit::Event.bytes() => {
-                format!("larger than the limit of {GROWTH} times its own length for a message")
+            Self::Message(_) if self.bytes() < Limit::Event.bytes() => {
+                format!(
+                    "larger than the limit of {MAX_EXPANSION} times its own length for a message"
+                )
             }
-            Self::Share(_) => Limit::Event.exceeded(),
-            Self::Whole(limit) => limit.exceeded(),
+            Self::Message(_) => Limit::Event.exceeded(),
+            Self::Document(limit) => limit.exceeded(),
         }
     }
 }
 
 /// Reads JSON or YAML, in UTF-8 or in UTF-16 with a byte order mark.
 pub fn read_document(bytes: &[u8], limit: Limit) -> Result<Value, Failure> {
-    read(bytes, limit, Room::Whole(limit))
+    read(bytes, limit, SizeLimit::Document(limit))
 }
 
-/// Reads a message that an event carries as text. Its room follows from its own length, so the
-/// event's limit bounds a whole batch, and no message can use up the room of another.
+/// Reads a message that an event carries as text. Its limit follows from its own length, so the
+/// event's limit bounds a whole batch, and one large message cannot make another fail.
 pub(super) fn read_message(text: &str) -> Result<Value, Failure> {
-    read(text.as_bytes(), Limit::Event, Room::Share(text.len()))
+    read(text.as_bytes(), Limit::Event, SizeLimit::Message(text.len()))
 }
 
-fn read(bytes: &[u8], limit: Limit, room: Room) -> Result<Value, Failure> {
+fn read(bytes: &[u8], limit: Limit, size_limit: SizeLimit) -> Result<Value, Failure> {
     if bytes.len() > limit.bytes() {
         return Err(Failure::invalid(limit.exceeded()));
     }
@@ -90,8 +97,8 @@ fn read(bytes: &[u8], limit: Limit, room: Room) -> Result<Value, Failure> {
     if malformed || text.contains('\0') {
         return Err(Failure::invalid("not text in UTF-8, or in UTF-16 with a byte order mark"));
     }
-    let spent = Cell::new(0);
-    let reader = Bounded { depth: 0, room, spent: &spent };
+    let size = Cell::new(0);
+    let reader = Bounded { depth: 0, size_limit, size: &size };
     let value = if looks_like_json(&text) {
         let mut json = serde_json::Deserializer::from_str(&text);
         let read = reader.deserialize(&mut json).and_then(|value| json.end().map(|()| value));
@@ -102,16 +109,15 @@ fn read(bytes: &[u8], limit: Limit, room: Room) -> Result<Value, Failure> {
         serde_saphyr::with_deserializer_from_str_with_options(&text, options, |yaml| {
             reader.deserialize(yaml)
         })
-        .map_err(|error| match error.to_string() {
-            // The scanner reads ahead, and so can meet its own, higher limit first.
-            cause if cause.contains("recursion limit") => too_deep(),
-            cause => format!("malformed YAML: {cause}"),
+        .map_err(|error| match is_nesting_error(&error) {
+            true => too_deep(),
+            false => format!("malformed YAML: {error}"),
         })
     };
     match value.map_err(Failure::invalid)? {
         Value::Null => Err(Failure::invalid("the document is empty")),
         Value::Object(mut fields) => {
-            // It is there for an editor.
+            // Only editors use this field.
             fields.shift_remove("$schema");
             Ok(fields.into())
         }
@@ -124,12 +130,19 @@ pub(crate) fn check_limits(value: &Value, limit: Limit) -> Result<(), Failure> {
     if value.to_string().len() > limit.bytes() {
         return Err(Failure::invalid(limit.exceeded()));
     }
-    let reader = Bounded { depth: 0, room: Room::Whole(limit), spent: &Cell::new(0) };
+    let reader = Bounded { depth: 0, size_limit: SizeLimit::Document(limit), size: &Cell::new(0) };
     reader.deserialize(value).map(drop).map_err(|error| Failure::invalid(error.to_string()))
 }
 
+/// The YAML scanner reads ahead, so it can reach its own, higher limit on depth before [`Bounded`]
+/// reaches Usher's.
+fn is_nesting_error(error: &serde_saphyr::Error) -> bool {
+    let serde_saphyr::Error::ExternalMessage { source, .. } = error else { return false };
+    matches!(&**source, ExternalMessageSource::Parser(cause) if matches!(cause.kind(), ErrorKind::RecursionLimitExceeded))
+}
+
 fn too_deep() -> String {
-    format!("nested deeper than the limit of {DEEPEST} levels")
+    format!("nested deeper than the limit of {MAX_DEPTH} levels")
 }
 
 /// YAML would accept some broken JSON and give it a meaning that nobody intended.
@@ -143,21 +156,21 @@ fn looks_like_json(text: &str) -> bool {
 #[derive(Clone, Copy)]
 struct Bounded<'a> {
     depth: usize,
-    room: Room,
-    spent: &'a Cell<usize>,
+    size_limit: SizeLimit,
+    size: &'a Cell<usize>,
 }
 
 impl Bounded<'_> {
-    fn spend<E: Error>(self, bytes: usize) -> Result<(), E> {
-        self.spent.set(self.spent.get() + bytes);
-        if self.spent.get() > self.room.bytes() {
-            return Err(E::custom(format!("once expanded, {}", self.room.exceeded())));
+    fn count<E: Error>(self, bytes: usize) -> Result<(), E> {
+        self.size.set(self.size.get() + bytes);
+        if self.size.get() > self.size_limit.bytes() {
+            return Err(E::custom(format!("once expanded, {}", self.size_limit.exceeded())));
         }
         Ok(())
     }
 
     fn inside<E: Error>(self) -> Result<Self, E> {
-        if self.depth >= DEEPEST {
+        if self.depth >= MAX_DEPTH {
             return Err(E::custom(too_deep()));
         }
         Ok(Self { depth: self.depth + 1, ..self })
@@ -168,7 +181,7 @@ impl<'de> DeserializeSeed<'de> for Bounded<'_> {
     type Value = Value;
 
     fn deserialize<D: Deserializer<'de>>(self, from: D) -> Result<Value, D::Error> {
-        self.spend(VALUE_COST)?;
+        self.count(BYTES_PER_VALUE)?;
         from.deserialize_any(self)
     }
 }
@@ -205,7 +218,7 @@ impl<'de> Visitor<'de> for Bounded<'_> {
     }
 
     fn visit_str<E: Error>(self, value: &str) -> Result<Value, E> {
-        self.spend(value.len())?;
+        self.count(value.len())?;
         Ok(value.into())
     }
 
@@ -222,7 +235,7 @@ impl<'de> Visitor<'de> for Bounded<'_> {
         let inside = self.inside()?;
         let mut map = Map::new();
         while let Some(key) = entries.next_key::<String>()? {
-            self.spend(key.len())?;
+            self.count(key.len())?;
             if map.contains_key(&key) {
                 return Err(A::Error::custom(format!("the field {key:?} is given twice")));
             }
@@ -269,6 +282,7 @@ mod tests {
             (" \n", "empty"),
             ("a\0b", "not text"),
             (&"[".repeat(40), "limit of 32 levels"),
+            (&format!("a: {}", "[".repeat(60_000)), "limit of 32 levels"),
             (&" ".repeat(70_000), "limit of 64 KiB"),
         ] {
             assert!(refusal(text).contains(cause), "{}", refusal(text));

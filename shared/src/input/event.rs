@@ -32,7 +32,7 @@ pub enum Event {
     Ignored(String),
 }
 
-/// What one invocation was handed.
+/// The events in the payload of one invocation.
 #[derive(Debug)]
 pub enum Delivery {
     Single(Event),
@@ -42,22 +42,22 @@ pub enum Delivery {
 
 #[derive(Debug)]
 pub struct Record {
-    /// Set for SQS, which can take back single messages.
+    /// Set for SQS, which can deliver a single message of a batch again.
     pub message_id: Option<String>,
     pub event: Result<Event, Failure>,
 }
 
 /// Whether a document is meant as an event and not as an input.
 pub fn is_event(value: &Value) -> bool {
-    let marks = ["detail-type", "detail", "source", "Records", "Message"];
-    marks.iter().chain(&NOTIFICATION_MARKS).any(|field| value.get(field).is_some())
+    let fields = ["detail-type", "detail", "source", "Records", "Message"];
+    fields.iter().chain(&NOTIFICATION_FIELDS).any(|field| value.get(field).is_some())
 }
 
-const NOTIFICATION_MARKS: [&str; 4] =
+const NOTIFICATION_FIELDS: [&str; 4] =
     ["LifecycleTransition", "LifecycleActionToken", "AutoScalingGroupName", "Event"];
 
 /// The largest batch that Lambda can be set to deliver.
-const MOST_RECORDS: usize = 10_000;
+const MAX_RECORDS: usize = 10_000;
 
 pub fn read_events(payload: &Value) -> Result<Delivery, Failure> {
     check_limits(payload, Limit::Event)?;
@@ -65,8 +65,8 @@ pub fn read_events(payload: &Value) -> Result<Delivery, Failure> {
         return event(payload).map(Delivery::Single);
     };
     let records = records.as_array().ok_or_else(|| Failure::invalid("Records: expected a list"))?;
-    if records.len() > MOST_RECORDS {
-        return Err(Failure::invalid(format!("Records: more than the limit of {MOST_RECORDS}")));
+    if records.len() > MAX_RECORDS {
+        return Err(Failure::invalid(format!("Records: more than the limit of {MAX_RECORDS}")));
     }
     Ok(Delivery::Batch(records.iter().enumerate().map(|(index, r)| record(index, r)).collect()))
 }
@@ -103,7 +103,7 @@ fn bare_event(value: &Value) -> Result<Event, Failure> {
             _ => format!("{kind:?} is a notification, not a lifecycle action"),
         }));
     }
-    if NOTIFICATION_MARKS.iter().any(|field| value.get(field).is_some()) {
+    if NOTIFICATION_FIELDS.iter().any(|field| value.get(field).is_some()) {
         return hook("", value);
     }
     let envelope: EventBridgeEvent = from_value(value)?;
@@ -139,8 +139,8 @@ const KINDS: [(&str, &str, Kind); 4] = [
     ("EC2 Spot Instance Interruption Warning", "aws.ec2", Kind::SpotWarning),
 ];
 
-/// Events that arrive beside Usher's own, by the start of their `detail-type`.
-const NEIGHBOURS: [(&str, &str); 6] = [
+/// Related events that need no action, by the start of their `detail-type`, each with the reason.
+const IGNORED_EVENTS: [(&str, &str); 6] = [
     ("EC2 Instance Launch ", "Usher acts on the lifecycle hook, which comes first"),
     ("EC2 Instance Terminate ", "Usher acts on the lifecycle hook, which comes first"),
     ("EC2 Instance Detach ", "a detached instance keeps its place on unattached balancers"),
@@ -150,7 +150,8 @@ const NEIGHBOURS: [(&str, &str); 6] = [
 ];
 
 fn unhandled(detail_type: &str) -> Result<Event, Failure> {
-    if let Some((_, why)) = NEIGHBOURS.iter().find(|(start, _)| detail_type.starts_with(start)) {
+    if let Some((_, why)) = IGNORED_EVENTS.iter().find(|(start, _)| detail_type.starts_with(start))
+    {
         return Ok(Event::Ignored(format!("{detail_type:?} needs no action: {why}")));
     }
     Err(Failure::invalid(format!(
@@ -187,10 +188,11 @@ fn hook(path: &str, detail: &Value) -> Result<Event, Failure> {
     };
     let name =
         |field, value: &str| super::scalars::name(value).map_err(|cause| invalid(field, cause));
-    let place = |field, value: Option<String>| {
-        let places = ["EC2", "AutoScalingGroup", "WarmPool"].map(|place| (place, place));
-        let place = value.map(|value| text::one_of(&value, &places).map(str::to_owned));
-        place.transpose().map_err(|cause| invalid(field, cause))
+    let location = |field, value: Option<String>| {
+        let locations =
+            ["EC2", "AutoScalingGroup", "WarmPool"].map(|location| (location, location));
+        let location = value.map(|value| text::one_of(&value, &locations).map(str::to_owned));
+        location.transpose().map_err(|cause| invalid(field, cause))
     };
     let transition = &detail.lifecycle_transition;
     Ok(Event::Hook {
@@ -205,8 +207,8 @@ fn hook(path: &str, detail: &Value) -> Result<Event, Failure> {
             group: name("AutoScalingGroupName", &detail.auto_scaling_group_name)?,
             name: name("LifecycleHookName", &detail.lifecycle_hook_name)?,
             token: Some(name("LifecycleActionToken", &detail.lifecycle_action_token)?),
-            origin: place("Origin", detail.origin)?,
-            destination: place("Destination", detail.destination)?,
+            origin: location("Origin", detail.origin)?,
+            destination: location("Destination", detail.destination)?,
         },
     })
 }
@@ -282,8 +284,8 @@ mod tests {
     #[test]
     fn messages_that_expand_are_refused_and_cost_the_good_ones_nothing() {
         let aliases = vec!["*a"; 90].join(",");
-        let swollen = format!("Event: x\na: &a {}\nb: [{aliases}]\n", "x".repeat(5000));
-        assert!(super::super::read_document(swollen.as_bytes(), Limit::Event).is_ok());
+        let expanding = format!("Event: x\na: &a {}\nb: [{aliases}]\n", "x".repeat(5000));
+        assert!(super::super::read_document(expanding.as_bytes(), Limit::Event).is_ok());
         let routes = |text: &str| {
             let through_both = json!({"Message": text}).to_string();
             [
@@ -292,7 +294,7 @@ mod tests {
                 json!({"body": through_both}),
             ]
         };
-        let mut records: Vec<Value> = (0..20).flat_map(|_| routes(&swollen)).collect();
+        let mut records: Vec<Value> = (0..20).flat_map(|_| routes(&expanding)).collect();
         records.extend(routes(&detail().to_string()));
         let batch = events(&json!({"Records": records}));
         for (index, read) in batch[..60].iter().enumerate() {

@@ -122,12 +122,12 @@ fn balancers(
             return Err(invalid("ec2_elbs", "is another name for balancers; give one"));
         }
     };
-    let most = Request::MAX_BALANCERS;
+    let max = Request::MAX_BALANCERS;
     match balancers.len() {
         // An unset variable in a pipeline must not come to mean every balancer.
         0 => Err(invalid(field, "is empty; leave it out to mean all of the instance's balancers")),
-        count if count > most => {
-            Err(invalid(field, &format!("has {count} items, over the limit of {most}")))
+        count if count > max => {
+            Err(invalid(field, &format!("has {count} items, over the limit of {max}")))
         }
         _ => Ok(balancers),
     }

@@ -52,7 +52,8 @@ pub(super) fn kind(value: &Value) -> &'static str {
     }
 }
 
-/// Serde gives the known names only inside its message.
+/// Adds a suggestion to an error about an unknown name. `serde_json` has no typed form of that
+/// error: the known names are only in its text.
 fn reworded(message: &str) -> String {
     let unknown =
         [("unknown field `", "field"), ("unknown variant `", "name")].into_iter().find_map(

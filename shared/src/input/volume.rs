@@ -50,21 +50,23 @@ pub(super) fn read_volumes(path: &str, list: &Value) -> Result<Vec<VolumeSpec>, 
 
 impl VolumeInput {
     fn into_spec(self, path: &str) -> Result<VolumeSpec, Failure> {
-        let flawed = |(field, cause): (&str, String)| invalid(&format!("{path}.{field}"), &cause);
-        let usual = VolumeSpec::at(self.device.0.parse().map_err(|it| flawed(("device", it)))?);
+        let bad_field =
+            |(field, cause): (&str, String)| invalid(&format!("{path}.{field}"), &cause);
+        let default =
+            VolumeSpec::at(self.device.0.parse().map_err(|it| bad_field(("device", it)))?);
         let spec = VolumeSpec {
-            device: usual.device,
+            device: default.device,
             size: self.size.map(|count| count.0),
-            kind: self.kind.map_or(usual.kind, |name| name.0.to_lowercase()),
+            kind: self.kind.map_or(default.kind, |name| name.0.to_lowercase()),
             iops: self.iops.map(|count| count.0),
             throughput: self.throughput.map(|count| count.0),
             snapshot: self.snapshot_id.map(|name| name.0.to_lowercase()),
-            encrypted: self.encrypted.map_or(usual.encrypted, |flag| flag.0),
+            encrypted: self.encrypted.map_or(default.encrypted, |flag| flag.0),
             kms_key: self.kms_key_id.map(|name| name.0),
             delete_on_termination: (self.delete_on_termination)
-                .map_or(usual.delete_on_termination, |flag| flag.0),
+                .map_or(default.delete_on_termination, |flag| flag.0),
         };
-        spec.check().map_err(flawed)?;
+        spec.check().map_err(bad_field)?;
         Ok(spec)
     }
 }

@@ -19,14 +19,15 @@ pub struct Balancer {
 }
 
 impl Balancer {
-    /// The id under which it could hold an instance that has this VPC and address.
+    /// The target id that an instance would have here: its instance id or its address. `None` if
+    /// it cannot be a target here.
     pub(crate) fn target_for(
         &self,
         id: &InstanceId,
         vpc: Option<&str>,
         address: Option<&str>,
     ) -> Option<String> {
-        // The same address in another VPC is someone else.
+        // The same address in another VPC belongs to another machine.
         let same_vpc = self.vpc.as_deref() == vpc;
         match self.target_type {
             TargetType::Instance if same_vpc || vpc.is_none() => Some(id.to_string()),
@@ -82,7 +83,7 @@ impl LoadBalancerId {
     }
 }
 
-/// The load balancer in front of a [`Balancer`]. A Classic ELB is its own.
+/// The load balancer in front of a [`Balancer`]. A Classic ELB is both.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct LoadBalancer {
     pub id: LoadBalancerId,
@@ -115,9 +116,9 @@ pub struct SubnetMapping {
 pub struct BalancerFacts {
     pub balancer: Balancer,
     pub tags: Tags,
-    /// Read when joining.
+    /// Read only for a registration.
     pub front: Option<LoadBalancer>,
-    /// Read when leaving, or when the launch may be abandoned.
+    /// Read only for a removal, or when the launch may be abandoned.
     pub draining: Option<Span>,
 }
 

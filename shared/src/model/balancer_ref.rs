@@ -4,8 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
-
-use super::ids::serde_as_text;
+use serde_with::{DeserializeFromStr, SerializeDisplay};
 
 /// A Classic ELB by its name, or a target group by its ARN.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -15,8 +14,8 @@ pub enum BalancerId {
     TargetGroup(String),
 }
 
-/// The kinds of balancer. Always `match` on it with no wildcard, so that the compiler finds every
-/// place that a new kind must handle.
+/// The kinds of balancer. Always `match` on it with no wildcard, so that the compiler finds all the
+/// code that must handle a new kind.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Family {
     Classic,
@@ -107,16 +106,15 @@ impl BalancerName {
 }
 
 /// `NAME`, `elb/NAME`, `tg/NAME` or an ARN, with `:PORT` for a target group.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, SerializeDisplay, DeserializeFromStr)]
 pub struct BalancerRef {
     pub name: BalancerName,
     pub port: Option<u16>,
 }
-serde_as_text!(BalancerRef);
 
 impl From<BalancerPort> for BalancerRef {
-    fn from(place: BalancerPort) -> Self {
-        Self { name: BalancerName::Exact(place.balancer), port: place.port }
+    fn from(BalancerPort { balancer, port }: BalancerPort) -> Self {
+        Self { name: BalancerName::Exact(balancer), port }
     }
 }
 

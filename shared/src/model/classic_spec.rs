@@ -25,8 +25,8 @@ pub struct ClassicSpec {
 impl ClassicSpec {
     /// The subject's name in an input, with which the path of each of its fields begins.
     pub const FIELD: &str = "classic_load_balancer";
-    pub const MOST_SECURITY_GROUPS: usize = 5;
-    pub const MOST_TAGS: usize = 50;
+    pub const MAX_SECURITY_GROUPS: usize = 5;
+    pub const MAX_TAGS: usize = 50;
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -57,7 +57,7 @@ pub struct Listener {
 }
 
 impl Listener {
-    /// What AWS speaks to instances behind `protocol` unless it is told otherwise.
+    /// The default instance protocol for a listener with `protocol`.
     pub fn plain(protocol: &str) -> &'static str {
         if protocol.starts_with("HTTP") { "HTTP" } else { "TCP" }
     }
@@ -128,7 +128,7 @@ impl fmt::Display for ClassicCheck {
     }
 }
 
-/// `None` is not asked for, or not read.
+/// `None` means that the attribute was not asked for, or was not read.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Attributes {
     pub cross_zone: Option<bool>,
@@ -150,10 +150,10 @@ impl Attributes {
     }
 }
 
-/// A Classic ELB as it stands.
+/// A Classic ELB as AWS describes it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ClassicElb {
-    /// It has a DNS name. Until then a slow cloud takes no writes for it.
+    /// It has a DNS name. Until then, some AWS-compatible clouds refuse writes to it.
     pub ready: bool,
     pub scheme: Scheme,
     pub vpc: Option<String>,
@@ -169,7 +169,7 @@ pub struct ClassicElb {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct SubnetPlace {
+pub struct SubnetLocation {
     pub id: String,
     pub vpc: String,
     pub zone: String,
@@ -195,7 +195,7 @@ pub enum ClassicWrite {
 }
 
 impl ClassicWrite {
-    /// The part of the balancer that it supplies.
+    /// The part of the balancer that it creates or changes.
     pub fn part(&self) -> &'static str {
         match self {
             Self::Create(_) => "creation",

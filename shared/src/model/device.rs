@@ -3,20 +3,18 @@
 use std::fmt;
 use std::str::FromStr;
 
-use serde::{Deserialize, Serialize};
-
-use super::ids::serde_as_text;
+use serde_with::{DeserializeFromStr, SerializeDisplay};
 
 /// Always with its `/dev/`.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, SerializeDisplay, DeserializeFromStr)]
 pub struct Device(String);
-serde_as_text!(Device);
 
 impl Device {
     pub fn as_str(&self) -> &str {
         &self.0
     }
 
+    /// The letters that tell one device from another: `f` for both `/dev/sdf` and `/dev/xvdf`.
     pub(crate) fn slot(&self) -> &str {
         slot(&self.0)
     }

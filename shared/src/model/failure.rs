@@ -43,7 +43,7 @@ pub enum Code {
     AwsUnavailable,
 }
 
-/// What kind of ending a code is. The number is the exit code of the command line.
+/// The kind of failure that a code stands for. The number is the exit code of the command line.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Class {
     Failed = 1,
@@ -93,14 +93,14 @@ impl Code {
     pub fn because(self, message: impl AsRef<str>, next: impl AsRef<str>) -> Failure {
         Failure {
             code: self,
-            message: clipped(message.as_ref(), LONGEST_MESSAGE),
-            next: clipped(next.as_ref(), LONGEST_MESSAGE),
+            message: clipped(message.as_ref(), MAX_MESSAGE_LENGTH),
+            next: clipped(next.as_ref(), MAX_MESSAGE_LENGTH),
         }
     }
 }
 
 /// Keeps the state of an execution with 100 failed balancers under Step Functions' 256 KiB.
-const LONGEST_MESSAGE: usize = 800;
+const MAX_MESSAGE_LENGTH: usize = 800;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, thiserror::Error)]
 #[error("{code}: {message}")]
@@ -151,7 +151,7 @@ pub enum WarningCode {
 
 impl WarningCode {
     pub fn because(self, message: impl AsRef<str>) -> Warning {
-        Warning { code: self, message: clipped(message.as_ref(), LONGEST_MESSAGE) }
+        Warning { code: self, message: clipped(message.as_ref(), MAX_MESSAGE_LENGTH) }
     }
 }
 

@@ -32,7 +32,7 @@ pub struct Member {
     pub lifecycle: Lifecycle,
 }
 
-/// A lifecycle state in AWS's words. The list grows, so it is asked questions and not matched.
+/// A lifecycle state in AWS's words. AWS keeps adding states, so this is not an enum.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Lifecycle(pub String);
 
@@ -72,7 +72,7 @@ impl Lifecycle {
         self.is_launching() || self.is_in_service()
     }
 
-    /// Whether a hook of this transition could still be holding the instance.
+    /// Whether a hook of this transition could still be keeping the instance waiting.
     pub(crate) fn may_wait_on(&self, transition: Transition) -> bool {
         match transition {
             Transition::Launch => self.0.ends_with("Pending:Wait"),

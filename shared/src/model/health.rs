@@ -1,12 +1,13 @@
-//! A balancer's verdict on a target, in the same terms for both families.
+//! A target's health, in the same terms for both families.
 
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum HealthState {
+    /// Not registered.
     Absent,
-    /// The balancer has not made up its mind. Also any state that AWS adds later.
+    /// Registered, with no health check result yet. Also any state that AWS adds later.
     Undecided,
     Healthy,
     /// Failing its checks, as a booting instance does too.
@@ -21,13 +22,13 @@ pub enum HealthState {
 }
 
 impl HealthState {
-    /// Whether the target is on the balancer and is not on its way out.
+    /// Whether the target is registered and not draining.
     pub(crate) fn is_registered(self) -> bool {
         !matches!(self, Self::Absent | Self::Draining)
     }
 
-    /// A Classic ELB's verdict. The description decides: reason code `Instance` is also given to
-    /// an instance that is only registering, and a draining one still reads `InService`.
+    /// From a Classic ELB's answer. The description decides, because reason code `Instance` is also
+    /// given to an instance that is only registering, and a draining one still reads `InService`.
     pub(crate) fn of_classic(state: &str, description: &str) -> Self {
         let says = |words| description.contains(words);
         if says("deregistration currently in progress") {
@@ -49,7 +50,7 @@ impl HealthState {
         }
     }
 
-    /// A target group's verdict.
+    /// From a target group's answer.
     pub(crate) fn of_target(state: &str, reason: &str) -> Self {
         match (state, reason) {
             ("healthy", _) => Self::Healthy,
@@ -97,7 +98,7 @@ impl TargetHealth {
 }
 
 /// `state (reason: description)`, without the parts that AWS left empty.
-pub fn evidence(state: &str, reason: &str, description: &str) -> String {
+pub fn health_reason(state: &str, reason: &str, description: &str) -> String {
     let details: Vec<&str> = [reason, description.trim_end_matches('.')]
         .into_iter()
         .filter(|part| !part.is_empty() && *part != "N/A")
@@ -110,8 +111,8 @@ mod tests {
     use super::HealthState::{self, *};
 
     #[test]
-    fn a_classic_verdict_comes_from_the_description() {
-        for (state, description, standing) in [
+    fn classic_health_comes_from_the_description() {
+        for (state, description, expected) in [
             ("InService", "N/A", Healthy),
             ("InService", "Instance deregistration currently in progress.", Draining),
             ("OutOfService", "Instance registration is still in progress", Undecided),
@@ -122,13 +123,13 @@ mod tests {
             ("Unknown", "A transient error occurred. Please try again later.", Undecided),
             ("Thriving", "", Undecided),
         ] {
-            assert_eq!(HealthState::of_classic(state, description), standing, "{description}");
+            assert_eq!(HealthState::of_classic(state, description), expected, "{description}");
         }
     }
 
     #[test]
     fn only_not_registered_means_that_a_target_is_gone() {
-        for (state, reason, standing) in [
+        for (state, reason, expected) in [
             ("unused", "Target.NotRegistered", Absent),
             ("unused", "Target.NotInUse", Unused),
             ("unused", "Target.InvalidState", Down),
@@ -137,7 +138,7 @@ mod tests {
             ("unavailable", "Target.HealthCheckDisabled", Unchecked),
             ("thriving", "", Undecided),
         ] {
-            assert_eq!(HealthState::of_target(state, reason), standing, "{state} {reason}");
+            assert_eq!(HealthState::of_target(state, reason), expected, "{state} {reason}");
         }
     }
 }

@@ -1,4 +1,4 @@
-//! A group's `HealthCheckType`, which is a set and not a word.
+//! A group's `HealthCheckType`, which is a comma-separated set of checks.
 
 use std::collections::BTreeSet;
 use std::fmt;

@@ -1,4 +1,7 @@
-//! Who holds an instance out and why, and which manual request came last.
+//! Holds, which keep automation from registering an instance that was taken out on purpose.
+//!
+//! A manual removal adds a hold, and a manual registration lifts holds. Requests may reach the
+//! table in any order, so both are stored with their start times, and the later request wins.
 
 use std::fmt;
 use std::ops::{Deref, DerefMut};
@@ -8,12 +11,12 @@ use serde::{Deserialize, Serialize};
 use super::{BalancerPort, Hold, InstanceRecord, Time};
 
 /// More manual requests than are ever under way for one instance at once.
-const REQUESTS_KEPT: usize = 8;
+const MAX_REQUESTS_KEPT: usize = 8;
 
 /// An instance's item in the table: its record, and each hold with its cause and owner.
 ///
-/// [`InstanceRecord::hold`] is the sum of the holds. Write the item as this type: writing the
-/// record alone keeps the instance held, and loses who holds it.
+/// [`InstanceRecord::hold`] is all the holds merged into one. Always write the item as this type.
+/// Writing the record alone keeps the instance held, but loses the causes and owners.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(from = "Stored")]
 pub struct InstanceItem {
@@ -57,9 +60,9 @@ pub enum HoldCause {
     Deregister,
     /// A removal that put the member in Standby.
     Standby,
-    /// It failed its registration in Standby.
+    /// A registration failed while the member was in Standby.
     FailedRegistration,
-    /// It lacks a volume. This keeps it from being registered, and never takes it out.
+    /// The instance lacks a volume. This blocks its registration, but never deregisters it.
     FailedVolume,
 }
 
@@ -70,7 +73,8 @@ struct Lift {
     since: Time,
     serial: u64,
     /// `None` for every balancer.
-    places: Option<Vec<BalancerPort>>,
+    #[serde(rename = "places")]
+    ports: Option<Vec<BalancerPort>>,
     through_standby: bool,
     /// The holds stay until the member is healthy and about to leave Standby.
     awaits_standby: bool,
@@ -90,24 +94,24 @@ impl InstanceItem {
     pub(crate) fn holds_lifted_by(
         &self,
         since: Time,
-        places: Option<Vec<BalancerPort>>,
+        ports: Option<Vec<BalancerPort>>,
     ) -> Vec<OwnedHold> {
-        let lift = self.new_lift("", since, places, false);
+        let lift = self.new_lift("", since, ports, false);
         let mut holds = self.holds();
         holds.retain(|hold| hold.clone().after(&lift, &self.taken_from).as_ref() != Some(hold));
         holds
     }
 
     /// Whether such a registration would end every hold for which Usher left it in Standby.
-    pub(crate) fn ends_standby(&self, since: Time, places: Option<Vec<BalancerPort>>) -> bool {
-        let lift = self.new_lift("", since, places, false);
+    pub(crate) fn ends_standby(&self, since: Time, ports: Option<Vec<BalancerPort>>) -> bool {
+        let lift = self.new_lift("", since, ports, false);
         let mut holds = self.holds().into_iter().filter(OwnedHold::keeps_in_standby).peekable();
         holds.peek().is_some() && holds.all(|hold| hold.after(&lift, &self.taken_from).is_none())
     }
 
-    /// Whether someone asked for the instance to be off `place`, so that a sweep may remove it.
-    pub(crate) fn is_taken_out_of(&self, place: &BalancerPort) -> bool {
-        self.holds().iter().any(|hold| hold.takes_out() && covers(&hold.places, Some(place)))
+    /// Whether someone asked for the instance to be off `port`, so that a sweep may remove it.
+    pub(crate) fn is_taken_out_of(&self, port: &BalancerPort) -> bool {
+        self.holds().iter().any(|hold| hold.takes_out() && covers(&hold.places, Some(port)))
     }
 
     /// Whether a manual registration is bringing it out of Standby.
@@ -115,15 +119,10 @@ impl InstanceItem {
         self.lifts.iter().any(|lift| lift.through_standby && self.runs.contains_key(&lift.owner))
     }
 
-    /// The owner of a removal that started after `since` and is about `place`. With no place, it
-    /// must be about every balancer.
-    pub(crate) fn later_removal(
-        &self,
-        since: Time,
-        place: Option<&BalancerPort>,
-    ) -> Option<String> {
-        let later =
-            |it: &OwnedHold| it.takes_out() && it.since > since && covers(&it.places, place);
+    /// The execution of a removal that started after `since` and covers `port`. With no port, the
+    /// removal must cover every balancer.
+    pub(crate) fn later_removal(&self, since: Time, port: Option<&BalancerPort>) -> Option<String> {
+        let later = |it: &OwnedHold| it.takes_out() && it.since > since && covers(&it.places, port);
         self.holds().into_iter().find(later).map(|hold| hold.owner)
     }
 
@@ -131,10 +130,10 @@ impl InstanceItem {
     pub(crate) fn later_registration(
         &self,
         since: Time,
-        place: Option<&BalancerPort>,
+        port: Option<&BalancerPort>,
     ) -> Option<String> {
-        let lift = self.lifts.iter().rfind(|it| it.since > since && covers(&it.places, place))?;
-        let follows = |hold: &OwnedHold| !hold.yields_to(lift) && covers(&hold.places, place);
+        let lift = self.lifts.iter().rfind(|it| it.since > since && covers(&it.ports, port))?;
+        let follows = |hold: &OwnedHold| !hold.is_older_than(lift) && covers(&hold.places, port);
         (!self.holds().iter().any(follows)).then(|| lift.owner.clone())
     }
 
@@ -151,13 +150,13 @@ impl InstanceItem {
         cause: HoldCause,
         owner: &str,
         since: Time,
-        places: Option<Vec<BalancerPort>>,
+        ports: Option<Vec<BalancerPort>>,
     ) {
         self.holds.retain(|hold| hold.owner != owner);
         let serial = self.next_serial();
-        self.holds.push(OwnedHold { cause, owner: owner.into(), since, places, serial });
+        self.holds.push(OwnedHold { cause, owner: owner.into(), since, places: ports, serial });
         self.holds.sort_by_key(|hold| (hold.since, hold.serial));
-        if self.holds.len() > REQUESTS_KEPT {
+        if self.holds.len() > MAX_REQUESTS_KEPT {
             self.merge_oldest_holds();
         }
         self.sum_holds();
@@ -167,13 +166,13 @@ impl InstanceItem {
         &mut self,
         owner: &str,
         since: Time,
-        places: Option<Vec<BalancerPort>>,
+        ports: Option<Vec<BalancerPort>>,
         through_standby: bool,
     ) {
         self.lifts.retain(|lift| lift.owner != owner);
-        self.lifts.push(self.new_lift(owner, since, places, through_standby));
+        self.lifts.push(self.new_lift(owner, since, ports, through_standby));
         self.lifts.sort_by_key(|lift| (lift.since, lift.serial));
-        if self.lifts.len() > REQUESTS_KEPT {
+        if self.lifts.len() > MAX_REQUESTS_KEPT {
             let oldest = self.lifts[0].owner.clone();
             self.finish_lift(&oldest);
             self.lifts.remove(0);
@@ -189,7 +188,8 @@ impl InstanceItem {
         self.sum_holds();
     }
 
-    /// Makes the lift of `owner` permanent. It stays listed, to overrule slower, older removals.
+    /// Deletes the holds that `owner` has lifted. The lift stays listed, so that it also applies
+    /// to an older removal that reaches the table late.
     pub(crate) fn finish_lift(&mut self, owner: &str) {
         if let Some(lift) = self.lifts.iter().find(|it| it.owner == owner && !it.awaits_standby) {
             let holds = std::mem::take(&mut self.holds).into_iter();
@@ -209,7 +209,8 @@ impl InstanceItem {
         self.sum_holds();
     }
 
-    /// Must follow any change of `taken_from`, on which a partly lifted hold depends.
+    /// Recomputes [`InstanceRecord::hold`]. Call it after any change of `taken_from`, on which a
+    /// partly lifted hold depends.
     pub(crate) fn sum_holds(&mut self) {
         self.record.hold = self.sum();
     }
@@ -233,11 +234,11 @@ impl InstanceItem {
         &self,
         owner: &str,
         since: Time,
-        places: Option<Vec<BalancerPort>>,
+        ports: Option<Vec<BalancerPort>>,
         through_standby: bool,
     ) -> Lift {
         let (owner, serial) = (owner.into(), self.next_serial());
-        Lift { owner, since, serial, places, through_standby, awaits_standby: through_standby }
+        Lift { owner, since, serial, ports, through_standby, awaits_standby: through_standby }
     }
 
     fn next_serial(&self) -> u64 {
@@ -256,42 +257,43 @@ impl OwnedHold {
         self.cause != HoldCause::FailedVolume
     }
 
-    fn yields_to(&self, lift: &Lift) -> bool {
+    fn is_older_than(&self, lift: &Lift) -> bool {
         match self.takes_out() {
             true => (self.since, self.serial) < (lift.since, lift.serial),
-            // No request asked for it, so it yields to any registration that was recorded later.
+            // No request asked for this hold, so any registration that was recorded later lifts it.
             false => self.serial < lift.serial,
         }
     }
 
-    /// What `lift` leaves of it. "Every balancer" then means those that it was taken from.
+    /// What remains of the hold after `lift`. A hold on every balancer is first narrowed to those
+    /// that the instance was taken from.
     fn after(self, lift: &Lift, taken_from: &[BalancerPort]) -> Option<Self> {
-        if !self.yields_to(lift) {
+        if !self.is_older_than(lift) {
             return Some(self);
         }
-        let mut places = self.places.unwrap_or_else(|| taken_from.to_vec());
-        places.retain(|place| !covers(&lift.places, Some(place)));
-        (!places.is_empty()).then_some(Self { places: Some(places), ..self })
+        let mut ports = self.places.unwrap_or_else(|| taken_from.to_vec());
+        ports.retain(|port| !covers(&lift.ports, Some(port)));
+        (!ports.is_empty()).then_some(Self { places: Some(ports), ..self })
     }
 
     fn merged(self, newer: Self) -> Self {
-        let places = self.places.zip(newer.places).map(|(mut places, more)| {
-            add_ports(&mut places, &more);
-            places
+        let ports = self.places.zip(newer.places).map(|(mut ports, more)| {
+            add_ports(&mut ports, &more);
+            ports
         });
-        Self { places, ..self }
+        Self { places: ports, ..self }
     }
 }
 
-fn covers(places: &Option<Vec<BalancerPort>>, place: Option<&BalancerPort>) -> bool {
-    let Some(places) = places else { return true };
-    place.is_some_and(|place| places.iter().any(|it| it.overlaps(place)))
+fn covers(ports: &Option<Vec<BalancerPort>>, port: Option<&BalancerPort>) -> bool {
+    let Some(ports) = ports else { return true };
+    port.is_some_and(|port| ports.iter().any(|it| it.overlaps(port)))
 }
 
-pub(crate) fn add_ports(places: &mut Vec<BalancerPort>, more: &[BalancerPort]) {
-    for place in more {
-        if !places.contains(place) {
-            places.push(place.clone());
+pub(crate) fn add_ports(ports: &mut Vec<BalancerPort>, more: &[BalancerPort]) {
+    for port in more {
+        if !ports.contains(port) {
+            ports.push(port.clone());
         }
     }
 }
@@ -304,7 +306,7 @@ impl From<Stored> for InstanceItem {
     }
 }
 
-/// A bare record names only the first owner, and the cause has to be inferred.
+/// A record that was stored without its list of holds names only the first owner, and no cause.
 impl From<InstanceRecord> for InstanceItem {
     fn from(record: InstanceRecord) -> Self {
         let owned = |hold: Hold| {
@@ -352,18 +354,14 @@ mod tests {
 
     use super::HoldCause::{Deregister, FailedVolume};
     use super::*;
-    use crate::model::BalancerId;
-
-    fn place(name: &str) -> BalancerPort {
-        BalancerPort { balancer: BalancerId::Classic(name.into()), port: None }
-    }
+    use crate::model::fixtures::classic;
 
     fn only(names: &[&str]) -> Option<Vec<BalancerPort>> {
-        Some(names.iter().map(|name| place(name)).collect())
+        Some(names.iter().map(|name| classic(name)).collect())
     }
 
-    fn held(item: &InstanceItem) -> Vec<&'static str> {
-        ["a", "b", "c"].into_iter().filter(|name| item.is_held_from(&place(name))).collect()
+    fn held_from(item: &InstanceItem) -> Vec<&'static str> {
+        ["a", "b", "c"].into_iter().filter(|name| item.is_held_from(&classic(name))).collect()
     }
 
     #[test]
@@ -372,12 +370,12 @@ mod tests {
         item.add_hold(Deregister, "one", Time(1), only(&["a"]));
         item.add_hold(Deregister, "two", Time(2), only(&["b"]));
         item.retract("one");
-        assert_eq!(held(&item), ["b"]);
+        assert_eq!(held_from(&item), ["b"]);
         item.add_lift("three", Time(3), None, false);
         item.add_hold(Deregister, "four", Time(4), only(&["c"]));
-        assert_eq!(held(&item), ["c"]);
+        assert_eq!(held_from(&item), ["c"]);
         item.retract("three");
-        assert_eq!(held(&item), ["b", "c"]);
+        assert_eq!(held_from(&item), ["b", "c"]);
     }
 
     #[test]
@@ -385,11 +383,14 @@ mod tests {
         let mut item = InstanceItem::default();
         item.add_hold(Deregister, "later", Time(9), only(&["a"]));
         item.add_lift("earlier", Time(5), None, false);
-        assert_eq!(held(&item), ["a"]);
-        assert_eq!(item.later_removal(Time(5), Some(&place("a"))).as_deref(), Some("later"));
-        assert_eq!(item.later_removal(Time(5), Some(&place("b"))), None);
-        assert_eq!(item.later_registration(Time(1), Some(&place("a"))), None);
-        assert_eq!(item.later_registration(Time(1), Some(&place("b"))).as_deref(), Some("earlier"));
+        assert_eq!(held_from(&item), ["a"]);
+        assert_eq!(item.later_removal(Time(5), Some(&classic("a"))).as_deref(), Some("later"));
+        assert_eq!(item.later_removal(Time(5), Some(&classic("b"))), None);
+        assert_eq!(item.later_registration(Time(1), Some(&classic("a"))), None);
+        assert_eq!(
+            item.later_registration(Time(1), Some(&classic("b"))).as_deref(),
+            Some("earlier")
+        );
     }
 
     #[test]
@@ -397,7 +398,7 @@ mod tests {
         let mut item = InstanceItem::default();
         item.add_hold(Deregister, "out", Time(1), None);
         item.add_lift("in", Time(1), None, true);
-        assert_eq!(held(&item), ["a", "b", "c"]);
+        assert_eq!(held_from(&item), ["a", "b", "c"]);
         item.end_standby("in");
         assert_eq!(item.hold, None);
     }
@@ -412,9 +413,9 @@ mod tests {
         for at in 50..99 {
             item.add_lift(&format!("in {at}"), Time(at), only(&["b"]), false);
         }
-        assert_eq!(held(&item), ["a"]);
+        assert_eq!(held_from(&item), ["a"]);
         assert_eq!(item.hold.as_ref().map(|hold| hold.execution.as_str()), Some("first"));
-        assert!(item.holds.len() <= REQUESTS_KEPT && item.lifts.len() <= REQUESTS_KEPT);
+        assert!(item.holds.len() <= MAX_REQUESTS_KEPT && item.lifts.len() <= MAX_REQUESTS_KEPT);
     }
 
     #[test]
@@ -424,7 +425,7 @@ mod tests {
             let stored = json!({"hold": {"since": 7, "execution": execution, "places": null}});
             let item: InstanceItem = serde_json::from_value(stored).expect("readable");
             assert_eq!((item.holds()[0].cause, &item.holds()[0].owner), (cause, &execution));
-            assert_eq!(item.is_taken_out_of(&place("a")), cause == Deregister);
+            assert_eq!(item.is_taken_out_of(&classic("a")), cause == Deregister);
             assert_eq!(serde_json::from_value(json!(item)).ok(), Some(item));
         }
     }

@@ -1,56 +1,73 @@
 //! Plain values. Nothing here calls AWS or reads a clock.
+//!
+//! A "balancer" is what instances are registered with: a Classic ELB or a target group. A "load
+//! balancer" is what has zones and takes traffic: a Classic ELB, an ALB, an NLB or a GWLB.
 
+mod abandons;
 mod balancer;
 mod balancer_ref;
+mod cached_read;
 mod classic_spec;
-mod controls;
-mod crowd;
 mod device;
 mod ensure;
 mod failure;
 mod feature;
-mod firewall;
+#[cfg(test)]
+pub(crate) mod fixtures;
 mod group;
 mod health;
 mod health_checks;
+mod history;
 mod holds;
 mod ids;
+mod ingress;
 mod instance;
+mod instance_record;
 mod launch_settings;
-mod record;
+mod pauses;
+mod queue;
 mod report;
 mod request;
+mod reservations;
 mod settings;
 pub mod tags;
 pub mod text;
 mod time;
 mod volume;
 mod volume_spec;
+mod write_log;
+mod zone_record;
 
+pub use abandons::*;
 pub use balancer::*;
 pub use balancer_ref::*;
+pub use cached_read::*;
 pub use classic_spec::*;
-pub use controls::*;
-pub use crowd::*;
 pub use device::*;
 pub use ensure::*;
 pub use failure::*;
 pub use feature::*;
-pub use firewall::*;
 pub use group::*;
 pub use health::*;
 pub use health_checks::*;
+pub use history::*;
 pub use holds::*;
 pub use ids::*;
+pub use ingress::*;
 pub use instance::*;
+pub use instance_record::*;
 pub use launch_settings::*;
-pub use record::*;
+pub use pauses::*;
+pub use queue::*;
 pub use report::*;
 pub use request::*;
+pub use reservations::*;
 pub use settings::*;
 pub use time::*;
 pub use volume::*;
 pub use volume_spec::*;
+pub use write_log::*;
+pub use zone_record::*;
 
 #[doc(hidden)]
 pub use crate::compat::model::*;

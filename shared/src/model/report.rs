@@ -66,7 +66,7 @@ impl Report {
     pub fn exit_code(&self) -> u8 {
         match self.error.as_ref().map(|error| error.code.class()) {
             None => 0,
-            // A refusal promises that nothing was written.
+            // These exit codes tell the caller that nothing was written.
             Some(Class::Refused | Class::BadInput) if self.changed && !self.dry_run => {
                 Class::Failed as u8
             }
@@ -106,7 +106,7 @@ pub struct BalancerReport {
     pub by: Option<Writer>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub error: Option<Code>,
-    /// The balancer's last word, or why it failed or was skipped.
+    /// The health that the balancer last reported, or why the work there failed or was skipped.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub message: Option<String>,
 }

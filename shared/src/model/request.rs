@@ -33,7 +33,7 @@ impl Workflow {
         }
     }
 
-    /// Whether it brings an instance in, as opposed to taking one out.
+    /// Whether it registers an instance, as opposed to deregistering one or ensuring settings.
     pub(crate) fn registers(self) -> bool {
         matches!(self, Self::Launch | Self::Register)
     }
@@ -62,7 +62,7 @@ impl fmt::Display for Workflow {
     }
 }
 
-/// Who asked.
+/// What started an execution.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Trigger {
@@ -85,7 +85,7 @@ impl fmt::Display for Trigger {
     }
 }
 
-/// A request to move one instance. What is left out comes from the tags.
+/// A request to register or deregister one instance. What is left out comes from the tags.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Request {
     pub instance: InstanceId,
@@ -102,7 +102,7 @@ pub struct Request {
 }
 
 impl Request {
-    /// The most balancers and ports that one instance may be moved on.
+    /// The most balancers and ports that one request may cover.
     pub const MAX_BALANCERS: usize = 100;
 
     pub fn new(instance: InstanceId, trigger: Trigger) -> Self {

@@ -42,7 +42,7 @@ impl Default for Settings {
     fn default() -> Self {
         Self {
             managed_by: None,
-            mode: Mode::Enforce,
+            mode: Mode::default(),
             balancers: Vec::new(),
             enable_zone: true,
             register_timeout: None,
@@ -63,52 +63,67 @@ impl Default for Settings {
 /// What is wrong with a set of tags.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct TagProblems {
+    /// Values that cannot be read and that fail the request.
     pub invalid: Vec<Failure>,
+    /// Misspelt keys, and values that cannot be read but do not fail the request.
     pub warnings: Vec<Warning>,
+}
+
+/// What a value that cannot be read leads to.
+#[derive(Clone, Copy)]
+enum IfInvalid {
+    Fail,
+    Warn,
 }
 
 impl Settings {
     /// Reads the tags of `owner`. A value that cannot be read is listed, and counts as whichever
     /// choice writes least.
     pub fn read(tags: &Tags, owner: &str) -> (Self, TagProblems) {
-        let mut reader = Reader { tags, owner, invalid: Vec::new() };
-        let modes = [("enforce", Mode::Enforce), ("observe", Mode::Observe), ("off", Mode::Off)];
+        use IfInvalid::{Fail, Warn};
+
+        let problems = TagProblems { invalid: Vec::new(), warnings: tags::misspelt(tags, owner) };
+        let mut reader = Reader { tags, owner, problems };
+        let default = Self::default();
+        let (volumes, unreadable_volume) = reader.volumes();
         let mut settings = Self {
             managed_by: tags::manager(tags).map(str::to_owned),
-            mode: reader.or(tags::MODE, |v| text::one_of(v, &modes), Mode::Enforce, Mode::Off),
+            mode: reader
+                .get_with_fallback(tags::MODE, mode, Fail, Mode::Off)
+                .unwrap_or(default.mode),
             balancers: tags::list(tags, tags::BALANCERS)
-                .filter_map(|item| reader.checked(tags::BALANCERS, item.parse()))
+                .filter_map(|item| reader.checked(tags::BALANCERS, item.parse(), Fail).ok())
                 .collect(),
-            enable_zone: reader.or(tags::ENABLE_ZONE, text::flag, true, false),
-            register_timeout: reader.get(tags::REGISTER_TIMEOUT, timeout),
-            drain_timeout: reader.get(tags::DRAIN_TIMEOUT, timeout),
-            grace: reader.get(tags::GRACE, str::parse),
-            health_gate: reader.get(tags::HEALTH_GATE, text::flag).unwrap_or(false),
+            enable_zone: reader
+                .get_with_fallback(tags::ENABLE_ZONE, text::flag, Fail, false)
+                .unwrap_or(default.enable_zone),
+            register_timeout: reader.get(tags::REGISTER_TIMEOUT, timeout, Fail),
+            drain_timeout: reader.get(tags::DRAIN_TIMEOUT, timeout, Fail),
+            grace: reader.get(tags::GRACE, str::parse, Fail),
+            health_gate: reader
+                .get(tags::HEALTH_GATE, text::flag, Fail)
+                .unwrap_or(default.health_gate),
             on_unhealthy: reader
-                .get(tags::ON_UNHEALTHY, hook_result)
-                .unwrap_or(HookResult::Continue),
-            min_healthy: reader.get(tags::MIN_HEALTHY, text::count).unwrap_or(1),
+                .get(tags::ON_UNHEALTHY, hook_result, Fail)
+                .unwrap_or(default.on_unhealthy),
+            min_healthy: reader
+                .get(tags::MIN_HEALTHY, text::count, Fail)
+                .unwrap_or(default.min_healthy),
             on_volume_failure: reader
-                .get(tags::ON_VOLUME_FAILURE, hook_result)
-                .unwrap_or(HookResult::Continue),
-            ..Self::default()
+                .get(tags::ON_VOLUME_FAILURE, hook_result, Fail)
+                .unwrap_or(default.on_volume_failure),
+            // A wrong health check type never fails a launch, so neither do the tags about it.
+            health_checks: reader.get(tags::HEALTH_CHECK_TYPE, str::parse, Warn),
+            fix_health_checks: reader
+                .get(tags::FIX_HEALTH_CHECK_TYPE, text::flag, Warn)
+                .unwrap_or(default.fix_health_checks),
+            volumes,
+            unreadable_volume,
         };
         if settings.mode == Mode::Enforce && tags::has_misspelt_mode(tags) {
             settings.mode = Mode::Observe;
         }
-        let invalid = std::mem::take(&mut reader.invalid);
-
-        // These stop a launch, and must not stand in the way of a move by hand.
-        settings.volumes = reader.volumes();
-        settings.unreadable_volume = reader.invalid.first().cloned();
-
-        // The health check type never fails a launch, so its tags may only warn.
-        settings.health_checks = reader.get(tags::HEALTH_CHECK_TYPE, str::parse);
-        settings.fix_health_checks =
-            reader.get(tags::FIX_HEALTH_CHECK_TYPE, text::flag).unwrap_or(false);
-        let mut warnings = tags::misspelt(tags, owner);
-        warnings.extend(reader.invalid.iter().map(|f| WarningCode::InvalidTag.because(&f.message)));
-        (settings, TagProblems { invalid, warnings })
+        (settings, reader.problems)
     }
 
     /// The health checks that `group` should have, if there is any reason to expect some.
@@ -117,7 +132,7 @@ impl Settings {
     }
 }
 
-/// A duration that something can be waited for.
+/// Reads a timeout, which unlike other durations cannot be zero.
 pub fn timeout(text: &str) -> Result<Span, String> {
     match text.parse()? {
         Span::ZERO => Err("a timeout must be at least 1s; leave it out for the default".into()),
@@ -129,49 +144,73 @@ fn hook_result(text: &str) -> Result<HookResult, String> {
     text::one_of(text, &[("continue", HookResult::Continue), ("abandon", HookResult::Abandon)])
 }
 
+fn mode(text: &str) -> Result<Mode, String> {
+    text::one_of(
+        text,
+        &[("enforce", Mode::Enforce), ("observe", Mode::Observe), ("off", Mode::Off)],
+    )
+}
+
 struct Reader<'a> {
     tags: &'a Tags,
     owner: &'a str,
-    invalid: Vec<Failure>,
+    problems: TagProblems,
 }
 
+type Parser<T> = fn(&str) -> Result<T, String>;
+
 impl Reader<'_> {
-    fn get<T>(&mut self, key: &str, parse: impl Fn(&str) -> Result<T, String>) -> Option<T> {
+    /// `None` if the tag is missing or cannot be read.
+    fn get<T>(&mut self, key: &str, parse: Parser<T>, if_invalid: IfInvalid) -> Option<T> {
         let parsed = parse(self.tags.get(key)?);
-        self.checked(key, parsed)
+        self.checked(key, parsed, if_invalid).ok()
     }
 
-    fn or<T>(
+    /// `None` if the tag is missing, and `fallback` if it cannot be read. It is for a tag whose
+    /// default allows writes.
+    fn get_with_fallback<T>(
         &mut self,
         key: &str,
-        parse: impl Fn(&str) -> Result<T, String>,
-        when_missing: T,
-        when_invalid: T,
-    ) -> T {
-        if !self.tags.contains_key(key) {
-            return when_missing;
-        }
-        self.get(key, parse).unwrap_or(when_invalid)
+        parse: Parser<T>,
+        if_invalid: IfInvalid,
+        fallback: T,
+    ) -> Option<T> {
+        self.tags.contains_key(key).then(|| self.get(key, parse, if_invalid).unwrap_or(fallback))
     }
 
-    fn volumes(&mut self) -> Vec<VolumeSpec> {
-        let mut volumes = Vec::new();
+    /// The volumes that can be read, and the failure of the first that cannot. That failure stops
+    /// a launch. Here it only warns, because it must not block a manual request.
+    fn volumes(&mut self) -> (Vec<VolumeSpec>, Option<Failure>) {
+        let (mut volumes, mut first_failure) = (Vec::new(), None);
         for (key, value) in self.tags {
             let Some(device) = key.strip_prefix(tags::VOLUME) else { continue };
             let spec = VolumeSpec::from_tag(device, value)
                 .and_then(|spec| spec.fits_beside(&volumes).map(|()| spec));
-            volumes.extend(self.checked(key, spec));
+            match self.checked(key, spec, IfInvalid::Warn) {
+                Ok(spec) => volumes.push(spec),
+                Err(failure) => first_failure = first_failure.or(Some(failure)),
+            }
         }
-        volumes
+        (volumes, first_failure)
     }
 
-    fn checked<T>(&mut self, key: &str, parsed: Result<T, String>) -> Option<T> {
-        parsed
-            .map_err(|cause| {
-                let message = format!("the tag {key} on {}: {cause}", self.owner);
-                self.invalid.push(Code::InvalidInput.because(message, "Correct the tag."));
-            })
-            .ok()
+    fn checked<T>(
+        &mut self,
+        key: &str,
+        parsed: Result<T, String>,
+        if_invalid: IfInvalid,
+    ) -> Result<T, Failure> {
+        parsed.map_err(|cause| {
+            let message = format!("the tag {key} on {}: {cause}", self.owner);
+            let failure = Code::InvalidInput.because(message, "Correct the tag.");
+            match if_invalid {
+                IfInvalid::Fail => self.problems.invalid.push(failure.clone()),
+                IfInvalid::Warn => {
+                    self.problems.warnings.push(WarningCode::InvalidTag.because(&failure.message))
+                }
+            }
+            failure
+        })
     }
 }
 
@@ -182,8 +221,43 @@ mod tests {
     use super::*;
 
     fn read(pairs: &[(&str, &str)]) -> (Settings, TagProblems) {
-        let tags = pairs.iter().map(|(k, v)| ((*k).to_owned(), (*v).to_owned())).collect();
-        Settings::read(&tags, "web")
+        Settings::read(&crate::model::fixtures::tags(pairs), "web")
+    }
+
+    #[test]
+    fn no_tags_mean_the_defaults() {
+        assert_eq!(read(&[]), (Settings::default(), TagProblems::default()));
+    }
+
+    #[test]
+    fn a_bad_value_fails_the_request_unless_it_is_about_volumes_or_the_health_check_type() {
+        for (key, failures, warnings) in [
+            (tags::MODE, 1, 0),
+            (tags::BALANCERS, 1, 0),
+            (tags::ENABLE_ZONE, 1, 0),
+            (tags::REGISTER_TIMEOUT, 1, 0),
+            (tags::DRAIN_TIMEOUT, 1, 0),
+            (tags::GRACE, 1, 0),
+            (tags::HEALTH_GATE, 1, 0),
+            (tags::ON_UNHEALTHY, 1, 0),
+            (tags::MIN_HEALTHY, 1, 0),
+            (tags::ON_VOLUME_FAILURE, 1, 0),
+            (tags::HEALTH_CHECK_TYPE, 0, 1),
+            (tags::FIX_HEALTH_CHECK_TYPE, 0, 1),
+            ("usher:volume:sdf", 0, 1),
+        ] {
+            let (settings, problems) = read(&[(key, "?")]);
+            assert_eq!(
+                (problems.invalid.len(), problems.warnings.len()),
+                (failures, warnings),
+                "{key}"
+            );
+            assert_eq!(
+                settings.unreadable_volume.is_some(),
+                key.starts_with(tags::VOLUME),
+                "{key}"
+            );
+        }
     }
 
     #[test]

@@ -82,7 +82,7 @@ pub fn misspelt(tags: &Tags, owner: &str) -> Vec<Warning> {
     tags.keys().filter(|key| !known(key)).filter_map(warn).collect()
 }
 
-/// Whether a tag may have been meant to stop Usher writing.
+/// Whether a key looks like a misspelling of `usher:mode`, and so may be meant to stop writes.
 pub(crate) fn has_misspelt_mode(tags: &Tags) -> bool {
     tags.iter().any(|(key, value)| is_near_mode(key, value))
 }
@@ -104,9 +104,9 @@ fn intended_volume(key: &str) -> Option<String> {
         [prefix, name, device] => (prefix, name, device),
         _ => return None,
     };
-    let slips = strsim::damerau_levenshtein;
-    let near = (prefix == "usher" && slips(name, "volume") <= 2)
-        || (slips(prefix, "usher") == 1 && name == "volume" && words.len() == 3);
+    let distance = strsim::damerau_levenshtein;
+    let near = (prefix == "usher" && distance(name, "volume") <= 2)
+        || (distance(prefix, "usher") == 1 && name == "volume" && words.len() == 3);
     near.then(|| format!("{VOLUME}{device}"))
 }
 
@@ -151,7 +151,7 @@ mod tests {
     }
 
     #[test]
-    fn other_peoples_tags_and_correct_ones_pass_in_silence() {
+    fn other_peoples_tags_and_correct_ones_get_no_warning() {
         for key in ["Name", "user:model", "aws:autoscaling:groupName", "usher-team", MODE] {
             assert_eq!(advice(key), None, "{key}");
         }

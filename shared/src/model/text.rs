@@ -1,10 +1,13 @@
 //! Helpers for text that people write and read.
 
-#[doc(hidden)]
-pub use crate::compat::text::*;
-
 use std::borrow::Cow;
 use std::fmt::Display;
+use std::hash::Hasher;
+
+use fnv::FnvHasher;
+
+#[doc(hidden)]
+pub use crate::compat::text::*;
 
 /// The candidate that `word` is most likely a misspelling of.
 pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
@@ -59,29 +62,39 @@ pub fn shell_word(text: &str) -> String {
     shlex::try_quote(&text).map(Cow::into_owned).unwrap_or_default()
 }
 
-/// `text` with the characters that would steer a terminal written out as escapes.
+/// `text` with control characters and text-direction overrides written out as escapes.
 pub fn escape_control(text: &str) -> String {
-    let steers =
+    let is_control =
         |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     text.chars()
-        .map(|c| if steers(c) { c.escape_default().to_string() } else { c.to_string() })
+        .map(|c| if is_control(c) { c.escape_default().to_string() } else { c.to_string() })
         .collect()
 }
 
-/// `text` cut to at most `most` characters, so that a huge value cannot flood a message.
-pub(crate) fn clipped(text: &str, most: usize) -> String {
-    if text.chars().count() <= most {
+/// `text` cut to at most `max` characters, so that a huge value cannot flood a message.
+pub(crate) fn clipped(text: &str, max: usize) -> String {
+    if text.chars().count() <= max {
         return text.to_owned();
     }
     // A message names the field first and the cause last, so the middle is what can go.
-    let half = most.saturating_sub(3) / 2;
+    let half = max.saturating_sub(3) / 2;
     let head: String = text.chars().take(half).collect();
     let tail: String = text.chars().skip(text.chars().count() - half).collect();
     format!("{head}...{tail}")
 }
 
-/// FNV-1a, which unlike the standard library's hash is the same in every version.
+/// FNV-1a. Stored items depend on it, and the standard library's hash may change between versions.
 pub(crate) fn hash(text: &str) -> u64 {
-    let fold = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3);
-    text.bytes().fold(0xcbf2_9ce4_8422_2325, fold)
+    let mut hasher = FnvHasher::default();
+    hasher.write(text.as_bytes());
+    hasher.finish()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_hash_is_fnv_1a_of_the_bytes_alone() {
+        assert_eq!(super::hash(""), 0xcbf2_9ce4_8422_2325);
+        assert_eq!(super::hash("foobar"), 0x8594_4171_f739_67e8);
+    }
 }

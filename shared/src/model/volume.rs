@@ -71,14 +71,22 @@ pub struct Snapshot {
 pub struct VolumeRecord {
     pub instance: String,
     pub device: String,
-    /// Also a tag on the volume, which finds it when its id never came back.
+    /// Also a tag on the volume, so that it can be found if the answer to `CreateVolume` is lost.
     pub client_token: String,
     pub since: Time,
     /// It is meant to outlive its instance.
     pub keep: bool,
     pub volume: Option<String>,
-    /// It was read back as attached and flagged. From then on it is the instance's, not Usher's.
+    /// It was read back as attached, with delete-on-termination as asked. From then on, Usher
+    /// never deletes it.
     pub handed_over: bool,
     /// It no longer exists, and its token is not to be used again.
     pub gone: bool,
+}
+
+impl VolumeRecord {
+    /// Whether the volume would be left behind, unwanted, if its instance were terminated now.
+    pub(crate) fn may_have_leaked(&self) -> bool {
+        !self.handed_over && !self.gone && !self.keep
+    }
 }

@@ -21,7 +21,7 @@ pub struct VolumeSpec {
 }
 
 /// The field at fault, and what is wrong with it.
-pub type Flaw = (&'static str, String);
+pub type InvalidField = (&'static str, String);
 
 const TYPES: [&str; 9] = ["gp3", "gp2", "io1", "io2", "st1", "sc1", "standard", "gp3a", "io2a"];
 
@@ -37,9 +37,9 @@ const FIELDS: [&str; 8] = [
 ];
 
 impl VolumeSpec {
-    pub const MOST: usize = 25;
+    pub const MAX: usize = 25;
 
-    /// With every default.
+    /// A volume at `device`, with the default for every other field.
     pub fn at(device: Device) -> Self {
         Self {
             device,
@@ -95,7 +95,7 @@ impl VolumeSpec {
     }
 
     /// Whether EC2 would take it, as far as can be told without asking.
-    pub fn check(&self) -> Result<(), Flaw> {
+    pub fn check(&self) -> Result<(), InvalidField> {
         text::one_of(&self.kind, &TYPES.map(|kind| (kind, ()))).map_err(|cause| ("type", cause))?;
         match (&self.snapshot, self.size) {
             (None, None) => {
@@ -113,7 +113,7 @@ impl VolumeSpec {
         }
     }
 
-    fn check_limits(&self) -> Result<(), Flaw> {
+    fn check_limits(&self) -> Result<(), InvalidField> {
         let sizes = match self.kind.as_str() {
             "gp3" => 1..=65_536,
             "gp2" => 1..=16_384,
@@ -145,13 +145,13 @@ impl VolumeSpec {
         field: &'static str,
         value: Option<u32>,
         range: Option<RangeInclusive<u32>>,
-    ) -> Result<(), Flaw> {
+    ) -> Result<(), InvalidField> {
         let kind = &self.kind;
         match (value, range) {
             (Some(_), None) => Err((field, format!("cannot be set for {kind}"))),
             (Some(value), Some(range)) if !range.contains(&value) => {
-                let (least, most) = range.into_inner();
-                Err((field, format!("{value} is outside {least} to {most} for this {kind} volume")))
+                let (min, max) = range.into_inner();
+                Err((field, format!("{value} is outside {min} to {max} for this {kind} volume")))
             }
             _ => Ok(()),
         }
@@ -159,8 +159,8 @@ impl VolumeSpec {
 
     /// Whether it may be added to an instance's other volumes.
     pub(crate) fn fits_beside(&self, others: &[Self]) -> Result<(), String> {
-        if others.len() >= Self::MOST {
-            return Err(format!("an instance may have up to {} volumes", Self::MOST));
+        if others.len() >= Self::MAX {
+            return Err(format!("an instance may have up to {} volumes", Self::MAX));
         }
         match others.iter().find(|other| other.device.slot() == self.device.slot()) {
             Some(other) => Err(format!(

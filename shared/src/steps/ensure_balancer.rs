@@ -100,9 +100,11 @@ async fn vet(
     for write in writes {
         match write {
             ClassicWrite::Create(_) if !wanted.subnets.is_empty() => {
-                around.subnets = cx.aws.subnet_places(&wanted.subnets).await?;
+                around.subnets = cx.aws.subnet_locations(&wanted.subnets).await?;
             }
-            ClassicWrite::AttachSubnets(ids) => around.subnets = cx.aws.subnet_places(ids).await?,
+            ClassicWrite::AttachSubnets(ids) => {
+                around.subnets = cx.aws.subnet_locations(ids).await?
+            }
             ClassicWrite::EnableZones(_) => {
                 if let Some(vpc) = found.and_then(|elb| elb.vpc.as_deref()) {
                     around.needs_subnets = !cx.aws.is_default_vpc(vpc).await?;

@@ -6,8 +6,8 @@ use serde::de::DeserializeOwned;
 use super::Key;
 use crate::model::{
     Abandons, BalancerId, CachedRead, HealthPart, HistoryEntry, InstanceId, InstanceItem,
-    InstanceRecord, LoadBalancer, Pauses, Queue, RecentlyListed, Reservations, Span, SweepCursor,
-    Time, VolumeRecord, WriteLog, ZoneRecord,
+    InstanceRecord, LoadBalancer, Pauses, Queue, RecentlyListed, Reservations, Span, Time,
+    VolumeRecord, WriteLog, ZoneRecord,
 };
 
 pub trait Item: Serialize + DeserializeOwned + Send + Sync {
@@ -15,7 +15,7 @@ pub trait Item: Serialize + DeserializeOwned + Send + Sync {
 
     fn key(id: &Self::Id) -> Key;
 
-    /// How long after its last write it is needed. `None` for as long as it stays like this.
+    /// How long after this write the table may drop it. `None` means that it never expires.
     fn lifetime(&self) -> Option<Span>;
 }
 
@@ -31,7 +31,7 @@ impl Item for InstanceRecord {
     }
 
     fn lifetime(&self) -> Option<Span> {
-        // Longer than any execution that could still hold one of its generations.
+        // Longer than any execution that could still depend on its generation.
         (!self.must_be_kept()).then_some(Span::days(3))
     }
 }
@@ -92,7 +92,7 @@ impl Item for VolumeRecord {
         Key::new(Self::PARTITION, token)
     }
 
-    /// Until it is handed over, this is the only proof that the volume is Usher's to clean up.
+    /// Until the volume is attached, this is the only proof that Usher may delete it.
     fn lifetime(&self) -> Option<Span> {
         (self.handed_over || self.gone).then_some(Span::days(30))
     }
@@ -118,32 +118,20 @@ impl Item for Abandons {
         Key::new("abandons", group)
     }
 
-    /// The brake stays on until a launch succeeds, however long that takes.
+    /// The ABANDON limit applies until a launch succeeds, however long that takes.
     fn lifetime(&self) -> Option<Span> {
         self.executions.is_empty().then_some(Span::days(1))
-    }
-}
-
-impl Item for SweepCursor {
-    type Id = ();
-
-    fn key((): &()) -> Key {
-        Key::new("sweep", "cursor")
-    }
-
-    fn lifetime(&self) -> Option<Span> {
-        Some(Span::days(1))
     }
 }
 
 impl Item for ZoneRecord {
     type Id = LoadBalancer;
 
-    fn key(front: &LoadBalancer) -> Key {
-        Key::new(format!("zones#{}", front.id.key()), front.created.to_string())
+    fn key(load_balancer: &LoadBalancer) -> Key {
+        Key::new(format!("zones#{}", load_balancer.id.key()), load_balancer.created.to_string())
     }
 
-    /// An evacuated zone must stay off however long the load balancer lives.
+    /// A zone that was removed on purpose must stay off however long the load balancer lives.
     fn lifetime(&self) -> Option<Span> {
         None
     }
@@ -162,11 +150,11 @@ impl Item for Reservations {
 }
 
 impl Item for CachedRead {
-    /// The question.
+    /// A name for the read, such as the call and its subject.
     type Id = str;
 
-    fn key(question: &str) -> Key {
-        Key::new(format!("reading#{question}"), "latest")
+    fn key(read: &str) -> Key {
+        Key::new(format!("reading#{read}"), "latest")
     }
 
     fn lifetime(&self) -> Option<Span> {

@@ -12,7 +12,7 @@ use crate::aws::AwsError;
 pub struct MemoryTable(Arc<Mutex<BTreeMap<Key, Row>>>);
 
 impl MemoryTable {
-    /// A table of its own with the same rows. A clone shares them.
+    /// An independent table with the same rows. `clone` would share them.
     pub fn copy(&self) -> Self {
         Self(Arc::new(Mutex::new(self.rows().clone())))
     }

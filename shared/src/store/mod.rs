@@ -1,7 +1,6 @@
 //! What must outlive an execution, as typed items over one table.
 
 mod dynamo;
-mod each;
 mod items;
 mod memory;
 mod table;
@@ -106,7 +105,7 @@ impl Store {
         Err(contended())
     }
 
-    /// The queue's next ticket, or `lowest` if that is later.
+    /// Takes the queue's next slot, or slot `lowest` if that is later.
     pub async fn take_slot(&self, queue: Queue, lowest: u64, now: Time) -> Result<u64, AwsError> {
         let first = Row {
             key: items::counter(queue),
@@ -118,6 +117,7 @@ impl Store {
         self.0.take_ticket(&first).await
     }
 
+    /// The first slot that nobody has taken.
     pub(crate) async fn next_slot(&self, queue: Queue) -> Result<u64, AwsError> {
         Ok(self.0.get(&items::counter(queue)).await?.map_or(0, |row| row.revision))
     }
@@ -133,12 +133,24 @@ impl Store {
         rows.iter().map(|row| Ok((row.key.sort.clone(), decode(row)?))).collect()
     }
 
+    /// As [`Store::page`], with a result for each item, so that one that cannot be read does not
+    /// hide the rest.
+    pub(crate) async fn page_of_results<T: Item>(
+        &self,
+        partition: &str,
+        after: Option<&str>,
+        limit: usize,
+    ) -> Result<Vec<(String, Result<T, AwsError>)>, AwsError> {
+        let rows = self.0.query(partition, after, limit).await?;
+        Ok(rows.iter().map(|row| (row.key.sort.clone(), decode(row))).collect())
+    }
+
     pub async fn all<T: Item>(&self, partition: &str) -> Result<Vec<(String, T)>, AwsError> {
         self.page(partition, None, usize::MAX).await
     }
 }
 
-/// Losing a race again and again is a kind of throttling: wait, then try again.
+/// The error after repeated write conflicts. It counts as throttling, so that callers wait and retry.
 pub(crate) fn contended() -> AwsError {
     AwsError {
         action: "dynamodb:PutItem",

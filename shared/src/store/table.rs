@@ -1,4 +1,4 @@
-//! The little that Usher asks of a table.
+//! The operations that Usher needs from a table.
 
 use async_trait::async_trait;
 
@@ -37,8 +37,9 @@ pub trait Table: Send + Sync {
     /// it did.
     async fn put(&self, row: &Row, expected: Option<u64>) -> Result<bool, AwsError>;
 
-    /// Takes a ticket from a counter, atomically. The row's revision is the next ticket, and
-    /// `first` is the row as it stands after handing out the lowest ticket that will do.
+    /// Atomically takes the next number from the counter at `first.key`, whose revision is the
+    /// next free number. If the counter is missing or is below `first.revision`, it is set to
+    /// `first`, and the number taken is `first.revision - 1`.
     async fn take_ticket(&self, first: &Row) -> Result<u64, AwsError>;
 
     /// The first `limit` rows of a partition after the sort key `after`, in order.

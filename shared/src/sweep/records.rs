@@ -16,7 +16,8 @@ use crate::model::{
 impl Pass<'_> {
     pub(super) async fn load_records(&mut self) -> Result<(), Halt> {
         let store = &self.cx.store;
-        let read = || store.each::<InstanceItem>(InstanceRecord::PARTITION, None, usize::MAX);
+        let read =
+            || store.page_of_results::<InstanceItem>(InstanceRecord::PARTITION, None, usize::MAX);
         for (id, record) in self.ask(Service::Table, read).await? {
             match record {
                 Ok(record) => drop(self.records.insert(id, record)),

@@ -16,8 +16,13 @@ impl Pass<'_> {
         let store = &self.cx.store;
         loop {
             let after = self.progress.position.page();
-            let read =
-                || store.each::<VolumeRecord>(VolumeRecord::PARTITION, after.as_deref(), PAGE);
+            let read = || {
+                store.page_of_results::<VolumeRecord>(
+                    VolumeRecord::PARTITION,
+                    after.as_deref(),
+                    PAGE,
+                )
+            };
             let page = self.ask(Service::Table, read).await?;
             let next = page.last().filter(|_| page.len() == PAGE).map(|(token, _)| token.clone());
             for (token, record) in page {

@@ -13,8 +13,8 @@ use crate::model::{
     Instance, LaunchChoice, LaunchSource, LaunchedMember, TemplateRef, TemplateVersion, TypeChoice,
 };
 
-/// How many different ways of drifting are spelt out.
-const MOST_KINDS: usize = 4;
+/// How many different kinds of drift the message lists.
+const MAX_KINDS: usize = 4;
 
 pub(super) fn missing_template(facts: &GroupFacts) -> Vec<Finding> {
     let templates = facts.launches.iter().flat_map(|launches| &launches.templates);
@@ -30,27 +30,27 @@ pub(super) fn missing_template(facts: &GroupFacts) -> Vec<Finding> {
 pub(super) fn members(facts: &GroupFacts) -> Vec<Finding> {
     let Some(launches) = &facts.launches else { return Vec::new() };
     let settings = &launches.settings;
-    // A member may match any choice, so with one unknown, only its place can be judged.
-    let plans: Option<Vec<Plan>> =
-        settings.choices.iter().map(|choice| Plan::of(choice, launches)).collect();
-    let plans = plans.unwrap_or_default();
+    // A member may match any choice, so if one is unknown, only its zone or subnet can be judged.
+    let resolved: Option<Vec<ResolvedChoice>> =
+        settings.choices.iter().map(|choice| ResolvedChoice::of(choice, launches)).collect();
+    let resolved = resolved.unwrap_or_default();
 
     let mut drifted = Vec::new();
-    let mut kinds: BTreeMap<Vec<Change>, Vec<String>> = BTreeMap::new();
+    let mut kinds: BTreeMap<Vec<Drift>, Vec<String>> = BTreeMap::new();
     for member in &settings.members {
         let instance = launches.instances.get(&member.instance);
-        let place = match settings.subnets.is_empty() {
-            true => Change::unless_among("zone", Some(&member.zone), &facts.group.zones),
+        let location = match settings.subnets.is_empty() {
+            true => Drift::unless_among("zone", Some(&member.zone), &facts.group.zones),
             false => {
                 let subnet = instance.and_then(|instance| instance.build.subnet.as_deref());
-                Change::unless_among("subnet", subnet, &settings.subnets)
+                Drift::unless_among("subnet", subnet, &settings.subnets)
             }
         };
-        let changes: Vec<Change> =
-            place.into_iter().chain(nearest(&plans, member, instance)).collect();
-        if !changes.is_empty() {
+        let drifts: Vec<Drift> =
+            location.into_iter().chain(nearest(&resolved, member, instance)).collect();
+        if !drifts.is_empty() {
             drifted.push(member.instance.clone());
-            kinds.entry(changes).or_default().push(member.instance.clone());
+            kinds.entry(drifts).or_default().push(member.instance.clone());
         }
     }
     if drifted.is_empty() {
@@ -68,47 +68,55 @@ pub(super) fn members(facts: &GroupFacts) -> Vec<Finding> {
 }
 
 /// The commonest kinds first.
-fn summary(kinds: BTreeMap<Vec<Change>, Vec<String>>) -> String {
+fn summary(kinds: BTreeMap<Vec<Drift>, Vec<String>>) -> String {
     let mut kinds = Vec::from_iter(kinds);
     kinds.sort_by_key(|(_, ids)| (Reverse(ids.len()), ids.first().cloned()));
-    let spelt = kinds.iter().take(MOST_KINDS).map(|(changes, ids)| {
+    let listed = kinds.iter().take(MAX_KINDS).map(|(drifts, ids)| {
         format!(
             "{} {} {}; a new one would have {}",
             some_of(ids),
             if ids.len() == 1 { "has" } else { "have" },
-            joined(changes.iter().map(|change| &change.has)),
-            joined(changes.iter().map(|change| &change.now)),
+            joined(drifts.iter().map(|drift| &drift.has)),
+            joined(drifts.iter().map(|drift| &drift.now)),
         )
     });
-    let others: usize = kinds.iter().skip(MOST_KINDS).map(|(_, ids)| ids.len()).sum();
+    let others: usize = kinds.iter().skip(MAX_KINDS).map(|(_, ids)| ids.len()).sum();
     let rest = (others > 0).then(|| format!("Other differences account for {others} more"));
-    Vec::from_iter(spelt.chain(rest)).join(". ")
+    Vec::from_iter(listed.chain(rest)).join(". ")
 }
 
-/// What sets a member apart from the plan that it is most like.
-fn nearest(plans: &[Plan], member: &LaunchedMember, instance: Option<&Instance>) -> Vec<Change> {
+/// How a member differs from the launch choice that it is most like.
+fn nearest(
+    resolved: &[ResolvedChoice],
+    member: &LaunchedMember,
+    instance: Option<&Instance>,
+) -> Vec<Drift> {
     let kind = instance.and_then(|instance| instance.build.instance_type.as_deref());
     // An override ties a type to its template, so only those for the member's type count.
-    let fits = |plan: &Plan| kind.zip(plan.instance_type).is_none_or(|(has, now)| has == now);
-    let any_fits = plans.iter().any(fits);
-    let candidates = plans.iter().filter(|plan| !any_fits || fits(plan));
-    let changes = candidates.map(|plan| plan.changes(member, instance)).min_by_key(Vec::len);
-    let mut changes = changes.unwrap_or_default();
+    let fits = |choice: &ResolvedChoice| {
+        kind.zip(choice.instance_type).is_none_or(|(has, now)| has == now)
+    };
+    let any_fits = resolved.iter().any(fits);
+    let candidates = resolved.iter().filter(|choice| !any_fits || fits(choice));
+    let drifts = candidates.map(|choice| choice.drifts(member, instance)).min_by_key(Vec::len);
+    let mut drifts = drifts.unwrap_or_default();
     if !any_fits {
-        let kinds: BTreeSet<&str> = plans.iter().filter_map(|plan| plan.instance_type).collect();
+        let kinds: BTreeSet<&str> =
+            resolved.iter().filter_map(|choice| choice.instance_type).collect();
         let kinds: Vec<String> = kinds.into_iter().map(Into::into).collect();
-        changes.extend(Change::unless_among("type", kind, &kinds));
+        drifts.extend(Drift::unless_among("type", kind, &kinds));
     }
-    changes
+    drifts
 }
 
+/// One difference: what a member has, and what a new member would have now.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Change {
+struct Drift {
     has: String,
     now: String,
 }
 
-impl Change {
+impl Drift {
     fn unless_among(field: &str, has: Option<&str>, allowed: &[String]) -> Option<Self> {
         let has = has.filter(|has| !allowed.is_empty() && !allowed.iter().any(|it| it == has))?;
         let now = match allowed {
@@ -126,15 +134,15 @@ impl Change {
     }
 }
 
-/// One of the group's choices, with its template looked up. `None` is a value that is not fixed.
-struct Plan<'a> {
+/// One of the group's launch choices, with its template looked up. `None` allows any value.
+struct ResolvedChoice<'a> {
     source: &'a LaunchSource,
     version: Option<&'a TemplateVersion>,
     instance_type: Option<&'a str>,
     image: Option<&'a str>,
 }
 
-impl<'a> Plan<'a> {
+impl<'a> ResolvedChoice<'a> {
     fn of(choice: &'a LaunchChoice, launches: &'a Launches) -> Option<Self> {
         let version = match &choice.source {
             LaunchSource::Template(template) => Some(launches.templates.get(template)?.as_ref()?),
@@ -151,24 +159,24 @@ impl<'a> Plan<'a> {
         Some(Self { source: &choice.source, version, instance_type, image })
     }
 
-    fn changes(&self, member: &LaunchedMember, instance: Option<&Instance>) -> Vec<Change> {
+    fn drifts(&self, member: &LaunchedMember, instance: Option<&Instance>) -> Vec<Drift> {
         let build = instance.map(|instance| &instance.build);
         let image = build.zip(self.image).and_then(|(build, image)| {
-            Change::unless_equal("image", build.image.as_deref(), Some(image))
+            Drift::unless_equal("image", build.image.as_deref(), Some(image))
         });
         let key = build.zip(self.version).and_then(|(build, version)| {
-            Change::unless_equal("key", build.key.as_deref(), version.key.as_deref())
+            Drift::unless_equal("key", build.key.as_deref(), version.key.as_deref())
         });
         [self.other_source(origin(member, instance)), image, key].into_iter().flatten().collect()
     }
 
-    fn other_source(&self, origin: Option<LaunchSource>) -> Option<Change> {
+    fn other_source(&self, origin: Option<LaunchSource>) -> Option<Drift> {
         let has = origin
             .as_ref()
             .map_or_else(|| "no launch template or configuration".into(), ToString::to_string);
         let (LaunchSource::Template(wanted), Some(version)) = (self.source, self.version) else {
             let now = self.source.to_string();
-            return (origin.as_ref() != Some(self.source)).then_some(Change { has, now });
+            return (origin.as_ref() != Some(self.source)).then_some(Drift { has, now });
         };
         let pinned = TemplateRef { version: version.number.clone(), ..wanted.clone() };
         let remark = match &origin {
@@ -185,7 +193,7 @@ impl<'a> Plan<'a> {
         };
         let alias =
             if wanted.is_pinned() { String::new() } else { format!(" ({})", wanted.version) };
-        Some(Change { has, now: format!("{pinned}{alias}{remark}") })
+        Some(Drift { has, now: format!("{pinned}{alias}{remark}") })
     }
 }
 
@@ -220,12 +228,13 @@ mod tests {
             instance_tags: Default::default(),
         };
         let sources: Vec<_> = choices.iter().map(|(name, _)| template(name, "2")).collect();
-        let plans = sources.iter().zip(choices).map(|(source, (_, instance_type))| Plan {
-            source,
-            version: Some(&version),
-            instance_type: *instance_type,
-            image: None,
-        });
+        let resolved =
+            sources.iter().zip(choices).map(|(source, (_, instance_type))| ResolvedChoice {
+                source,
+                version: Some(&version),
+                instance_type: *instance_type,
+                image: None,
+            });
         let member = LaunchedMember {
             instance: "i-0a1a1a1a".into(),
             lifecycle: Lifecycle("InService".into()),
@@ -243,8 +252,8 @@ mod tests {
             tags: [("aws:ec2launchtemplate:version".into(), "1".into())].into(),
             build: Build { instance_type: Some(kind.into()), ..Build::default() },
         };
-        let changes = nearest(&Vec::from_iter(plans), &member, Some(&instance));
-        joined(changes.iter().map(|change| format!("{} > {}", change.has, change.now)))
+        let drifts = nearest(&Vec::from_iter(resolved), &member, Some(&instance));
+        joined(drifts.iter().map(|drift| format!("{} > {}", drift.has, drift.now)))
     }
 
     #[test]

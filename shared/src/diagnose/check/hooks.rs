@@ -2,20 +2,20 @@
 
 use crate::decide::deadline::default_grace;
 use crate::diagnose::FindingCode::*;
-use crate::diagnose::facts::{GroupFacts, Seen};
+use crate::diagnose::facts::{BalancerInfo, GroupFacts};
 use crate::diagnose::{Finding, Severity};
 use crate::model::{Hook, HookResult, Span, Transition};
 
-/// Its global timeout, a hundred times as long, outlasts any drain.
-const HEARTBEAT: Span = Span::minutes(5);
-const LONGEST_HEARTBEAT: Span = Span::minutes(15);
+/// A hook's global timeout is a hundred times this, which is longer than any drain.
+const SUGGESTED_HEARTBEAT: Span = Span::minutes(5);
+const MAX_HEARTBEAT: Span = Span::minutes(15);
 
 fn expected(facts: &GroupFacts) -> [(String, Transition); 2] {
     let stack = &facts.owner.stack;
     [(stack.launch_hook(), Transition::Launch), (stack.terminate_hook(), Transition::Terminate)]
 }
 
-/// The stack's hooks that the group has, each with the transition that its name promises.
+/// The stack's hooks that the group has, each with the transition that its name implies.
 fn ours(facts: &GroupFacts) -> impl Iterator<Item = (&Hook, Transition)> {
     let find = |(name, on)| Some((facts.all_hooks().iter().find(|hook| hook.name == name)?, on));
     expected(facts).into_iter().filter_map(find)
@@ -28,7 +28,7 @@ fn words(on: Transition) -> (&'static str, &'static str) {
     }
 }
 
-/// The command that creates the hook, or puts it right.
+/// The command that creates the hook, or corrects it.
 fn put(facts: &GroupFacts, name: &str, on: Transition, heartbeat: Span) -> String {
     let arguments = format!(
         "--lifecycle-hook-name {name} --lifecycle-transition {} --heartbeat-timeout {} --default-result CONTINUE",
@@ -42,7 +42,7 @@ pub(super) fn missing(facts: &GroupFacts) -> Vec<Finding> {
     let Some(hooks) = facts.hooks.as_ref().filter(|_| facts.owner.is_managed()) else {
         return Vec::new();
     };
-    let has_own = facts.balancers.iter().any(|seen| facts.is_left_to_usher(seen));
+    let has_own = facts.balancers.iter().any(|info| facts.is_left_to_usher(info));
     let finding = |(name, on): (String, Transition)| {
         let (severity, effect) = match (on, has_own) {
             (Transition::Launch, true) => {
@@ -65,7 +65,7 @@ pub(super) fn missing(facts: &GroupFacts) -> Vec<Finding> {
                 format!("there is no hook named {name}, so {effect}"),
                 "Add it, with exactly that name.",
             )
-            .run(put(facts, &name, on, HEARTBEAT))
+            .run(put(facts, &name, on, SUGGESTED_HEARTBEAT))
     };
     expected(facts)
         .into_iter()
@@ -82,7 +82,7 @@ pub(super) fn wrong_transition(facts: &GroupFacts) -> Vec<Finding> {
                 format!("{} does not run on {event}", hook.name),
                 format!("Set its transition to {transition}."),
             )
-            .run(put(facts, &hook.name, on, HEARTBEAT))
+            .run(put(facts, &hook.name, on, SUGGESTED_HEARTBEAT))
     };
     ours(facts).filter(|(hook, on)| hook.transition != Some(*on)).map(finding).collect()
 }
@@ -94,9 +94,12 @@ pub(super) fn abandoning(facts: &GroupFacts) -> Vec<Finding> {
             Transition::Terminate => (Severity::Warning, "other terminate hooks are cut short"),
         };
         let message = format!("{} defaults to ABANDON, so while Usher is down {effect}", hook.name);
-        HookAbandons
-            .at(severity, message, "Set its default result to CONTINUE.")
-            .run(put(facts, &hook.name, on, HEARTBEAT))
+        HookAbandons.at(severity, message, "Set its default result to CONTINUE.").run(put(
+            facts,
+            &hook.name,
+            on,
+            SUGGESTED_HEARTBEAT,
+        ))
     };
     ours(facts)
         .filter(|(hook, _)| hook.default_result == HookResult::Abandon)
@@ -110,33 +113,30 @@ pub(super) fn long_heartbeat(facts: &GroupFacts) -> Vec<Finding> {
         HookHeartbeatLong
             .warning(
                 format!("{name} has a heartbeat timeout of {heartbeat_timeout}, so while Usher is down each {} waits that long", words(on).0),
-                format!("Set it to {HEARTBEAT}. Usher sends heartbeats for as long as it needs."),
+                format!("Set it to {SUGGESTED_HEARTBEAT}. Usher sends heartbeats for as long as it needs."),
             )
-            .run(put(facts, name, on, HEARTBEAT))
+            .run(put(facts, name, on, SUGGESTED_HEARTBEAT))
     };
-    ours(facts)
-        .filter(|(hook, _)| hook.heartbeat_timeout > LONGEST_HEARTBEAT)
-        .map(finding)
-        .collect()
+    ours(facts).filter(|(hook, _)| hook.heartbeat_timeout > MAX_HEARTBEAT).map(finding).collect()
 }
 
 pub(super) fn short_global_timeout(facts: &GroupFacts) -> Vec<Finding> {
-    let grace = |seen: &Seen| {
-        let default = default_grace(facts.group.grace_period, seen.balancer.check.time_to_pass());
+    let grace = |info: &BalancerInfo| {
+        let default = default_grace(facts.group.grace_period, info.balancer.check.time_to_pass());
         facts.owner.settings.grace.unwrap_or(default)
     };
-    let drained = || facts.balancers.iter().filter(|seen| facts.is_left_to_usher(seen));
+    let drained = || facts.balancers.iter().filter(|info| facts.is_left_to_usher(info));
     let finding = |(hook, on): (&Hook, Transition)| {
         let (work, (needed, name)) = match on {
             Transition::Launch => {
-                ("grace", facts.awaited_in_hook().map(|seen| (grace(seen), seen.name())).max()?)
+                ("grace", facts.awaited_in_hook().map(|info| (grace(info), info.name())).max()?)
             }
             Transition::Terminate => {
-                ("drain", drained().filter_map(|seen| Some((seen.draining?, seen.name()))).max()?)
+                ("drain", drained().filter_map(|info| Some((info.draining?, info.name()))).max()?)
             }
         };
         // AWS allows a hundred heartbeat timeouts, and the release needs some of that time.
-        let heartbeat = HEARTBEAT.max(Span(needed.0.div_ceil(98)));
+        let heartbeat = SUGGESTED_HEARTBEAT.max(Span(needed.0.div_ceil(98)));
         (hook.global_timeout < needed).then(|| {
             HookTimeoutShort
                 .warning(

@@ -9,7 +9,7 @@ mod settings;
 use serde::Serialize;
 
 use super::Finding;
-use super::facts::{GroupFacts, Seen};
+use super::facts::{BalancerInfo, GroupFacts};
 use super::finding::ranked;
 use crate::model::text::{joined, shell_word};
 use crate::model::{
@@ -46,7 +46,7 @@ const RULES: &[fn(&GroupFacts) -> Vec<Finding>] = &[
 ];
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-pub struct Checkup {
+pub struct CheckReport {
     pub version: u32,
     pub groups: Vec<GroupReport>,
     /// How many groups were left out for having none of Usher's tags or hooks.
@@ -88,7 +88,7 @@ pub struct HookSummary {
     pub default_result: HookResult,
 }
 
-impl Checkup {
+impl CheckReport {
     pub fn findings(&self) -> impl Iterator<Item = &Finding> {
         self.groups.iter().flat_map(|group| &group.findings)
     }
@@ -131,32 +131,33 @@ fn summaries(facts: &GroupFacts) -> Vec<BalancerSummary> {
     let settings = &facts.owner.settings;
     let some_stack_acts = settings.managed_by.is_some() && settings.mode == Mode::Enforce;
     let mut all: Vec<BalancerSummary> = Vec::new();
-    for seen in &facts.balancers {
-        let name = short_name(&BalancerName::Exact(seen.balancer.id.clone()));
-        for mention in &seen.mentions {
-            let port = mention.balancer.port.or(seen.balancer.port);
-            let registered_by = match mention.source {
+    for info in &facts.balancers {
+        let name = short_name(&BalancerName::Exact(info.balancer.id.clone()));
+        for reference in &info.references {
+            let port = reference.balancer.port.or(info.balancer.port);
+            let registered_by = match reference.source {
                 Source::Attached if !(some_stack_acts && facts.is_gated()) => {
                     Some(Writer::AutoScaling)
                 }
                 _ => some_stack_acts.then_some(Writer::Usher),
             };
             if !all.iter().any(|known| known.name == name && known.port == port) {
-                let zones = seen.front.as_ref().map(|front| front.zones.clone());
+                let zones =
+                    info.load_balancer.as_ref().map(|load_balancer| load_balancer.zones.clone());
                 all.push(BalancerSummary {
                     name: name.clone(),
                     port,
-                    source: mention.source,
+                    source: reference.source,
                     registered_by,
                     zones,
                 });
             }
         }
     }
-    all.extend(facts.misses.iter().map(|miss| BalancerSummary {
-        name: short_name(&miss.mention.balancer.name),
-        port: miss.mention.balancer.port,
-        source: miss.mention.source,
+    all.extend(facts.unresolved.iter().map(|unresolved| BalancerSummary {
+        name: short_name(&unresolved.reference.balancer.name),
+        port: unresolved.reference.balancer.port,
+        source: unresolved.reference.source,
         registered_by: None,
         zones: None,
     }));
@@ -174,8 +175,8 @@ pub(super) fn short_name(name: &BalancerName) -> String {
 
 /// The first few, so that a large group does not flood a message.
 fn some_of(items: &[String]) -> String {
-    const MOST: usize = 4;
-    match items.split_at_checked(MOST) {
+    const MAX_LISTED: usize = 4;
+    match items.split_at_checked(MAX_LISTED) {
         Some((first, rest)) if !rest.is_empty() => {
             format!("{} and {} more", joined(first), rest.len())
         }
@@ -198,25 +199,29 @@ impl GroupFacts {
             .any(|hook| hook.transition == Some(Transition::Launch) && hook.name != ours)
     }
 
+    /// Whether `usher:health-gate` is on and can take effect.
     fn is_gated(&self) -> bool {
         self.owner.settings.health_gate && !self.others_install()
     }
 
-    fn is_attached(&self, seen: &Seen) -> bool {
-        self.group.attached.contains(&seen.balancer.id)
+    fn is_attached(&self, info: &BalancerInfo) -> bool {
+        self.group.attached.contains(&info.balancer.id)
     }
 
-    /// Whether a tag names the balancer, or a port of it, that Auto Scaling does not mind.
-    fn is_left_to_usher(&self, seen: &Seen) -> bool {
-        let own_port = seen.balancer.port;
-        !self.is_attached(seen)
-            || seen.mentions.iter().any(|mention| mention.balancer.port.or(own_port) != own_port)
+    /// Whether a tag names the balancer, or a port of it, that Auto Scaling does not register members with.
+    fn is_left_to_usher(&self, info: &BalancerInfo) -> bool {
+        let own_port = info.balancer.port;
+        !self.is_attached(info)
+            || info
+                .references
+                .iter()
+                .any(|reference| reference.balancer.port.or(own_port) != own_port)
     }
 
-    /// The balancers whose verdict the launch hook waits for.
-    fn awaited_in_hook(&self) -> impl Iterator<Item = &Seen> {
-        let awaited = |seen: &&Seen| {
-            !self.others_install() && (self.is_gated() || self.is_left_to_usher(seen))
+    /// The balancers on which the instance must be healthy before the launch hook is completed.
+    fn awaited_in_hook(&self) -> impl Iterator<Item = &BalancerInfo> {
+        let awaited = |info: &&BalancerInfo| {
+            !self.others_install() && (self.is_gated() || self.is_left_to_usher(info))
         };
         self.balancers.iter().filter(awaited)
     }

@@ -12,7 +12,7 @@ use crate::model::text::shell_word;
 use crate::model::{Code, LaunchSource, Stack, VolumeSpec};
 
 /// How many instances one printed command tags.
-const MOST_TAGGED: usize = 20;
+const MAX_TAGGED: usize = 20;
 
 pub(super) fn stray_spaces(facts: &GroupFacts) -> Vec<Finding> {
     let (tags, stack) = (&facts.group.tags, &facts.owner.stack);
@@ -59,8 +59,8 @@ pub(super) fn untagged_members(facts: &GroupFacts) -> Vec<Finding> {
     if !wants_volumes(facts) || ids.is_empty() {
         return Vec::new();
     }
-    let rest = match ids.len() > MOST_TAGGED {
-        true => format!(" The command tags the first {MOST_TAGGED}, and --json lists them all."),
+    let rest = match ids.len() > MAX_TAGGED {
+        true => format!(" The command tags the first {MAX_TAGGED}, and --json lists them all."),
         false => String::new(),
     };
     let finding = MembersNotOptedIn.warning(
@@ -70,7 +70,7 @@ pub(super) fn untagged_members(facts: &GroupFacts) -> Vec<Finding> {
         ),
         format!("Tag each one: a group's tag never reaches a running instance.{rest}"),
     );
-    let command = tag_resources(ids.iter().take(MOST_TAGGED), stack);
+    let command = tag_resources(ids.iter().take(MAX_TAGGED), stack);
     vec![finding.run(command).about(ids)]
 }
 

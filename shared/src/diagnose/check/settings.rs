@@ -45,12 +45,12 @@ pub(super) fn health_check_type(facts: &GroupFacts) -> Vec<Finding> {
 
 pub(super) fn short_grace_period(facts: &GroupFacts) -> Vec<Finding> {
     let grace = facts.group.grace_period;
-    // Behind the gate, an instance is healthy before its grace period starts.
+    // With `usher:health-gate`, an instance is healthy before its grace period starts.
     let gated = facts.is_gated() && facts.owner.is_enforced();
     let at_risk = facts.group.health_checks.includes_elb() && !gated;
-    let attached = facts.balancers.iter().filter(|seen| at_risk && facts.is_attached(seen));
+    let attached = facts.balancers.iter().filter(|info| at_risk && facts.is_attached(info));
     let slowest =
-        attached.map(|seen| (FIRST_CHECK + seen.balancer.check.time_to_pass(), seen.name())).max();
+        attached.map(|info| (FIRST_CHECK + info.balancer.check.time_to_pass(), info.name())).max();
     let finding = slowest.filter(|(needed, _)| grace < *needed).map(|(needed, name)| {
         GracePeriodTooShort.warning(
             format!(
@@ -65,11 +65,11 @@ pub(super) fn short_grace_period(facts: &GroupFacts) -> Vec<Finding> {
 
 pub(super) fn short_timeouts(facts: &GroupFacts) -> Vec<Finding> {
     let (settings, all) = (&facts.owner.settings, || facts.balancers.iter());
-    let passing = all().map(|seen| (seen.balancer.check.time_to_pass(), seen.name())).max();
-    let draining = all().filter_map(|seen| Some((seen.draining?, seen.name()))).max();
+    let passing = all().map(|info| (info.balancer.check.time_to_pass(), info.name())).max();
+    let draining = all().filter_map(|info| Some((info.draining?, info.name()))).max();
     let limits = [
         (REGISTER_TIMEOUT, settings.register_timeout, passing, "pass an instance"),
-        // Zero is the documented way to fail on the first bad verdict.
+        // Zero is the documented way to fail on the first failed health check.
         (GRACE, settings.grace.filter(|grace| *grace != Span::ZERO), passing, "pass an instance"),
         (DRAIN_TIMEOUT, settings.drain_timeout, draining, "drain"),
     ];
@@ -93,7 +93,7 @@ pub(super) fn without_effect(facts: &GroupFacts) -> Vec<Finding> {
             "Remove the tag, or the other launch hook.",
         )
     });
-    let never_in_hook = facts.misses.is_empty() && facts.awaited_in_hook().next().is_none();
+    let never_in_hook = facts.unresolved.is_empty() && facts.awaited_in_hook().next().is_none();
     let abandon = (settings.on_unhealthy == HookResult::Abandon && never_in_hook).then(|| {
         NoEffect.warning(
             format!(

@@ -19,7 +19,8 @@ pub(super) fn findings(facts: &InstanceFacts) -> Vec<Finding> {
         .collect()
 }
 
-/// Whether a finding here already says why the instance is absent, so that no balancer need.
+/// Whether a finding here already says why the instance is not registered, so that the findings
+/// of each balancer need not.
 pub(super) fn accounts_for_absence(facts: &InstanceFacts) -> bool {
     facts.instance.state != InstanceState::Running
         || facts
@@ -92,7 +93,7 @@ fn not_in_service(facts: &InstanceFacts) -> Option<Finding> {
 fn no_balancer(facts: &InstanceFacts) -> Option<Finding> {
     let saw_all = !facts.unread.iter().any(Finding::is_fault);
     let none = facts.balancers.is_empty()
-        && !facts.misses.iter().any(|miss| rules::missed(miss).is_fault());
+        && !facts.unresolved.iter().any(|unresolved| rules::not_resolved(unresolved).is_fault());
     (saw_all && none).then(|| {
         NoBalancer.error(
             format!(
@@ -180,7 +181,7 @@ fn executions(facts: &InstanceFacts) -> impl Iterator<Item = Finding> {
     })
 }
 
-/// Bad tags may be why it is on no balancer. On an instance that serves they are beside the point.
+/// Only notes: bad tags may be why it is on no balancer, but do not matter if it serves.
 fn tags(facts: &InstanceFacts) -> impl Iterator<Item = Finding> {
     rules::bad_tags(&facts.owner)
         .into_iter()

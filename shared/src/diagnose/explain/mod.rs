@@ -1,13 +1,14 @@
 //! Whether an instance serves on each of its balancers, and if not, why.
 
 mod instance;
-mod place;
+mod security_groups;
+mod target;
 
 use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::facts::{Cause, InstanceFacts, Miss, Presence};
+use super::facts::{Cause, InstanceFacts, TargetInfo, UnresolvedReference};
 use super::finding::ranked;
 use super::{Finding, rules};
 use crate::model::text::shell_word;
@@ -24,19 +25,19 @@ pub struct Explanation {
     pub lifecycle: Option<String>,
     /// What concerns the instance, whichever the balancer.
     pub findings: Vec<Finding>,
-    pub balancers: Vec<PlaceReport>,
+    pub balancers: Vec<BalancerPortReport>,
 }
 
 /// One balancer and port.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-pub struct PlaceReport {
+pub struct BalancerPortReport {
     /// As `--balancer` takes it, without the port.
     pub name: String,
     pub port: Option<u16>,
     /// Why it was looked at.
     pub source: Source,
     pub status: Status,
-    /// The balancer's own verdict.
+    /// AWS's own state, reason and description.
     pub evidence: Option<String>,
     pub findings: Vec<Finding>,
 }
@@ -51,23 +52,23 @@ pub enum Status {
 
 impl Explanation {
     pub fn has_fault(&self) -> bool {
-        let of_places = self.balancers.iter().flat_map(|place| &place.findings);
-        self.balancers.iter().any(|place| place.status != Status::Serving)
-            || self.findings.iter().chain(of_places).any(Finding::is_fault)
+        let of_balancers = self.balancers.iter().flat_map(|balancer| &balancer.findings);
+        self.balancers.iter().any(|balancer| balancer.status != Status::Serving)
+            || self.findings.iter().chain(of_balancers).any(Finding::is_fault)
     }
 }
 
 pub(super) fn explain(facts: &InstanceFacts) -> Explanation {
-    let found = facts.balancers.iter().flat_map(|presence| {
-        ports(presence)
+    let found = facts.balancers.iter().flat_map(|target| {
+        ports(target)
             .into_iter()
-            .map(move |(port, source)| place::report(facts, presence, port, source))
+            .map(move |(port, source)| target::report(facts, target, port, source))
     });
-    // A deleted balancer that is only remembered is not somewhere the instance should be.
-    let (forgotten, missed): (Vec<&Miss>, Vec<&Miss>) =
-        facts.misses.iter().partition(|miss| !rules::missed(miss).is_fault());
+    // A deleted balancer that only the record names is not somewhere the instance should be.
+    let (deleted, not_resolved): (Vec<&UnresolvedReference>, Vec<&UnresolvedReference>) =
+        facts.unresolved.iter().partition(|unresolved| !rules::not_resolved(unresolved).is_fault());
     let findings =
-        instance::findings(facts).into_iter().chain(forgotten.into_iter().map(rules::missed));
+        instance::findings(facts).into_iter().chain(deleted.into_iter().map(rules::not_resolved));
     Explanation {
         version: Report::VERSION,
         instance: facts.instance.id.to_string(),
@@ -76,41 +77,41 @@ pub(super) fn explain(facts: &InstanceFacts) -> Explanation {
         group: facts.group_name.clone(),
         lifecycle: facts.lifecycle.as_ref().map(ToString::to_string),
         findings: ranked(findings.chain(facts.unread.clone())),
-        balancers: found.chain(missed.into_iter().map(missed_place)).collect(),
+        balancers: found.chain(not_resolved.into_iter().map(unresolved_report)).collect(),
     }
 }
 
 /// The ports where the instance is or should be, each with the first reason to look there.
-fn ports(presence: &Presence) -> BTreeMap<Option<u16>, Source> {
-    let present: Vec<_> = presence.health.iter().flatten().map(|health| health.port).collect();
+fn ports(target: &TargetInfo) -> BTreeMap<Option<u16>, Source> {
+    let present: Vec<_> = target.health.iter().flatten().map(|health| health.port).collect();
     let mut ports = BTreeMap::new();
-    for mention in &presence.seen.mentions {
-        let any_port = !matches!(mention.source, Source::Attached | Source::Tagged);
-        let meant = match mention.balancer.port {
+    for reference in &target.info.references {
+        let any_port = !matches!(reference.source, Source::Attached | Source::Tagged);
+        let meant = match reference.balancer.port {
             None if any_port && !present.is_empty() => present.clone(),
-            None if mention.source == Source::Recorded && !ports.is_empty() => Vec::new(),
-            port => vec![port.or(presence.seen.balancer.port)],
+            None if reference.source == Source::Recorded && !ports.is_empty() => Vec::new(),
+            port => vec![port.or(target.info.balancer.port)],
         };
         for port in meant {
-            ports.entry(port).or_insert(mention.source);
+            ports.entry(port).or_insert(reference.source);
         }
     }
     ports
 }
 
-fn missed_place(miss: &Miss) -> PlaceReport {
-    let balancer = &miss.mention.balancer;
-    PlaceReport {
+fn unresolved_report(unresolved: &UnresolvedReference) -> BalancerPortReport {
+    let balancer = &unresolved.reference.balancer;
+    BalancerPortReport {
         name: super::check::short_name(&balancer.name),
         port: balancer.port,
-        source: miss.mention.source,
-        status: if matches!(miss.cause, Cause::Missing) {
+        source: unresolved.reference.source,
+        status: if matches!(unresolved.cause, Cause::Missing) {
             Status::NotServing
         } else {
             Status::Unknown
         },
         evidence: None,
-        findings: vec![rules::missed(miss)],
+        findings: vec![rules::not_resolved(unresolved)],
     }
 }
 

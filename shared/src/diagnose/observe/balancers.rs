@@ -1,40 +1,42 @@
-//! From mentions to the balancers that they mean.
+//! Looks up the balancers that references name.
 
 use super::{Unread, unreadable};
 use crate::decide::zone;
 use crate::diagnose::Diagnosis;
-use crate::diagnose::facts::{Cause, Gap, Mention, Miss, Seen};
+use crate::diagnose::facts::{
+    BalancerInfo, BalancerReference, Cause, MissingZone, UnresolvedReference,
+};
 use crate::model::{Balancer, LoadBalancer, ZoneRecord};
 
-/// Each balancer once, with its gaps among `zones`.
+/// Describes each balancer once, with those of `zones` that its load balancer lacks.
 pub(super) async fn look_up(
     cx: &Diagnosis,
-    mentions: Vec<Mention>,
+    references: Vec<BalancerReference>,
     zones: &[String],
     unread: &mut Unread,
-) -> (Vec<Seen>, Vec<Miss>) {
-    let (mut all, mut misses) = (Vec::<Seen>::new(), Vec::new());
-    for mention in mentions {
-        let (balancer, front) = match find(cx, &mention).await {
+) -> (Vec<BalancerInfo>, Vec<UnresolvedReference>) {
+    let (mut all, mut unresolved) = (Vec::<BalancerInfo>::new(), Vec::new());
+    for reference in references {
+        let (balancer, load_balancer) = match find(cx, &reference).await {
             Ok(found) => found,
             Err(cause) => {
-                misses.push(Miss { mention, cause });
+                unresolved.push(UnresolvedReference { reference, cause });
                 continue;
             }
         };
-        match all.iter_mut().find(|seen| seen.balancer.id == balancer.id) {
-            Some(seen) => seen.mentions.push(mention),
-            None => all.push(describe(cx, balancer, front, mention, zones, unread).await),
+        match all.iter_mut().find(|info| info.balancer.id == balancer.id) {
+            Some(info) => info.references.push(reference),
+            None => all.push(describe(cx, balancer, load_balancer, reference, zones, unread).await),
         }
     }
-    (all, misses)
+    (all, unresolved)
 }
 
 async fn find(
     cx: &Diagnosis,
-    mention: &Mention,
+    reference: &BalancerReference,
 ) -> Result<(Balancer, Option<LoadBalancer>), Cause> {
-    let name = &mention.balancer.name;
+    let name = &reference.balancer.name;
     let found = cx.aws.balancers_named(name).await;
     let mut found = found.map_err(|error| Cause::Unread(unreadable(name.name(), error)))?;
     if found.len() > 1 {
@@ -46,46 +48,60 @@ async fn find(
 async fn describe(
     cx: &Diagnosis,
     balancer: Balancer,
-    mut front: Option<LoadBalancer>,
-    mention: Mention,
+    mut load_balancer: Option<LoadBalancer>,
+    reference: BalancerReference,
     zones: &[String],
     unread: &mut Unread,
-) -> Seen {
+) -> BalancerInfo {
     let (id, name) = (&balancer.id, balancer.id.name());
-    if let Some(front_id) = balancer.front.as_ref().filter(|_| front.is_none()) {
-        front = unread.keep(front_id.name(), cx.aws.load_balancer(front_id).await).flatten();
+    if let Some(load_balancer_id) = balancer.front.as_ref().filter(|_| load_balancer.is_none()) {
+        load_balancer = unread
+            .keep(load_balancer_id.name(), cx.aws.load_balancer(load_balancer_id).await)
+            .flatten();
     }
     let tags = unread.keep(&format!("the tags of {name}"), cx.aws.balancer_tags(id).await);
     let draining =
         unread.keep(&format!("the draining time of {name}"), cx.aws.draining_time(id).await);
-    let mut gaps = Vec::new();
-    if let Some(front) = &front {
-        for zone in zones.iter().filter(|zone| !front.serves(zone)) {
-            gaps.push(gap(cx, front, zone, unread).await);
+    let mut missing_zones = Vec::new();
+    if let Some(load_balancer) = &load_balancer {
+        for zone in zones.iter().filter(|zone| !load_balancer.serves(zone)) {
+            missing_zones.push(missing_zone(cx, load_balancer, zone, unread).await);
         }
     }
-    Seen { balancer, mentions: vec![mention], front, tags, draining, gaps }
+    BalancerInfo {
+        balancer,
+        references: vec![reference],
+        load_balancer,
+        tags,
+        draining,
+        missing_zones,
+    }
 }
 
-async fn gap(cx: &Diagnosis, front: &LoadBalancer, zone: &str, unread: &mut Unread) -> Gap {
-    let what = format!("the tags of {}", front.id.name());
-    let front_tags = unread.keep(&what, cx.aws.load_balancer_tags(&front.id).await);
-    let by_name = match (&front.vpc, &front_tags) {
+async fn missing_zone(
+    cx: &Diagnosis,
+    load_balancer: &LoadBalancer,
+    zone: &str,
+    unread: &mut Unread,
+) -> MissingZone {
+    let what = format!("the tags of {}", load_balancer.id.name());
+    let load_balancer_tags = unread.keep(&what, cx.aws.load_balancer_tags(&load_balancer.id).await);
+    let by_name = match (&load_balancer.vpc, &load_balancer_tags) {
         (None, _) => Some(true),
-        (Some(vpc), Some(tags)) if zone::can_name_zone(front, tags) => {
+        (Some(vpc), Some(tags)) if zone::can_name_zone(load_balancer, tags) => {
             unread.keep(vpc, cx.aws.is_default_vpc(vpc).await)
         }
         _ => Some(false),
     };
-    let subnets = match &front.vpc {
+    let subnets = match &load_balancer.vpc {
         Some(vpc) => {
             unread.keep(&format!("the subnets of {zone}"), cx.aws.subnets(vpc, zone).await)
         }
         None => Some(Vec::new()),
     };
     // With no stack there is no table, which is no fault. The finding says that this is unknown.
-    let record = cx.store.find::<ZoneRecord>(front).await.ok();
-    let evacuated =
+    let record = cx.store.find::<ZoneRecord>(load_balancer).await.ok();
+    let was_removed =
         record.map(|record| record.is_some_and(|record| record.seen.contains_key(zone)));
-    Gap { zone: zone.into(), front_tags, by_name, subnets, evacuated }
+    MissingZone { zone: zone.into(), load_balancer_tags, by_name, subnets, was_removed }
 }

@@ -1,5 +1,5 @@
-//! Everything in the account that names the stack. A failed read is an error here, since a short
-//! list would pass for leave to delete it.
+//! Everything in the account that names the stack. A failed read is an error here, since an
+//! incomplete list would suggest that the stack is safe to delete.
 
 use std::collections::BTreeMap;
 
@@ -45,7 +45,7 @@ pub(in crate::diagnose) async fn dependants(cx: &Diagnosis) -> Result<Dependants
     }
     found.volumes = aws.volumes_of(stack).await?;
     match cx.store.all(InstanceRecord::PARTITION).await {
-        // Someone has deleted it already. The hooks that they left still need finding.
+        // The table has been deleted already. Any hooks that remain must still be reported.
         Err(error) if error.is(&["ResourceNotFoundException"]) => return Ok(found),
         records => found.records = Some(records?),
     }

@@ -2,7 +2,9 @@
 
 use super::{Unread, balancers, configured};
 use crate::aws::{Aws, AwsError};
-use crate::diagnose::facts::{Firewall, InstanceFacts, Mention, Owner, Presence, Seen, target_in};
+use crate::diagnose::facts::{
+    BalancerInfo, BalancerReference, Ingress, InstanceFacts, Owner, TargetInfo, target_in,
+};
 use crate::diagnose::{Diagnosis, FindingCode};
 use crate::model::tags::Tags;
 use crate::model::{
@@ -36,13 +38,13 @@ pub(in crate::diagnose) async fn instance(
     };
     let record = record(cx, &instance, &mut unread).await;
 
-    let mention = |balancer, source| Mention { balancer, source };
-    let mut mentions: Vec<Mention> =
-        named.iter().map(|name| mention(name.clone(), Source::Named)).collect();
+    let reference = |balancer, source| BalancerReference { balancer, source };
+    let mut references: Vec<BalancerReference> =
+        named.iter().map(|name| reference(name.clone(), Source::Named)).collect();
     if named.is_empty() {
-        mentions = configured(group.as_ref(), &owner);
-        let recorded = record.iter().flat_map(recorded_places);
-        mentions.extend(recorded.map(|place| mention(place.clone().into(), Source::Recorded)));
+        references = configured(group.as_ref(), &owner);
+        let recorded = record.iter().flat_map(recorded_ports);
+        references.extend(recorded.map(|port| reference(port.clone().into(), Source::Recorded)));
         let mut found = Vec::new();
         unread.keep(
             "all of the account's Classic ELBs",
@@ -53,13 +55,13 @@ pub(in crate::diagnose) async fn instance(
             search_target_groups(&cx.aws, &instance, &mut found).await,
         );
         let found = found.into_iter().map(|balancer| BalancerPort { balancer, port: None });
-        mentions.extend(found.map(|place| mention(place.into(), Source::Found)));
+        references.extend(found.map(|port| reference(port.into(), Source::Found)));
     }
     let zones = std::slice::from_ref(&instance.zone);
-    let (all, misses) = balancers::look_up(cx, mentions, zones, &mut unread).await;
+    let (all, unresolved) = balancers::look_up(cx, references, zones, &mut unread).await;
     let mut balancers = Vec::new();
-    for seen in all {
-        balancers.push(presence(&cx.aws, &instance, seen, &mut unread).await);
+    for info in all {
+        balancers.push(target_info(&cx.aws, &instance, info, &mut unread).await);
     }
     let (now, unread) = (cx.aws.now(), unread.0);
     InstanceFacts {
@@ -72,7 +74,7 @@ pub(in crate::diagnose) async fn instance(
         hooks,
         record,
         balancers,
-        misses,
+        unresolved,
         unread,
     }
 }
@@ -95,7 +97,7 @@ async fn record(
     read.map(Option::unwrap_or_default).map_err(|error| unread.0.push(unknown(error))).ok()
 }
 
-fn recorded_places(record: &InstanceRecord) -> impl Iterator<Item = &BalancerPort> {
+fn recorded_ports(record: &InstanceRecord) -> impl Iterator<Item = &BalancerPort> {
     let held = record.hold.iter().flat_map(|hold| hold.places.iter().flatten());
     record
         .memberships
@@ -141,11 +143,16 @@ async fn search_target_groups(
     }
 }
 
-async fn presence(aws: &Aws, instance: &Instance, seen: Seen, unread: &mut Unread) -> Presence {
-    let health = match target_in(&seen.balancer, instance) {
+async fn target_info(
+    aws: &Aws,
+    instance: &Instance,
+    info: BalancerInfo,
+    unread: &mut Unread,
+) -> TargetInfo {
+    let health = match target_in(&info.balancer, instance) {
         Some(target) => {
-            let what = format!("its health on {}", seen.name());
-            unread.keep(&what, aws.health_of(&seen.balancer.id, &target).await)
+            let what = format!("its health on {}", info.name());
+            unread.keep(&what, aws.health_of(&info.balancer.id, &target).await)
         }
         None => Some(Vec::new()),
     };
@@ -153,29 +160,29 @@ async fn presence(aws: &Aws, instance: &Instance, seen: Seen, unread: &mut Unrea
         ports.is_empty() || ports.iter().any(|port| port.standing != HealthState::Healthy)
     });
     // In a zone that is still to be enabled, checks will come from a subnet that is not yet known.
-    let comparable = |front: &&LoadBalancer| {
-        front.vpc == instance.vpc
-            && front.serves(&instance.zone)
-            && !front.subnets.is_empty()
+    let comparable = |load_balancer: &&LoadBalancer| {
+        load_balancer.vpc == instance.vpc
+            && load_balancer.serves(&instance.zone)
+            && !load_balancer.subnets.is_empty()
             && !instance.security_groups.is_empty()
     };
-    let firewall = match seen.front.as_ref().filter(comparable).filter(|_| in_doubt) {
-        Some(front) => {
-            unread.keep("what its security groups admit", firewall(aws, instance, front).await)
-        }
+    let ingress = match info.load_balancer.as_ref().filter(comparable).filter(|_| in_doubt) {
+        Some(load_balancer) => unread
+            .keep("what its security groups admit", ingress(aws, instance, load_balancer).await),
         None => None,
     };
-    Presence { seen, health, firewall }
+    TargetInfo { info, health, ingress }
 }
 
-async fn firewall(
+async fn ingress(
     aws: &Aws,
     instance: &Instance,
-    front: &LoadBalancer,
-) -> Result<Firewall, AwsError> {
-    let subnets: Vec<String> = front.subnets.iter().map(|mapping| mapping.subnet.clone()).collect();
-    Ok(Firewall {
-        openings: aws.openings(&instance.security_groups).await?,
-        subnets: aws.subnet_blocks(&subnets).await?,
+    load_balancer: &LoadBalancer,
+) -> Result<Ingress, AwsError> {
+    let subnets: Vec<String> =
+        load_balancer.subnets.iter().map(|mapping| mapping.subnet.clone()).collect();
+    Ok(Ingress {
+        ingress_rules: aws.ingress_rules(&instance.security_groups).await?,
+        subnets: aws.subnet_cidrs(&subnets).await?,
     })
 }

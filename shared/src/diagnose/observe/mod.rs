@@ -1,4 +1,4 @@
-//! The reads. One that fails is written down, and the others go on.
+//! Reads the account. A read that fails becomes a finding, and the others go on.
 
 mod balancers;
 mod dependants;
@@ -8,7 +8,7 @@ mod launches;
 pub(super) use dependants::dependants;
 pub(super) use instance::instance;
 
-use super::facts::{GroupFacts, Mention, Owner};
+use super::facts::{BalancerReference, GroupFacts, Owner};
 use super::{Diagnosis, Finding, FindingCode};
 use crate::aws::AwsError;
 use crate::model::{BalancerPort, Failure, Group, Hook};
@@ -22,28 +22,31 @@ pub(super) async fn group(
     let mut unread = Unread::default();
     let hooks = unread.keep("the group's hooks", hooks);
     let owner = Owner::new(format!("group {}", group.name), &group.tags, &cx.stack);
-    let mentions = configured(Some(&group), &owner);
-    let (balancers, misses) = balancers::look_up(cx, mentions, &group.zones, &mut unread).await;
+    let references = configured(Some(&group), &owner);
+    let (balancers, unresolved) =
+        balancers::look_up(cx, references, &group.zones, &mut unread).await;
     let launches = launches::launches(cx, &group.name, &mut unread).await;
     let snapshots = launches::snapshots(cx, &owner, &mut unread).await;
-    GroupFacts { group, owner, hooks, balancers, misses, launches, snapshots, unread: unread.0 }
+    GroupFacts { group, owner, hooks, balancers, unresolved, launches, snapshots, unread: unread.0 }
 }
 
 /// The attached balancers and the tagged ones.
-fn configured(group: Option<&Group>, owner: &Owner) -> Vec<Mention> {
-    let attached = group.iter().flat_map(|group| &group.attached).map(|id| Mention {
+fn configured(group: Option<&Group>, owner: &Owner) -> Vec<BalancerReference> {
+    let attached = group.iter().flat_map(|group| &group.attached).map(|id| BalancerReference {
         balancer: BalancerPort { balancer: id.clone(), port: None }.into(),
         source: Source::Attached,
     });
     let tagged = (owner.settings.balancers.iter())
-        .map(|balancer| Mention { balancer: balancer.clone(), source: Source::Tagged });
+        .map(|balancer| BalancerReference { balancer: balancer.clone(), source: Source::Tagged });
     attached.chain(tagged).collect()
 }
 
+/// A finding for each read that failed.
 #[derive(Default)]
 struct Unread(Vec<Finding>);
 
 impl Unread {
+    /// The answer, or `None` after noting that `what` could not be read.
     fn keep<T>(&mut self, what: &str, read: Result<T, AwsError>) -> Option<T> {
         read.map_err(|error| self.0.push(unreadable(what, error))).ok()
     }

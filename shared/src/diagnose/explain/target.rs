@@ -1,55 +1,55 @@
 //! Causes that keep an instance from serving on one balancer and port.
 
-use super::{PlaceReport, Status, instance, register_command};
+use super::{BalancerPortReport, Status, instance, register_command, security_groups};
 use crate::diagnose::FindingCode::*;
 use crate::diagnose::check::short_name;
-use crate::diagnose::facts::{InstanceFacts, Presence, Seen};
+use crate::diagnose::facts::{BalancerInfo, InstanceFacts, TargetInfo};
 use crate::diagnose::finding::ranked;
 use crate::diagnose::{Finding, Severity, rules};
-use crate::model::text::{joined, shell_word};
 use crate::model::{
     BalancerId, BalancerName, BalancerPort, BalancerRef, HealthState, TargetHealth, tags,
 };
 use crate::run::Source;
 
-struct Case<'a> {
-    facts: &'a InstanceFacts,
-    presence: &'a Presence,
-    seen: &'a Seen,
-    place: BalancerPort,
+/// The instance on one balancer and port.
+pub(super) struct TargetCase<'a> {
+    pub facts: &'a InstanceFacts,
+    pub target: &'a TargetInfo,
+    pub info: &'a BalancerInfo,
+    balancer_port: BalancerPort,
     /// `None` when it could not be read.
-    standing: Option<HealthState>,
+    state: Option<HealthState>,
 }
 
-/// What waiting will not cure. With one of these, the balancer's verdict is only a symptom.
-const OBSTACLES: [fn(&Case) -> Option<Finding>; 5] = [
+/// Causes that do not pass with time. If one is found, the target's health is only a symptom.
+const BLOCKERS: [fn(&TargetCase) -> Option<Finding>; 5] = [
     wrong_vpc,
-    |case| rules::wrong_target_type(case.seen),
-    |case| rules::no_listener(case.seen),
+    |case| rules::wrong_target_type(case.info),
+    |case| rules::no_listener(case.info),
     missing_zone,
-    closed_port,
+    security_groups::closed_port,
 ];
 
 pub(super) fn report(
     facts: &InstanceFacts,
-    presence: &Presence,
+    target: &TargetInfo,
     port: Option<u16>,
     source: Source,
-) -> PlaceReport {
-    let health = presence.health.as_ref().map(|ports| {
+) -> BalancerPortReport {
+    let health = target.health.as_ref().map(|ports| {
         let found = ports.iter().find(|health| health.port == port).cloned();
         found.unwrap_or_else(|| TargetHealth::absent(facts.instance.id.as_str(), port))
     });
-    let seen = &presence.seen;
-    let place = BalancerPort { balancer: seen.balancer.id.clone(), port };
-    let case = Case {
+    let info = &target.info;
+    let balancer_port = BalancerPort { balancer: info.balancer.id.clone(), port };
+    let case = TargetCase {
         facts,
-        presence,
-        seen,
-        place,
-        standing: health.as_ref().map(|health| health.standing),
+        target,
+        info,
+        balancer_port,
+        state: health.as_ref().map(|health| health.standing),
     };
-    let status = match case.standing {
+    let status = match case.state {
         // A balancer takes a few checks to notice that an instance has stopped.
         _ if facts.instance.state.is_down() => Status::NotServing,
         Some(HealthState::Healthy) => Status::Serving,
@@ -58,12 +58,12 @@ pub(super) fn report(
     };
     let mut findings = Vec::new();
     if status != Status::Serving && !facts.instance.state.is_dead() {
-        findings.extend(OBSTACLES.iter().filter_map(|rule| rule(&case)));
-        findings.extend(verdict(&case, !findings.is_empty()));
+        findings.extend(BLOCKERS.iter().filter_map(|rule| rule(&case)));
+        findings.extend(health_findings(&case, !findings.is_empty()));
     }
     findings.extend(held(&case));
-    PlaceReport {
-        name: short_name(&BalancerName::Exact(case.place.balancer)),
+    BalancerPortReport {
+        name: short_name(&BalancerName::Exact(case.balancer_port.balancer)),
         port,
         source,
         status,
@@ -72,27 +72,30 @@ pub(super) fn report(
     }
 }
 
-impl Case<'_> {
+impl TargetCase<'_> {
     fn is_attached(&self) -> bool {
-        self.place.port == self.seen.balancer.port && self.is_group_balancer()
+        self.balancer_port.port == self.info.balancer.port && self.is_group_balancer()
     }
 
     fn is_group_balancer(&self) -> bool {
-        self.facts.group.as_ref().is_some_and(|group| group.attached.contains(&self.place.balancer))
+        self.facts
+            .group
+            .as_ref()
+            .is_some_and(|group| group.attached.contains(&self.balancer_port.balancer))
     }
 
-    fn check_port(&self) -> Option<u16> {
-        self.seen.balancer.check.port.or(self.place.port)
+    pub(super) fn check_port(&self) -> Option<u16> {
+        self.info.balancer.check.port.or(self.balancer_port.port)
     }
 
     fn register_command(&self, through_stack: bool) -> String {
-        let name = match &self.place.balancer {
-            BalancerId::TargetGroup(_) => BalancerName::TargetGroup(self.seen.name().into()),
+        let name = match &self.balancer_port.balancer {
+            BalancerId::TargetGroup(_) => BalancerName::TargetGroup(self.info.name().into()),
             classic => BalancerName::Exact(classic.clone()),
         };
         register_command(
             self.facts,
-            Some(&BalancerRef { name, port: self.place.port }),
+            Some(&BalancerRef { name, port: self.balancer_port.port }),
             through_stack,
         )
     }
@@ -100,75 +103,48 @@ impl Case<'_> {
     fn stack_may_write(&self) -> bool {
         let owner = &self.facts.owner;
         owner.is_enforced()
-            && self.seen.tags.as_ref().is_none_or(|tags| tags::grants_writes(tags, &owner.stack))
+            && self.info.tags.as_ref().is_none_or(|tags| tags::grants_writes(tags, &owner.stack))
     }
 }
 
-fn held(case: &Case) -> Option<Finding> {
+fn held(case: &TargetCase) -> Option<Finding> {
     let hold = case.facts.record.as_ref()?.hold.as_ref()?;
-    (hold.places.is_some() && hold.covers(&case.place)).then(|| {
-        instance::held(case.facts, hold, &case.place.to_string()).run(case.register_command(true))
+    (hold.places.is_some() && hold.covers(&case.balancer_port)).then(|| {
+        instance::held(case.facts, hold, &case.balancer_port.to_string())
+            .run(case.register_command(true))
     })
 }
 
-fn wrong_vpc(case: &Case) -> Option<Finding> {
+fn wrong_vpc(case: &TargetCase) -> Option<Finding> {
     let instance = &case.facts.instance;
-    let (theirs, ours) = (case.seen.balancer.vpc.as_ref()?, instance.vpc.as_ref()?);
+    let (theirs, ours) = (case.info.balancer.vpc.as_ref()?, instance.vpc.as_ref()?);
     (theirs != ours).then(|| {
         WrongVpc.error(
-            format!("{} is in {theirs} and {} is in {ours}", case.seen.name(), instance.id),
+            format!("{} is in {theirs} and {} is in {ours}", case.info.name(), instance.id),
             "Use a balancer in the instance's VPC.",
         )
     })
 }
 
-fn missing_zone(case: &Case) -> Option<Finding> {
-    let (front, gap) = (case.seen.front.as_ref()?, case.seen.gaps.first()?);
-    (front.vpc == case.facts.instance.vpc)
-        .then(|| rules::missing_zone(front, gap, &case.facts.owner, Severity::Error))
+fn missing_zone(case: &TargetCase) -> Option<Finding> {
+    let (load_balancer, missing) =
+        (case.info.load_balancer.as_ref()?, case.info.missing_zones.first()?);
+    (load_balancer.vpc == case.facts.instance.vpc)
+        .then(|| rules::missing_zone(load_balancer, missing, &case.facts.owner, Severity::Error))
 }
 
-fn closed_port(case: &Case) -> Option<Finding> {
-    let (firewall, front) = (case.presence.firewall.as_ref()?, case.seen.front.as_ref()?);
-    let (port, senders) = (case.check_port()?, &front.security_groups);
-    if firewall.openings.iter().any(|rule| rule.may_admit(port, senders, &firewall.subnets)) {
-        return None;
-    }
-    let (groups, name) = (&case.facts.instance.security_groups, front.id.name());
-    let closed = format!(
-        "no rule of {} admits {name} on TCP port {port}, where it checks health",
-        joined(groups)
-    );
-    Some(match (groups.first(), senders.first()) {
-        (Some(group), Some(sender)) => {
-            HealthPortClosed.error(closed, format!("Admit {sender} on that port.")).run(format!(
-                "aws ec2 authorize-security-group-ingress --group-id {} --protocol tcp --port {port} --source-group {}",
-                shell_word(group),
-                shell_word(sender)
-            ))
-        }
-        _ => HealthPortClosed.error(
-            closed,
-            format!(
-                "{name} has no security group, so admit the CIDR blocks of its subnets: {}.",
-                joined(front.subnets.iter().map(|mapping| &mapping.subnet))
-            ),
-        ),
-    })
-}
-
-fn verdict(case: &Case, obstructed: bool) -> Vec<Finding> {
-    let (name, check) = (case.seen.name(), &case.seen.balancer.check);
-    let finding = match case.standing {
-        Some(HealthState::Absent) => return absent(case, obstructed),
+fn health_findings(case: &TargetCase, blocked: bool) -> Vec<Finding> {
+    let (name, check) = (case.info.name(), &case.info.balancer.check);
+    let finding = match case.state {
+        Some(HealthState::Absent) => return absent(case, blocked),
         Some(HealthState::Draining) => {
-            let limit = case.seen.draining.map(|span| format!(", which takes up to {span} from its start"));
+            let limit = case.info.draining.map(|span| format!(", which takes up to {span} from its start"));
             Draining.warning(
                 format!("it was deregistered and is draining{}", limit.unwrap_or_default()),
                 "Wait for the drain to end, or register it again.",
             )
         }
-        _ if obstructed || case.facts.instance.state.is_down() => return Vec::new(),
+        _ if blocked || case.facts.instance.state.is_down() => return Vec::new(),
         None | Some(HealthState::Healthy) => return Vec::new(),
         Some(HealthState::Failing) => failing(case),
         Some(HealthState::Undecided) => Registering.warning(
@@ -183,7 +159,7 @@ fn verdict(case: &Case, obstructed: bool) -> Vec<Finding> {
     vec![finding]
 }
 
-fn failing(case: &Case) -> Finding {
+fn failing(case: &TargetCase) -> Finding {
     let port = case.check_port().map(|port| format!(" on port {port}")).unwrap_or_default();
     let age = case.facts.now - case.facts.instance.launched;
     let replaces = case.is_attached()
@@ -197,20 +173,20 @@ fn failing(case: &Case) -> Finding {
         format!("it fails the health check{port}, {age} after it started{risk}"),
         format!(
             "Unless it is still booting, check that the application answers the check{port}. It then needs up to {} to pass.",
-            case.seen.balancer.check.time_to_pass()
+            case.info.balancer.check.time_to_pass()
         ),
     )
 }
 
-fn absent(case: &Case, obstructed: bool) -> Vec<Finding> {
+fn absent(case: &TargetCase, blocked: bool) -> Vec<Finding> {
     let facts = case.facts;
     let standby = facts.lifecycle.as_ref().is_some_and(|state| state.is_standby());
-    let held = facts.record.as_ref().is_some_and(|record| record.is_held_from(&case.place));
+    let held = facts.record.as_ref().is_some_and(|record| record.is_held_from(&case.balancer_port));
     if held || standby || instance::accounts_for_absence(facts) {
         return Vec::new();
     }
-    let message = format!("{} is not registered with {}", facts.instance.id, case.place);
-    let mut findings = vec![match (obstructed, &facts.record) {
+    let message = format!("{} is not registered with {}", facts.instance.id, case.balancer_port);
+    let mut findings = vec![match (blocked, &facts.record) {
         (true, _) => NotRegistered.error(message, "Put the rest right, then register it."),
         (false, Some(_)) => NotRegistered
             .error(message, "Register it.")
@@ -226,12 +202,12 @@ fn absent(case: &Case, obstructed: bool) -> Vec<Finding> {
         ));
     }
     let tagged =
-        facts.owner.settings.balancers.iter().any(|tag| tag.name.name() == case.seen.name());
+        facts.owner.settings.balancers.iter().any(|tag| tag.name.name() == case.info.name());
     if tagged && !case.is_attached() {
         findings.extend(rules::left_alone(&facts.owner, Severity::Warning));
-        findings.extend(rules::not_opted_in(case.seen, &facts.owner, Severity::Warning));
+        findings.extend(rules::not_opted_in(case.info, &facts.owner, Severity::Warning));
         let (group, id) = (facts.group_name.as_deref(), facts.instance.id.as_str());
-        let unlisted = rules::not_a_member(case.seen, group, id, Severity::Warning);
+        let unlisted = rules::not_a_member(case.info, group, id, Severity::Warning);
         findings.extend(unlisted.filter(|_| !case.is_group_balancer()));
     }
     findings

@@ -3,26 +3,29 @@
 use aws_sdk_ec2::types::IpPermission;
 
 use super::{Aws, AwsError, Calling, owned, port};
-use crate::model::{Block, Opening, Sender};
+use crate::model::{Cidr, IngressRule, RuleSource};
 
 impl Aws {
     /// Everything that these security groups let in over TCP.
-    pub(crate) async fn openings(&self, groups: &[String]) -> Result<Vec<Opening>, AwsError> {
+    pub(crate) async fn ingress_rules(
+        &self,
+        groups: &[String],
+    ) -> Result<Vec<IngressRule>, AwsError> {
         let call = self.ec2().describe_security_groups().set_group_ids(Some(groups.to_vec()));
         let found = call.into_paginator().items().send().try_collect().await;
         let found = found.calling("ec2:DescribeSecurityGroups")?;
-        Ok(found.iter().flat_map(|group| group.ip_permissions()).flat_map(openings).collect())
+        Ok(found.iter().flat_map(|group| group.ip_permissions()).flat_map(ingress_rules).collect())
     }
 
-    pub(crate) async fn subnet_blocks(&self, subnets: &[String]) -> Result<Vec<Block>, AwsError> {
+    pub(crate) async fn subnet_cidrs(&self, subnets: &[String]) -> Result<Vec<Cidr>, AwsError> {
         let call = self.ec2().describe_subnets().set_subnet_ids(Some(subnets.to_vec()));
         let found = call.into_paginator().items().send().try_collect().await;
         let found = found.calling("ec2:DescribeSubnets")?;
-        Ok(found.iter().filter_map(|subnet| Block::parse(subnet.cidr_block()?)).collect())
+        Ok(found.iter().filter_map(|subnet| Cidr::parse(subnet.cidr_block()?)).collect())
     }
 }
 
-fn openings(rule: &IpPermission) -> Vec<Opening> {
+fn ingress_rules(rule: &IpPermission) -> Vec<IngressRule> {
     let ports = match rule.ip_protocol() {
         Some("tcp" | "6") => {
             port(rule.from_port()).unwrap_or(0)..=port(rule.to_port()).unwrap_or(u16::MAX)
@@ -31,11 +34,14 @@ fn openings(rule: &IpPermission) -> Vec<Opening> {
         Some(_) => return Vec::new(),
     };
     let groups =
-        rule.user_id_group_pairs().iter().map(|pair| owned(pair.group_id()).map(Sender::Group));
+        rule.user_id_group_pairs().iter().map(|pair| owned(pair.group_id()).map(RuleSource::Group));
     let blocks =
-        rule.ip_ranges().iter().map(|range| Block::parse(range.cidr_ip()?).map(Sender::Block));
+        rule.ip_ranges().iter().map(|range| Cidr::parse(range.cidr_ip()?).map(RuleSource::Block));
     let opaque = !rule.prefix_list_ids().is_empty() || !rule.ipv6_ranges().is_empty();
     (groups.chain(blocks).chain(opaque.then_some(None)))
-        .map(|sender| Opening { ports: ports.clone(), sender: sender.unwrap_or(Sender::Other) })
+        .map(|source| IngressRule {
+            ports: ports.clone(),
+            sender: source.unwrap_or(RuleSource::Other),
+        })
         .collect()
 }

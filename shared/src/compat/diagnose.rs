@@ -1,0 +1,5 @@
+//! Released names of `diagnose`.
+
+pub use crate::diagnose::{
+    BalancerPortReport as PlaceReport, CheckReport as Checkup, UninstallReport as Departure,
+};

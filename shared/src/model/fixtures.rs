@@ -1,0 +1,59 @@
+//! Values for unit tests to start from.
+
+use super::tags::Tags;
+use super::{
+    BalancerId, BalancerPort, Build, DesiredState, DesiredStateChange, Instance, InstanceId,
+    InstanceState, Membership, RunningExecution, Time, Trigger, Workflow,
+};
+
+pub(crate) fn id() -> InstanceId {
+    "i-0abc1234".parse().expect("an id")
+}
+
+pub(crate) fn tags(pairs: &[(&str, &str)]) -> Tags {
+    pairs.iter().map(|&(key, value)| (key.into(), value.into())).collect()
+}
+
+/// Launched at time 0.
+pub(crate) fn instance(state: InstanceState, tagged: &[(&str, &str)]) -> Instance {
+    Instance {
+        id: id(),
+        state,
+        zone: "eu-west-1a".into(),
+        vpc: Some("vpc-1".into()),
+        address: Some("10.0.0.7".into()),
+        security_groups: Vec::new(),
+        launched: Time(0),
+        tags: tags(tagged),
+        build: Build::default(),
+    }
+}
+
+pub(crate) fn classic(name: &str) -> BalancerPort {
+    BalancerPort { balancer: BalancerId::Classic(name.into()), port: None }
+}
+
+pub(crate) fn membership(name: &str, registered: bool) -> Membership {
+    Membership { place: classic(name), address: None, by_hand: false, restored: false, registered }
+}
+
+/// Made at time 0.
+pub(crate) fn desired(
+    state: DesiredState,
+    workflow: Workflow,
+    trigger: Trigger,
+) -> DesiredStateChange {
+    DesiredStateChange { aim: state, at: Time(0), workflow, trigger, places: Vec::new() }
+}
+
+pub(crate) fn execution(workflow: Workflow, last_update: Time) -> RunningExecution {
+    RunningExecution {
+        workflow,
+        generation: 1,
+        since: Time(0),
+        seen: last_update,
+        waiting_for: None,
+        deadline: None,
+        attempts: Vec::new(),
+    }
+}
