@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::Pass;
-use super::calls::Halt;
-use super::pace::Service;
+use super::Sweeper;
+use super::calls::SweepError;
+use super::rate_limit::Service;
 use crate::model::{
     BalancerFacts, BalancerId, BalancerName, BalancerPort, BalancerRef, HealthState, Span, Time,
 };
@@ -14,21 +14,22 @@ use crate::steps::lookup;
 
 type Ports = Vec<(Option<u16>, HealthState)>;
 
-/// Long enough for a sweep every ten minutes to add one fact each.
-const READING_LASTS: Span = Span::hours(1);
+/// How long a saved balancer is used. Sweeps that run every ten minutes, and each manage one call,
+/// can finish reading it in this time.
+const MAX_AGE: Span = Span::hours(1);
 
 #[derive(Default)]
-pub(super) struct Readings {
+pub(super) struct BalancerCache {
     /// By [`key`]. `None` for a name that no balancer has.
-    facts: BTreeMap<String, Option<Reading>>,
+    facts: BTreeMap<String, Option<CachedBalancer>>,
     /// The registered targets, with their ports.
     targets: BTreeMap<BalancerId, BTreeMap<String, Ports>>,
-    /// Those that this sweep has reported, and does not ask about again.
+    /// Those that could not be read. This sweep has reported them, and does not try them again.
     pub failed: BTreeSet<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) struct Reading {
+pub(super) struct CachedBalancer {
     key: String,
     at: Time,
     facts: BalancerFacts,
@@ -48,78 +49,76 @@ pub(super) fn key(name: &BalancerName) -> String {
     BalancerRef { name: name.clone(), port: None }.to_string()
 }
 
-impl Pass<'_> {
+impl Sweeper<'_> {
     /// `None` when no balancer has this name.
     pub(super) async fn facts(
         &mut self,
         name: &BalancerName,
         detail: Detail,
-    ) -> Result<Option<BalancerFacts>, Halt> {
+    ) -> Result<Option<BalancerFacts>, SweepError> {
         let key = key(name);
         loop {
             let further = match self.balancers.facts.get(&key).cloned() {
-                None => self.first_reading(name).await?,
-                Some(Some(reading)) if reading.detail < detail => {
-                    Some(self.read_on(reading).await?)
-                }
-                Some(reading) => return Ok(reading.map(|reading| reading.facts)),
+                None => self.look_up(name).await?,
+                Some(Some(cached)) if cached.detail < detail => Some(self.read_more(cached).await?),
+                Some(cached) => return Ok(cached.map(|cached| cached.facts)),
             };
             self.balancers.facts.insert(key.clone(), further);
         }
     }
 
-    async fn first_reading(&mut self, name: &BalancerName) -> Result<Option<Reading>, Halt> {
+    async fn look_up(&mut self, name: &BalancerName) -> Result<Option<CachedBalancer>, SweepError> {
         let (cx, key, at) = (self.cx, key(name), self.began);
-        let kept = self.progress.reading.as_ref();
-        if let Some(kept) = kept.filter(|kept| kept.key == key && at - kept.at < READING_LASTS) {
+        let kept = self.progress.balancer.as_ref();
+        if let Some(kept) = kept.filter(|kept| kept.key == key && at - kept.at < MAX_AGE) {
             return Ok(Some(kept.clone()));
         }
-        let found = self.ask(Service::Elb, || lookup::find(cx, name)).await?;
-        Ok(found.map(|(balancer, front)| {
-            let facts = BalancerFacts { balancer, front, tags: Default::default(), draining: None };
-            Reading { key, at, facts, detail: Detail::Identity }
+        let found = self.call(Service::Elb, || lookup::find(cx, name)).await?;
+        Ok(found.map(|(balancer, load_balancer)| {
+            let facts = BalancerFacts {
+                balancer,
+                front: load_balancer,
+                tags: Default::default(),
+                draining: None,
+            };
+            CachedBalancer { key, at, facts, detail: Detail::Identity }
         }))
     }
 
-    async fn read_on(&mut self, mut reading: Reading) -> Result<Reading, Halt> {
-        let (aws, facts) = (&self.cx.aws, &mut reading.facts);
-        if reading.detail == Detail::Identity {
-            facts.tags = self.ask(Service::Elb, || aws.balancer_tags(&facts.balancer.id)).await?;
-            return Ok(Reading { detail: Detail::Tags, ..reading });
+    async fn read_more(
+        &mut self,
+        mut cached: CachedBalancer,
+    ) -> Result<CachedBalancer, SweepError> {
+        let (aws, facts) = (&self.cx.aws, &mut cached.facts);
+        if cached.detail == Detail::Identity {
+            facts.tags = self.call(Service::Elb, || aws.balancer_tags(&facts.balancer.id)).await?;
+            return Ok(CachedBalancer { detail: Detail::Tags, ..cached });
         }
         if let (Some(id), None) = (&facts.balancer.front, &facts.front) {
-            facts.front = self.ask(Service::Elb, || aws.load_balancer(id)).await?;
+            facts.front = self.call(Service::Elb, || aws.load_balancer(id)).await?;
         }
-        Ok(Reading { detail: Detail::Zones, ..reading })
+        Ok(CachedBalancer { detail: Detail::Zones, ..cached })
     }
 
-    /// Leaves what is known of the balancer in hand to the next sweep. Says whether that is more
-    /// than the last sweep left.
-    pub(super) fn keep_reading(&mut self) -> bool {
-        let in_hand = self.progress.position.balancer();
-        let reading = in_hand.and_then(|key| self.balancers.facts.get(key)?.clone());
-        let is_more = reading.is_some() && reading != self.progress.reading;
+    /// Keeps what has been read of the current balancer for the next sweep. Says whether that is
+    /// more than the last sweep kept.
+    pub(super) fn save_current_balancer(&mut self) -> bool {
+        let current = self.progress.position.balancer();
+        let cached = current.and_then(|key| self.balancers.facts.get(key)?.clone());
+        let is_more = cached.is_some() && cached != self.progress.balancer;
         if is_more {
-            self.progress.reading = reading;
+            self.progress.balancer = cached;
         }
         is_more
     }
 
-    pub(super) async fn is_registered(
+    /// The target's health, or `None` if it is not registered.
+    pub(super) async fn health(
         &mut self,
-        place: &BalancerPort,
+        balancer_port: &BalancerPort,
         target: &str,
-    ) -> Result<bool, Halt> {
-        Ok(self.standing(place, target).await?.is_some())
-    }
-
-    /// `None` unless it is registered.
-    pub(super) async fn standing(
-        &mut self,
-        place: &BalancerPort,
-        target: &str,
-    ) -> Result<Option<HealthState>, Halt> {
-        let (aws, id) = (&self.cx.aws, &place.balancer);
+    ) -> Result<Option<HealthState>, SweepError> {
+        let (aws, id) = (&self.cx.aws, &balancer_port.balancer);
         if !self.balancers.targets.contains_key(id) {
             let read = || async move {
                 match aws.health(id).await {
@@ -128,7 +127,7 @@ impl Pass<'_> {
                 }
             };
             let mut targets: BTreeMap<String, Ports> = BTreeMap::new();
-            for health in self.ask(Service::Elb, read).await? {
+            for health in self.call(Service::Elb, read).await? {
                 if health.standing.is_registered() {
                     targets.entry(health.target).or_default().push((health.port, health.standing));
                 }
@@ -136,6 +135,8 @@ impl Pass<'_> {
             self.balancers.targets.insert(id.clone(), targets);
         }
         let mut ports = self.balancers.targets[id].get(target).into_iter().flatten();
-        Ok(ports.find(|(port, _)| place.port.is_none() || place.port == *port).map(|it| it.1))
+        Ok(ports
+            .find(|(port, _)| balancer_port.port.is_none() || balancer_port.port == *port)
+            .map(|it| it.1))
     }
 }

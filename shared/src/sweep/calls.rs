@@ -1,55 +1,56 @@
-//! Every call of a sweep: paced, retried by itself, and within the sweep's time.
+//! Makes each call of a sweep: rate-limited, retried, and within the sweep's time limit.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
 
 use tokio::time::{Instant, sleep, timeout_at};
 
-use super::Pass;
-use super::pace::{Pace, Service};
+use super::Sweeper;
+use super::rate_limit::{RateLimiter, Service};
 use crate::aws::ErrorKind;
 use crate::model::{Code, Failure, Span};
 use crate::steps::Trouble;
 
 /// How long after its limit a sweep waits for a call.
-const OVERTIME: Duration = Duration::from_secs(5);
+const WAIT_PAST_LIMIT: Duration = Duration::from_secs(5);
 
-/// How long a sweep waits to save its place. With the limit and the overtime, under 30 s.
+/// How long a sweep waits to save its progress. With the limit and the wait past it, this is under
+/// 30 s.
 const TIME_TO_SAVE: Duration = Duration::from_secs(4);
 
 /// The waits between the tries of one call, in milliseconds.
 const BACKOFF: [u64; 5] = [250, 500, 1000, 1000, 1000];
 
 /// The SDK's limit for one try, so that a call that hangs is made only once.
-const LONGEST_RETRYING: Duration = Duration::from_secs(8);
+const MAX_RETRY_TIME: Duration = Duration::from_secs(8);
 
 /// After this many calls in a row have failed every try, the service is down. Each call then gets
 /// one try, or the retries would take the time of everything that does not need that service.
-const FAILURES_OF_AN_OUTAGE: u32 = 2;
+const OUTAGE_THRESHOLD: u32 = 2;
 
 /// Why a piece of work ended early.
 #[derive(Clone, Debug)]
-pub(super) enum Halt {
-    /// The next sweep takes it up again.
+pub(super) enum SweepError {
+    /// The next sweep continues from here.
     OutOfTime,
     /// Throttling or an outage.
-    Passing(Failure),
-    Lasting(Failure),
+    Transient(Failure),
+    Permanent(Failure),
 }
 
 pub(super) struct OutOfTime;
 
-impl From<OutOfTime> for Halt {
+impl From<OutOfTime> for SweepError {
     fn from(_: OutOfTime) -> Self {
         Self::OutOfTime
     }
 }
 
-impl From<Halt> for Failure {
-    fn from(halt: Halt) -> Self {
-        match halt {
-            Halt::Passing(failure) | Halt::Lasting(failure) => failure,
-            Halt::OutOfTime => too_slow(),
+impl From<SweepError> for Failure {
+    fn from(error: SweepError) -> Self {
+        match error {
+            SweepError::Transient(failure) | SweepError::Permanent(failure) => failure,
+            SweepError::OutOfTime => too_slow(),
         }
     }
 }
@@ -64,34 +65,35 @@ fn too_slow() -> Failure {
 pub(super) struct Calls {
     began: Instant,
     limit: Option<Instant>,
-    /// With how many calls in a row have failed every try.
-    services: BTreeMap<Service, (Pace, u32)>,
+    /// Each service's rate limiter, and how many calls to it in a row have failed every try.
+    services: BTreeMap<Service, (RateLimiter, u32)>,
 }
 
-impl Pass<'_> {
+impl Sweeper<'_> {
     /// Makes a call, unless the sweep's time is up.
-    pub(super) async fn ask<T, E: Into<Trouble>, F: Future<Output = Result<T, E>>>(
+    pub(super) async fn call<T, E: Into<Trouble>, F: Future<Output = Result<T, E>>>(
         &mut self,
         service: Service,
         call: impl Fn() -> F,
-    ) -> Result<T, Halt> {
+    ) -> Result<T, SweepError> {
         self.check_time()?;
-        self.ask_in_overtime(service, call).await
+        self.call_past_limit(service, call).await
     }
 
-    /// A sweep goes on past its limit until it has moved, so that the next begins further on.
+    /// A sweep goes on past its limit until it has finished some work. Otherwise every sweep could
+    /// stop at the same point.
     pub(super) fn check_time(&self) -> Result<(), OutOfTime> {
         let late = self.calls.limit.is_some_and(|limit| Instant::now() >= limit);
         if late && self.progress.position.has_moved() { Err(OutOfTime) } else { Ok(()) }
     }
 
-    /// For a call that must follow the one before it.
-    pub(super) async fn ask_in_overtime<T, E: Into<Trouble>, F: Future<Output = Result<T, E>>>(
+    /// Makes a call even if the time is up, for one that must follow the call before it.
+    pub(super) async fn call_past_limit<T, E: Into<Trouble>, F: Future<Output = Result<T, E>>>(
         &mut self,
         service: Service,
         call: impl Fn() -> F,
-    ) -> Result<T, Halt> {
-        let Some(end) = self.calls.limit.map(|limit| limit + OVERTIME) else {
+    ) -> Result<T, SweepError> {
+        let Some(end) = self.calls.limit.map(|limit| limit + WAIT_PAST_LIMIT) else {
             return self.calls.make(service, call).await;
         };
         if Instant::now() < end
@@ -99,11 +101,11 @@ impl Pass<'_> {
         {
             return answer;
         }
-        // If the next sweep would only do the same again, this is a failure, and it moves on.
-        let kept_more = self.keep_reading();
+        // If the next sweep would only time out here again, count it as a failure and move on.
+        let kept_more = self.save_current_balancer();
         match kept_more || self.progress.position.has_moved() {
-            true => Err(Halt::OutOfTime),
-            false => Err(Halt::Passing(too_slow())),
+            true => Err(SweepError::OutOfTime),
+            false => Err(SweepError::Transient(too_slow())),
         }
     }
 }
@@ -115,26 +117,26 @@ impl Calls {
         Self { began, limit, services: BTreeMap::new() }
     }
 
-    /// For the call that is made when the sweep's time is up.
+    /// Makes the call that saves the sweep's progress, which has a time limit of its own.
     pub(super) async fn make_last<T, E: Into<Trouble>, F: Future<Output = Result<T, E>>>(
         &mut self,
         service: Service,
         call: impl Fn() -> F,
-    ) -> Result<T, Halt> {
+    ) -> Result<T, SweepError> {
         let answer = timeout_at(Instant::now() + TIME_TO_SAVE, self.make(service, call)).await;
-        answer.unwrap_or(Err(Halt::OutOfTime))
+        answer.unwrap_or(Err(SweepError::OutOfTime))
     }
 
     async fn make<T, E: Into<Trouble>, F: Future<Output = Result<T, E>>>(
         &mut self,
         service: Service,
         call: impl Fn() -> F,
-    ) -> Result<T, Halt> {
-        let (pace, failures) = self.services.entry(service).or_default();
-        let retries = if *failures < FAILURES_OF_AN_OUTAGE { &BACKOFF[..] } else { &[] };
+    ) -> Result<T, SweepError> {
+        let (limiter, failures) = self.services.entry(service).or_default();
+        let retries = if *failures < OUTAGE_THRESHOLD { &BACKOFF[..] } else { &[] };
         let (mut retries, first_try) = (retries.iter(), Instant::now());
         loop {
-            let wait = pace.book(service, self.began.elapsed());
+            let wait = limiter.reserve(service, self.began.elapsed());
             if !wait.is_zero() {
                 sleep(wait).await;
             }
@@ -142,17 +144,17 @@ impl Calls {
                 Err(Trouble::Aws(error)) if error.is_transient() => error,
                 answer => {
                     *failures = 0;
-                    return answer.map_err(|trouble| Halt::Lasting(trouble.into()));
+                    return answer.map_err(|error| SweepError::Permanent(error.into()));
                 }
             };
             if error.kind == ErrorKind::Throttled {
-                pace.give_up_burst(service, self.began.elapsed());
+                limiter.drop_burst(service, self.began.elapsed());
             }
-            match retries.next().filter(|_| first_try.elapsed() < LONGEST_RETRYING) {
+            match retries.next().filter(|_| first_try.elapsed() < MAX_RETRY_TIME) {
                 Some(wait) => sleep(Duration::from_millis(*wait)).await,
                 None => {
                     *failures += 1;
-                    return Err(Halt::Passing(error.into()));
+                    return Err(SweepError::Transient(error.into()));
                 }
             }
         }

@@ -1,96 +1,70 @@
-//! Takes up hooks whose event was lost or whose execution died.
+//! Starts executions for instances that wait on a hook because an event was lost or an execution
+//! died.
 
-use serde_json::json;
+use super::Sweeper;
+use super::calls::SweepError;
+use super::plan::hooks::{self, Waiting};
+use super::plan::repairs::{Reason, Repair};
+use super::rate_limit::Service;
+use crate::model::{Group, Hook, InstanceId, Member};
 
-use super::Pass;
-use super::calls::Halt;
-use super::pace::Service;
-use crate::decide::repair;
-use crate::input::HookInput;
-use crate::model::{Group, Hook, HookAction, InstanceId, Member, Transition};
-
-impl Pass<'_> {
+impl Sweeper<'_> {
     /// Says whether that took any call.
-    pub(super) async fn take_up_hooks(
+    pub(super) async fn sweep_hooks(
         &mut self,
         group: &Group,
         members: &[Member],
-    ) -> Result<bool, Halt> {
+    ) -> Result<bool, SweepError> {
         let aws = &self.cx.aws;
         let mut warm = Vec::new();
         if group.has_warm_pool {
-            let read = self.ask(Service::AutoScaling, || aws.warm_pool(&group.name)).await;
-            warm.extend(self.isolate(&group.name, read)?.into_iter().flatten());
+            let read = self.call(Service::AutoScaling, || aws.warm_pool(&group.name)).await;
+            warm.extend(self.report_failure(&group.name, read)?.into_iter().flatten());
         }
-        let unattended = |member: &&Member| {
-            member.lifecycle.is_waiting()
-                && !self.record(&member.instance).has_running_execution(self.began)
-        };
-        let mut waiting: Vec<&Member> = members.iter().chain(&warm).filter(unattended).collect();
-        if waiting.is_empty() {
+        let is_stuck =
+            |member: &&Member| hooks::is_stuck(member, &self.record(&member.instance), self.began);
+        let mut stuck: Vec<&Member> = members.iter().chain(&warm).filter(is_stuck).collect();
+        if stuck.is_empty() {
             return Ok(group.has_warm_pool);
         }
-        waiting.sort_by_key(|member| &member.instance);
-        let hooks = self.ask(Service::AutoScaling, || aws.hooks(&group.name)).await?;
-        for member in waiting {
+        stuck.sort_by_key(|member| &member.instance);
+        let hooks = self.call(Service::AutoScaling, || aws.hooks(&group.name)).await?;
+        for member in stuck {
             if self.progress.position.enter_item(&member.instance) {
-                let swept = self.take_up_hook(member, &hooks).await;
-                self.isolate(&member.instance, swept)?;
+                let swept = self.sweep_stuck_member(member, &hooks).await;
+                self.report_failure(&member.instance, swept)?;
             }
         }
         Ok(true)
     }
 
-    async fn take_up_hook(&mut self, member: &Member, hooks: &[Hook]) -> Result<(), Halt> {
-        let record = self.record(&member.instance);
-        let (stack, aws) = (self.sweep.stack, &self.cx.aws);
-        let ours = |transition| {
-            hooks.iter().find(|it| it.transition == Some(transition) && stack.owns_hook(&it.name))
-        };
-        let mut has_served = repair::has_served(&record) || ours(Transition::Launch).is_none();
-        let ambiguous = member.lifecycle.0 == "Warmed:Pending:Wait";
-        if let Some(launch) = ours(Transition::Launch).filter(|_| ambiguous && !has_served) {
+    async fn sweep_stuck_member(
+        &mut self,
+        member: &Member,
+        hooks: &[Hook],
+    ) -> Result<(), SweepError> {
+        let (aws, record) = (&self.cx.aws, self.record(&member.instance));
+        let waiting = Waiting { member, record: &record, hooks, stack: self.sweep.stack };
+        let mut launched = None;
+        if waiting.needs_launch_time() {
             let ids = std::slice::from_ref(&member.instance);
-            let found = self.ask(Service::Ec2, || aws.instances(ids)).await?;
-            has_served = found.iter().any(|it| repair::has_outlived(it, launch, self.began));
+            let found = self.call(Service::Ec2, || aws.instances(ids)).await?;
+            launched = found.iter().map(|instance| instance.launched).min();
         }
-        // If the likelier hook has been tried and the instance still waits, it is the other.
-        for has_served in [has_served].into_iter().chain(ambiguous.then_some(!has_served)) {
-            let (transition, destination) = repair::lifecycle_action(&member.lifecycle, has_served);
-            if let Some(hook) = ours(transition)
-                && self.start_for_hook(member, hook, transition, destination).await?
-            {
+        let Ok(id) = member.instance.parse::<InstanceId>() else { return Ok(()) };
+        let key = waiting.execution_key(self.began);
+        for (transition, action) in waiting.likely_actions(launched, self.began) {
+            // An execution completes its hook even if it cannot read the record.
+            if !self.unreadable_records.contains(id.as_str()) && !self.is_untouched(&id).await? {
+                break;
+            }
+            let reason = Reason::StuckOnHook(member.lifecycle.clone());
+            // Nothing starts if this hook has been tried already. The instance still waits, so it
+            // must be on the other.
+            if self.start(&id, &Repair::Hook(transition, action), &key, reason).await? {
                 break;
             }
         }
         Ok(())
-    }
-
-    /// Says whether an execution is now at work on the instance.
-    async fn start_for_hook(
-        &mut self,
-        member: &Member,
-        hook: &Hook,
-        transition: Transition,
-        destination: Option<&str>,
-    ) -> Result<bool, Halt> {
-        let record = self.record(&member.instance);
-        let Ok(id) = member.instance.parse::<InstanceId>() else { return Ok(false) };
-        // An execution releases its hook even if it cannot read the record.
-        if !self.unreadable_records.contains(id.as_str()) && !self.is_untouched(&id).await? {
-            return Ok(true);
-        }
-        let action = HookAction {
-            group: member.group.clone(),
-            name: hook.name.clone(),
-            token: None,
-            origin: None,
-            destination: destination.map(str::to_owned),
-        };
-        // Whose hook holds the instance cannot be read. If it is another's, once an hour is enough.
-        let key = format!("{} {} {:?}", member.lifecycle, self.began.0 / 3600, record.runs.keys());
-        let reason = format!("{id} is {} and no execution is at work on it", member.lifecycle);
-        let input = json!(HookInput { instance_id: id.clone(), hook: action });
-        self.start(transition.into(), &id, &key, &input, reason).await
     }
 }

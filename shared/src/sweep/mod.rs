@@ -1,34 +1,44 @@
 //! Repair for what lost events and dead executions leave behind.
 //!
-//! A sweep starts ordinary executions, which read everything again before they write, so a sweep
-//! that acts on a stale reading does no harm. A pass over the whole account may take several sweeps.
+//! A sweep repairs an instance by starting an ordinary execution. That reads everything again before
+//! it writes, so it does no harm if what the sweep read is stale. The only change that a sweep makes
+//! in the account itself is to delete a volume that was left behind.
+//!
+//! A pass is one look at the whole account. A scheduled sweep has a time limit, so a pass may take
+//! several sweeps.
+//!
+//! `plan` decides what is wrong and how to repair it. `groups`, `hooks`, `members`, `records` and
+//! `volumes` read for it and carry out its answers. Every write goes through `writes`.
 
 mod balancers;
 mod calls;
 mod groups;
 mod hooks;
 mod members;
-mod pace;
+mod plan;
 mod progress;
+mod rate_limit;
 mod records;
 mod repairs;
 mod report;
 mod volumes;
+mod writes;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use calls::{Calls, Halt, OutOfTime};
-use pace::Service;
+use calls::{Calls, OutOfTime, SweepError};
 use progress::{Phase, Progress};
+use rate_limit::Service;
 pub use report::{Action, Problem, ProblemKind, SweepReport};
+use writes::{UnconfirmedWrite, Write};
 
 use crate::aws::executions::Launcher;
-use crate::model::{Failure, Group, InstanceItem, Mode, Pauses, Settings, Span, Stack, Time};
+use crate::model::{Failure, Group, InstanceItem, Pauses, Span, Stack, Time};
 use crate::steps::Context;
 use crate::steps::crowd::queue;
 
 /// A scheduled sweep's limit. The rest of the function's time is for the call under way, and for
-/// saving the sweep's place.
+/// saving the sweep's progress.
 pub const SWEEP_TIME: Span = Span(20);
 
 pub struct Sweep<'a> {
@@ -40,8 +50,8 @@ pub struct Sweep<'a> {
     pub time_limit: Option<Span>,
 }
 
-/// One sweep's share of a pass.
-struct Pass<'a> {
+/// The state of a sweep that is running.
+struct Sweeper<'a> {
     sweep: &'a Sweep<'a>,
     cx: &'a Context,
     began: Time,
@@ -50,9 +60,10 @@ struct Pass<'a> {
     pauses: Pauses,
     records: BTreeMap<String, InstanceItem>,
     unreadable_records: BTreeSet<String>,
-    groups: Option<Result<Vec<Group>, Halt>>,
-    balancers: balancers::Readings,
-    repairs: repairs::Started,
+    groups: Option<Result<Vec<Group>, SweepError>>,
+    balancers: balancers::BalancerCache,
+    registrations: repairs::Registrations,
+    unconfirmed: Option<UnconfirmedWrite>,
     report: SweepReport,
 }
 
@@ -63,7 +74,7 @@ impl Sweep<'_> {
 
     /// As [`Sweep::run`], but once `stop` is ready it reports what it has done so far.
     pub async fn run_until(&self, stop: impl Future<Output = ()>) -> Result<SweepReport, Failure> {
-        let mut pass = Pass {
+        let mut sweeper = Sweeper {
             sweep: self,
             cx: self.cx,
             began: self.cx.aws.now(),
@@ -73,37 +84,38 @@ impl Sweep<'_> {
             records: BTreeMap::new(),
             unreadable_records: BTreeSet::new(),
             groups: None,
-            balancers: balancers::Readings::default(),
-            repairs: repairs::Started::default(),
+            balancers: balancers::BalancerCache::default(),
+            registrations: repairs::Registrations::default(),
+            unconfirmed: None,
             report: SweepReport::new(self.dry_run),
         };
         tokio::select! {
             biased;
             () = stop => {}
-            ended = pass.run() => ended?,
+            ended = sweeper.run() => ended?,
         }
-        pass.report_unanswered_write();
-        Ok(pass.report)
+        sweeper.report_unconfirmed_write();
+        Ok(sweeper.report)
     }
 }
 
-impl Pass<'_> {
+impl Sweeper<'_> {
     async fn run(&mut self) -> Result<(), Failure> {
         let (cx, scheduled) = (self.cx, self.sweep.time_limit.is_some());
-        self.pauses = self.ask(Service::Table, || cx.store.load(&())).await?.item;
+        self.pauses = self.call(Service::Table, || cx.store.load(&())).await?.item;
         self.load_records().await?;
         if scheduled {
-            self.progress = self.ask(Service::Table, || cx.store.load(&())).await?.item;
+            self.progress = self.call(Service::Table, || cx.store.load(&())).await?.item;
         }
-        let busy = scheduled && self.ask(Service::Table, || queue::is_backed_up(cx)).await?;
-        // Those that wait have no record yet, so they would each be started a second time.
-        if self.progress.gives_way(busy, self.began) {
+        let busy = scheduled && self.call(Service::Table, || queue::is_backed_up(cx)).await?;
+        // A queued execution has no record yet, so the sweep would start a second one for it.
+        if self.progress.should_postpone(busy, self.began) {
             let reason = "throttled executions are waiting for their turns";
             self.report.note(ProblemKind::Postponed, "", reason.into());
         } else if self.phases().await.is_ok() {
             self.report.complete = self.progress.end_pass();
         }
-        if scheduled && !self.sweep.dry_run {
+        if scheduled {
             self.save_progress().await;
         }
         Ok(())
@@ -118,7 +130,7 @@ impl Pass<'_> {
                 Phase::Records => self.sweep_records().await,
                 Phase::Volumes => self.sweep_volumes().await,
             };
-            if self.isolate(phase.subject(), swept)?.is_none() {
+            if self.report_failure(phase.subject(), swept)?.is_none() {
                 self.progress.lacks_a_list = true;
             }
             if !self.progress.position.next_phase() {
@@ -128,35 +140,33 @@ impl Pass<'_> {
     }
 
     async fn save_progress(&mut self) {
-        let (store, began, progress) = (&self.cx.store, self.began, &self.progress);
-        let save = || store.update(&(), began, |stored: &mut Progress| stored.clone_from(progress));
-        if let Err(halt) = self.calls.make_last(Service::Table, save).await {
-            let message = format!("its place was not saved: {}", Failure::from(halt).message);
+        let (store, began, progress) = (&self.cx.store, self.began, self.progress.clone());
+        let save =
+            || store.update(&(), began, |stored: &mut Progress| stored.clone_from(&progress));
+        if let Err(error) = self.write(Write::Progress, save).await {
+            let message = format!("its place was not saved: {}", Failure::from(error).message);
             self.report.note(ProblemKind::Postponed, "", message);
         }
     }
 
-    /// Reports a failure of `subject`, so that the sweep can go on to the next. `None` if it failed.
-    fn isolate<T>(
+    /// If the work on `subject` failed, reports that and returns `None`, so that the sweep can go
+    /// on to the next subject.
+    fn report_failure<T>(
         &mut self,
         subject: &str,
-        swept: Result<T, Halt>,
+        swept: Result<T, SweepError>,
     ) -> Result<Option<T>, OutOfTime> {
-        self.report_unanswered_write();
-        let (lasts, failure) = match swept {
+        self.report_unconfirmed_write();
+        let (is_permanent, failure) = match swept {
             Ok(done) => return Ok(Some(done)),
-            Err(Halt::OutOfTime) => return Err(OutOfTime),
-            Err(Halt::Lasting(failure)) => (true, failure),
-            Err(Halt::Passing(failure)) => {
+            Err(SweepError::OutOfTime) => return Err(OutOfTime),
+            Err(SweepError::Permanent(failure)) => (true, failure),
+            Err(SweepError::Transient(failure)) => {
                 (self.progress.keeps_failing(subject, self.began), failure)
             }
         };
-        let kind = if lasts { ProblemKind::Failed } else { ProblemKind::Postponed };
+        let kind = if is_permanent { ProblemKind::Failed } else { ProblemKind::Postponed };
         self.report.note(kind, subject, failure.message);
         Ok(None)
-    }
-
-    fn may_repair(&self, settings: &Settings, group: Option<&str>) -> bool {
-        settings.mode == Mode::Enforce && self.pauses.since(group).is_none()
     }
 }

@@ -5,30 +5,34 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::balancers::Reading;
+use super::balancers::CachedBalancer;
 use crate::model::{Span, Time};
 use crate::store::{Item, Key};
 
-/// How long sweeps leave AWS to queued executions. A thousand launches have drained by then.
-const LONGEST_GIVING_WAY: Span = Span::minutes(15);
+/// How long sweeps are postponed for queued executions. A thousand launches have finished by then.
+const MAX_POSTPONEMENT: Span = Span::minutes(15);
 
 /// Throttling or an outage that has lasted this long, over two passes or more, needs a person.
-const LONGEST_FAILING: Span = Span::minutes(10);
+const MAX_TRANSIENT_FAILURE: Span = Span::minutes(10);
 
 /// Keeps the item small. Any one of them is enough to raise the alarm.
-const MOST_FAILING: usize = 100;
+const MAX_FAILING_SUBJECTS: usize = 100;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub(super) struct Progress {
     pub position: Position,
-    /// A list could not be read in this pass, so nobody knows what the pass has missed.
+    /// A list could not be read in this pass, so the pass may have missed anything.
     pub lacks_a_list: bool,
-    /// What is known of the balancer at `position`, when calls are too slow for one sweep.
-    pub reading: Option<Reading>,
-    /// Since when each subject has failed, of those that did in this pass and in the one before.
+    /// What has been read of the balancer at `position`, if AWS was too slow for one sweep to
+    /// read it all.
+    #[serde(rename = "reading")]
+    pub balancer: Option<CachedBalancer>,
+    /// When each subject began to fail, for those that failed in this pass.
     failing: BTreeMap<String, Time>,
+    /// The same for the pass before.
     failed_before: BTreeMap<String, Time>,
+    /// Since when executions have been queued.
     busy_since: Option<Time>,
 }
 
@@ -46,18 +50,18 @@ impl Item for Progress {
 
 impl Progress {
     /// Whether to do nothing now, given whether executions are queued.
-    pub(super) fn gives_way(&mut self, busy: bool, now: Time) -> bool {
+    pub(super) fn should_postpone(&mut self, busy: bool, now: Time) -> bool {
         self.busy_since = busy.then(|| self.busy_since.unwrap_or(now));
-        self.busy_since.is_some_and(|since| now - since < LONGEST_GIVING_WAY)
+        self.busy_since.is_some_and(|since| now - since < MAX_POSTPONEMENT)
     }
 
-    /// Notes a failure that may pass, and says whether it has gone on too long for that.
+    /// Notes a transient failure, and says whether it has now lasted too long to count as one.
     pub(super) fn keeps_failing(&mut self, subject: &str, now: Time) -> bool {
         let since = self.failed_before.get(subject).copied().unwrap_or(now);
-        if self.failing.len() < MOST_FAILING {
+        if self.failing.len() < MAX_FAILING_SUBJECTS {
             self.failing.entry(subject.into()).or_insert(since);
         }
-        now - since >= LONGEST_FAILING
+        now - since >= MAX_TRANSIENT_FAILURE
     }
 
     /// Begins the next pass, and says whether this one reached everything.
@@ -92,7 +96,7 @@ impl Phase {
 
 /// The first piece of work that is not done, from the outermost loop to the innermost.
 ///
-/// Each loop goes in the order of its keys, so the place holds while groups and instances come and
+/// Each loop goes in the order of its keys, so the position stays valid while groups and instances come and
 /// go. An `enter` method says whether the piece with that key is still to do in this pass.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -110,7 +114,7 @@ pub(super) struct Position {
 }
 
 impl Position {
-    /// Whether this sweep has left any piece of work behind it.
+    /// Whether this sweep has finished any piece of work.
     pub(super) fn has_moved(&self) -> bool {
         self.moved
     }
@@ -119,7 +123,7 @@ impl Position {
         self.phase
     }
 
-    /// False after the last.
+    /// Moves to the next phase. Returns false after the last.
     pub(super) fn next_phase(&mut self) -> bool {
         let phase = match self.phase {
             Phase::Groups => Phase::Standalone,
@@ -143,8 +147,8 @@ impl Position {
         self.past_hooks
     }
 
-    /// `made_calls` is whether there was anything in them to leave behind.
-    pub(super) fn leave_hooks(&mut self, made_calls: bool) {
+    /// Finishing a group's hooks counts as progress only if it `made_calls`.
+    pub(super) fn finish_hooks(&mut self, made_calls: bool) {
         (self.past_hooks, self.item) = (true, None);
         self.moved |= made_calls;
     }
@@ -153,7 +157,7 @@ impl Position {
         self.page.clone()
     }
 
-    pub(super) fn turn_page(&mut self, page: Option<String>) {
+    pub(super) fn set_page(&mut self, page: Option<String>) {
         (self.page, self.balancer, self.item, self.moved) = (page, None, None, true);
     }
 
@@ -174,11 +178,11 @@ impl Position {
     }
 }
 
-/// Moves `place` forward to `key`, and says how `key` compares with where it was.
-fn advance(place: &mut Option<String>, key: &str, moved: &mut bool) -> Ordering {
-    let order = Some(key).cmp(&place.as_deref());
+/// Moves `current` forward to `key`, and says how `key` compares with where it was.
+fn advance(current: &mut Option<String>, key: &str, moved: &mut bool) -> Ordering {
+    let order = Some(key).cmp(&current.as_deref());
     if order.is_gt() {
-        *moved |= place.replace(key.into()).is_some();
+        *moved |= current.replace(key.into()).is_some();
     }
     order
 }
@@ -190,7 +194,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_stored_place_is_taken_up_inside_its_group() {
+    fn a_stored_position_is_resumed_inside_its_group() {
         let stored = json!({"position": {"phase": "groups", "group": "b", "past_hooks": true,
             "page": "i-2", "balancer": "tg/web", "item": "i-5"}});
         let Progress { mut position, .. } = serde_json::from_value(stored).expect("readable");
@@ -205,17 +209,17 @@ mod tests {
     }
 
     #[test]
-    fn sweeps_give_way_for_a_quarter_of_an_hour_in_each_busy_spell() {
+    fn sweeps_are_postponed_for_a_quarter_of_an_hour_in_each_busy_spell() {
         let mut progress = Progress::default();
         let sweeps = [(0, true), (10, true), (15, true), (20, true), (25, false), (30, true)];
-        let gave_way = sweeps.map(|(minute, busy)| {
-            let gave_way = progress.gives_way(busy, Time(minute * 60));
-            if !gave_way {
+        let postponed = sweeps.map(|(minute, busy)| {
+            let postponed = progress.should_postpone(busy, Time(minute * 60));
+            if !postponed {
                 progress.end_pass();
             }
-            gave_way
+            postponed
         });
-        assert_eq!(gave_way, [true, true, false, false, false, true]);
+        assert_eq!(postponed, [true, true, false, false, false, true]);
     }
 
     #[test]

@@ -1,24 +1,24 @@
-//! Reads the instances' records, and removes what they say is in and should now be out.
+//! Reads the instances' records, and deregisters recorded targets that should no longer be there.
 
 use std::ops::Bound;
 
-use super::calls::Halt;
-use super::groups::PAGE;
-use super::pace::Service;
-use super::repairs::request;
-use super::{Pass, ProblemKind};
-use crate::decide::repair;
+use super::calls::SweepError;
+use super::groups::PAGE_SIZE;
+use super::plan::records::{self, Removal};
+use super::plan::repairs::{Reason, Repair};
+use super::rate_limit::Service;
+use super::writes::Write;
+use super::{ProblemKind, Sweeper};
 use crate::model::{
-    Failure, Instance, InstanceId, InstanceItem, InstanceRecord, InstanceState, Mode, Settings,
-    Span, Workflow,
+    BalancerPort, Failure, Instance, InstanceId, InstanceItem, InstanceRecord, Span,
 };
 
-impl Pass<'_> {
-    pub(super) async fn load_records(&mut self) -> Result<(), Halt> {
+impl Sweeper<'_> {
+    pub(super) async fn load_records(&mut self) -> Result<(), SweepError> {
         let store = &self.cx.store;
         let read =
             || store.page_of_results::<InstanceItem>(InstanceRecord::PARTITION, None, usize::MAX);
-        for (id, record) in self.ask(Service::Table, read).await? {
+        for (id, record) in self.call(Service::Table, read).await? {
             match record {
                 Ok(record) => drop(self.records.insert(id, record)),
                 Err(error) => {
@@ -39,130 +39,106 @@ impl Pass<'_> {
         self.records.get(id).cloned().unwrap_or_default()
     }
 
-    /// Whether no execution has taken up the instance since the sweep read its record.
-    pub(super) async fn is_untouched(&mut self, id: &InstanceId) -> Result<bool, Halt> {
+    /// Whether no execution has started work on the instance since the sweep read its record.
+    pub(super) async fn is_untouched(&mut self, id: &InstanceId) -> Result<bool, SweepError> {
         let store = &self.cx.store;
-        let now = self.ask(Service::Table, || store.load::<InstanceItem>(id)).await?.item;
+        let now = self.call(Service::Table, || store.load::<InstanceItem>(id)).await?.item;
         Ok(now == self.record(id.as_str()) && !now.has_running_execution(self.began))
     }
 
     /// Changes a record in the table and in the sweep's copy, or in a dry run only in the copy.
-    pub(super) async fn amend(
+    pub(super) async fn update_record(
         &mut self,
         id: &InstanceId,
         change: impl Fn(&mut InstanceItem) + Sync,
-    ) -> Result<(), Halt> {
+    ) -> Result<(), SweepError> {
         let (store, now) = (&self.cx.store, self.began);
         let changed = |record: &mut InstanceItem| {
             change(record);
             record.clone()
         };
-        let record = match self.sweep.dry_run {
-            true => changed(&mut self.record(id.as_str())),
-            false => {
-                self.ask_in_overtime(Service::Table, || store.update(id, now, &changed)).await?
-            }
-        };
+        let stored = self.write(Write::InstanceRecord, || store.update(id, now, &changed)).await?;
+        let record = stored.unwrap_or_else(|| changed(&mut self.record(id.as_str())));
         self.records.insert(id.to_string(), record);
         Ok(())
     }
 
-    pub(super) async fn sweep_records(&mut self) -> Result<(), Halt> {
+    pub(super) async fn sweep_records(&mut self) -> Result<(), SweepError> {
         let (aws, after) = (&self.cx.aws, self.progress.position.page());
         let from = after.as_deref().map_or(Bound::Unbounded, Bound::Excluded);
         let rest = self.records.range::<str, _>((from, Bound::Unbounded));
-        let idle = rest.filter(|(_, record)| {
-            (record.must_be_kept() || !record.runs.is_empty())
-                && !record.has_running_execution(self.began)
-        });
-        let ids: Vec<String> = idle.map(|(id, _)| id.clone()).collect();
-        for ids in ids.chunks(PAGE) {
-            let instances = self.ask(Service::Ec2, || aws.instances(ids)).await?;
+        let to_check = rest.filter(|(_, record)| records::should_check(record, self.began));
+        let ids: Vec<String> = to_check.map(|(id, _)| id.clone()).collect();
+        for ids in ids.chunks(PAGE_SIZE) {
+            let instances = self.call(Service::Ec2, || aws.instances(ids)).await?;
             for id in ids.iter().filter_map(|id| id.parse::<InstanceId>().ok()) {
                 if self.progress.position.enter_item(id.as_str()) {
-                    let swept = self.settle(&id, instances.iter().find(|it| it.id == id)).await;
-                    self.isolate(id.as_str(), swept)?;
+                    let swept =
+                        self.sweep_record(&id, instances.iter().find(|it| it.id == id)).await;
+                    self.report_failure(id.as_str(), swept)?;
                 }
             }
-            self.progress.position.turn_page(ids.last().cloned());
+            self.progress.position.set_page(ids.last().cloned());
         }
         Ok(())
     }
 
-    async fn settle(&mut self, id: &InstanceId, instance: Option<&Instance>) -> Result<(), Halt> {
+    async fn sweep_record(
+        &mut self,
+        id: &InstanceId,
+        instance: Option<&Instance>,
+    ) -> Result<(), SweepError> {
         let now = self.began;
-        if self.record(id.as_str()).runs.values().any(|run| repair::is_long_dead(run, now)) {
+        if records::lists_dead_execution(&self.record(id.as_str()), now) {
             self.check_time()?;
-            self.amend(id, |it| it.runs.retain(|_, run| !repair::is_long_dead(run, now))).await?;
+            self.update_record(id, |record| records::drop_dead_executions(record, now)).await?;
         }
         let record = self.record(id.as_str());
-        if self.pauses.since(record.group.as_deref()).is_some() || !record.must_be_kept() {
-            return Ok(());
-        }
-        let reason = match instance.map(|instance| &instance.state) {
-            None => format!("{id} no longer exists"),
-            Some(state) if state.is_dead() => format!("{id} is {state}"),
-            Some(state)
-                if state.is_stopped() && record.memberships.iter().any(|it| it.registered) =>
-            {
-                format!("{id} is {state}")
+        let reason = match records::removal(&record, instance, &self.pauses) {
+            Removal::NotNeeded => return Ok(()),
+            Removal::Needed(reason) => reason,
+            Removal::IfRegistered(ports) => {
+                match self.is_registered_on_any(&ports, id, instance).await? {
+                    true => Reason::HeldButRegistered,
+                    false => return Ok(()),
+                }
             }
-            Some(InstanceState::Running)
-                if self.is_in_despite_hold(&record, id, instance).await? =>
-            {
-                format!("{id} is held out, and still registered")
-            }
-            Some(_) => return Ok(()),
         };
-        if self.may_remove(&record, instance).await? {
-            self.repair(Workflow::Deregister, id, &request(id), reason).await?;
-        }
-        Ok(())
-    }
-
-    /// Whether the tags still let Usher write for it. Those of a dead instance, or of a deleted
-    /// group, are gone, and the record then stands for them.
-    async fn may_remove(
-        &mut self,
-        record: &InstanceRecord,
-        instance: Option<&Instance>,
-    ) -> Result<bool, Halt> {
-        let alive = instance.filter(|instance| !instance.state.is_dead());
-        let tags = match alive.map_or(record.group.as_deref(), Instance::group_name) {
+        let tags = match records::owning_group(&record, instance) {
             Some(name) => {
                 let group = self.managed_groups().await?.into_iter().find(|it| it.name == name);
                 group.map(|group| group.tags)
             }
             None => instance.map(|instance| instance.tags.clone()),
         };
-        let (settings, _) = Settings::read(&tags.unwrap_or_default(), "");
-        Ok(match settings.managed_by.as_deref() == Some(self.sweep.stack.as_str()) {
-            true => settings.mode == Mode::Enforce,
-            false => alive.is_none(),
-        })
+        if records::may_deregister(&tags.unwrap_or_default(), instance, self.sweep.stack) {
+            self.repair(id, &Repair::Deregister, reason).await?;
+        }
+        Ok(())
     }
 
-    async fn is_in_despite_hold(
+    /// A balancer that cannot be read is an error only if the instance is on none of the others.
+    async fn is_registered_on_any(
         &mut self,
-        record: &InstanceItem,
+        ports: &[BalancerPort],
         id: &InstanceId,
         instance: Option<&Instance>,
-    ) -> Result<bool, Halt> {
+    ) -> Result<bool, SweepError> {
         let address = instance.and_then(|instance| instance.address.as_deref());
-        let mut unread = Ok(false);
-        for place in record.held_ports().into_iter().filter(|it| record.is_taken_out_of(it)) {
+        let mut otherwise = Ok(false);
+        for port in ports {
             for target in [id.as_str()].into_iter().chain(address) {
-                match self.is_registered(&place, target).await {
-                    Ok(false) => {}
-                    Ok(true) => return Ok(true),
-                    Err(Halt::OutOfTime) => return Err(Halt::OutOfTime),
-                    Err(halt) => {
-                        unread = Err(halt);
+                match self.health(port, target).await {
+                    Ok(None) => {}
+                    Ok(Some(_)) => return Ok(true),
+                    Err(SweepError::OutOfTime) => return Err(SweepError::OutOfTime),
+                    Err(error) => {
+                        otherwise = Err(error);
                         break;
                     }
                 }
             }
         }
-        unread
+        otherwise
     }
 }

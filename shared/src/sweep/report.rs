@@ -1,4 +1,4 @@
-//! What a sweep did, and what it found and could not mend.
+//! What a sweep did, and what it found and could not repair.
 
 use serde::Serialize;
 

@@ -1,5 +1,8 @@
 //! From an event to an execution, or to a reason for starting none.
 
+mod plan;
+
+use plan::{Decision, InstanceEvent};
 use serde::Serialize;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
@@ -7,10 +10,9 @@ use sha2::{Digest, Sha256};
 use crate::aws::executions::Launcher;
 use crate::aws::{Aws, AwsError, ErrorKind};
 use crate::input::{Delivery, Event, HookInput, read_events};
-use crate::model::tags;
 use crate::model::{
-    Code, DesiredState, Failure, HistoryEntry, HookAction, HookResult, Instance, InstanceId,
-    InstanceRecord, InstanceState, Outcome, Report, Stack, Transition, Trigger, Workflow,
+    Code, Failure, HistoryEntry, HookAction, HookResult, InstanceId, InstanceRecord, Outcome,
+    Report, Stack, Transition, Workflow,
 };
 use crate::store::Store;
 
@@ -57,7 +59,7 @@ impl Intake<'_> {
             Delivery::Batch(records) => records,
         };
         let mut receipt = Receipt::default();
-        let mut unreturnable = None;
+        let mut unretryable = None;
         for record in records {
             let handled = match record.event {
                 Ok(event) => self.handle(event).await,
@@ -66,15 +68,16 @@ impl Intake<'_> {
             receipt.events.push(handled.unwrap_or_else(|failure| {
                 tracing::error!(error = %failure.code, "{}", failure.message);
                 match (record.message_id, failure.code) {
-                    // Reading it again would not help; the log has it.
+                    // A second delivery would be just as invalid, and the error has been logged.
                     (_, Code::InvalidInput) => {}
                     (Some(id), _) => receipt.retry.push(json!({"itemIdentifier": id})),
-                    (None, _) => unreturnable = Some(failure.clone()),
+                    // Only SQS can deliver one message again, so the whole payload must fail.
+                    (None, _) => unretryable = Some(failure.clone()),
                 }
                 Handled::Failed(failure)
             }));
         }
-        unreturnable.map_or(Ok(receipt), Err)
+        unretryable.map_or(Ok(receipt), Err)
     }
 
     async fn handle(&self, event: Event) -> Result<Handled, Failure> {
@@ -90,15 +93,10 @@ impl Intake<'_> {
                 self.hook(transition, instance, action).await?
             }
             Event::StateChange { instance, state, key } => {
-                let workflow = if state == InstanceState::Running {
-                    Workflow::Register
-                } else {
-                    Workflow::Deregister
-                };
-                self.instance_event(workflow, Trigger::StateChange, &instance, &key).await?
+                self.instance_event(InstanceEvent::of_state(&state), &instance, &key).await?
             }
             Event::SpotWarning { instance, key } => {
-                self.instance_event(Workflow::Deregister, Trigger::Spot, &instance, &key).await?
+                self.instance_event(InstanceEvent::SpotWarning, &instance, &key).await?
             }
             Event::Ignored(reason) => Handled::Ignored { reason, routine: false },
         };
@@ -120,9 +118,8 @@ impl Intake<'_> {
         instance: InstanceId,
         action: HookAction,
     ) -> Result<Handled, Failure> {
-        if !self.stack.owns_hook(&action.name) {
-            let reason =
-                format!("the hook {:?} does not belong to the stack {}", action.name, self.stack);
+        if let Some(reason) = plan::foreign_hook(self.stack, &action) {
+            let reason = reason.to_string();
             return Ok(Handled::Ignored { reason, routine: false });
         }
         // Only the token tells an instance's second launch from a repeat of its first.
@@ -136,99 +133,46 @@ impl Intake<'_> {
         Ok(started?)
     }
 
-    /// These events come for every instance in the account, so most must cost no execution.
     async fn instance_event(
         &self,
-        workflow: Workflow,
-        trigger: Trigger,
+        event: InstanceEvent,
         id: &InstanceId,
         key: &str,
     ) -> Result<Handled, Failure> {
-        let input = json!({"instance_id": id, "trigger": trigger});
-        let name = execution_name(id, key);
         let record = self.store.find::<InstanceRecord>(id).await?;
-        let on_record = record.as_ref().is_some_and(InstanceRecord::must_be_kept);
-        let instance = match self.aws.instance(id).await {
-            Err(error) if error.kind != ErrorKind::Throttled => return Err(error.into()),
-            // An execution can wait for its turn to look, and an event cannot.
-            Err(_) if workflow == Workflow::Register || trigger == Trigger::Spot || on_record => {
-                return Ok(self.start(workflow, &name, &input).await?);
+        let decision = match self.aws.instance(id).await {
+            Ok(instance) => event.decide(self.stack, instance.as_ref(), record.as_ref()),
+            Err(error) if error.kind == ErrorKind::Throttled => {
+                event.decide_while_throttled(self.stack, record.as_ref()).ok_or(error)?
             }
-            // Its terminate hook has already taken it out.
-            Err(_)
-                if record
-                    .as_ref()
-                    .is_some_and(|it| it.desired_state() == Some(DesiredState::Leaving)) =>
-            {
-                None
-            }
-            instance => instance?,
+            Err(error) => return Err(error.into()),
         };
-        if let Some(reason) =
-            self.reason_to_ignore(workflow, trigger, instance.as_ref(), record.as_ref())
-        {
-            let reason = format!("{id} {reason}");
-            // The table holds nothing about instances that never opted in.
-            let tagged =
-                instance.is_some_and(|it| tags::manager(&it.tags) == Some(self.stack.as_str()));
-            if tagged || record.is_some() {
-                self.remember(workflow, trigger, id, key, &reason).await;
+        match decision {
+            Decision::Start => {
+                let input = json!({"instance_id": id, "trigger": event.trigger()});
+                Ok(self.start(event.workflow(), &execution_name(id, key), &input).await?)
             }
-            return Ok(Handled::Ignored { reason, routine: true });
+            Decision::Ignore { reason, add_to_history } => {
+                let reason = format!("{id} {reason}");
+                if add_to_history {
+                    self.add_to_history(event, id, key, &reason).await;
+                }
+                Ok(Handled::Ignored { reason, routine: true })
+            }
         }
-        Ok(self.start(workflow, &name, &input).await?)
     }
 
-    /// Tells `usher history` why an event started nothing. The log says so too, should this fail.
-    async fn remember(
-        &self,
-        workflow: Workflow,
-        trigger: Trigger,
-        id: &InstanceId,
-        key: &str,
-        reason: &str,
-    ) {
-        let now = self.aws.now();
+    /// Tells `usher history` why an event started nothing. A failure here is ignored, since the log
+    /// has the reason too.
+    async fn add_to_history(&self, event: InstanceEvent, id: &InstanceId, key: &str, reason: &str) {
+        let (now, trigger) = (self.aws.now(), event.trigger());
         let report = Report {
             outcome: Outcome::Skipped,
             reason: Some(reason.into()),
-            ..Report::empty(workflow, id.as_str())
+            ..Report::empty(event.workflow(), id.as_str())
         };
         let entry = HistoryEntry { started: now, ended: now, trigger, notes: Vec::new(), report };
         let _ = self.store.create(&(id.clone(), now, execution_name(id, key)), entry, now).await;
-    }
-
-    fn reason_to_ignore(
-        &self,
-        workflow: Workflow,
-        trigger: Trigger,
-        instance: Option<&Instance>,
-        record: Option<&InstanceRecord>,
-    ) -> Option<String> {
-        let manager = instance.and_then(|instance| tags::manager(&instance.tags));
-        let group = instance.and_then(Instance::group_name);
-        let left_to_hooks = |group| format!("is in group {group}, whose lifecycle hooks decide");
-        match (workflow, group, manager) {
-            (Workflow::Deregister, ..) if record.is_some_and(InstanceRecord::must_be_kept) => None,
-            // Only the group can say whether it is managed: its tags may not reach its members.
-            (Workflow::Deregister, Some(_), _) if trigger == Trigger::Spot => None,
-            (Workflow::Register, Some(_), _)
-                if record.is_some_and(InstanceRecord::is_out_since_a_stop) =>
-            {
-                None
-            }
-            (_, Some(group), _) => Some(left_to_hooks(group)),
-            (_, None, Some(stack)) if stack == self.stack.as_str() => None,
-            (_, None, Some(stack)) => Some(format!("is managed by the stack {stack:?}")),
-            // Its tags, or the instance itself, may not be visible yet. The workflow looks again.
-            (Workflow::Register, None, None) => None,
-            (_, None, None) if instance.is_none_or(|instance| instance.state.is_dead()) => {
-                Some("is terminated, and this stack has it on no balancer".into())
-            }
-            (_, None, None) => {
-                Some("is not tagged for this stack, which has put it on no balancer".into())
-            }
-        }
     }
 
     async fn start(

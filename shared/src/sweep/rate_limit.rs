@@ -29,20 +29,20 @@ impl Service {
 
 /// A token bucket, kept as the time at which it will be full again.
 #[derive(Default)]
-pub(super) struct Pace {
+pub(super) struct RateLimiter {
     full_at: Duration,
 }
 
-impl Pace {
-    /// Books a call, and says how long it must wait.
-    pub(super) fn book(&mut self, service: Service, now: Duration) -> Duration {
+impl RateLimiter {
+    /// Reserves a call, and says how long it must wait.
+    pub(super) fn reserve(&mut self, service: Service, now: Duration) -> Duration {
         let (burst, interval) = service.rate();
         self.full_at = self.full_at.max(now) + interval;
         self.full_at.saturating_sub(now + interval * burst)
     }
 
-    /// After throttling: someone else has used the burst.
-    pub(super) fn give_up_burst(&mut self, service: Service, now: Duration) {
+    /// Call this after throttling, which shows that someone else has used the burst.
+    pub(super) fn drop_burst(&mut self, service: Service, now: Duration) {
         let (burst, interval) = service.rate();
         self.full_at = self.full_at.max(now + interval * burst);
     }
@@ -54,9 +54,9 @@ mod tests {
 
     #[test]
     fn calls_take_half_of_what_elb_allows() {
-        let (mut pace, mut now) = (Pace::default(), Duration::ZERO);
+        let (mut limiter, mut now) = (RateLimiter::default(), Duration::ZERO);
         let mut call = |_| {
-            now += pace.book(Service::Elb, now);
+            now += limiter.reserve(Service::Elb, now);
             now
         };
         let times: Vec<Duration> = (0..200).map(&mut call).collect();
@@ -67,8 +67,8 @@ mod tests {
 
     #[test]
     fn throttling_ends_the_burst() {
-        let mut pace = Pace::default();
-        pace.give_up_burst(Service::Elb, Duration::ZERO);
-        assert_eq!(pace.book(Service::Elb, Duration::ZERO), Duration::from_millis(200));
+        let mut limiter = RateLimiter::default();
+        limiter.drop_burst(Service::Elb, Duration::ZERO);
+        assert_eq!(limiter.reserve(Service::Elb, Duration::ZERO), Duration::from_millis(200));
     }
 }
