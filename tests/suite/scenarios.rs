@@ -175,3 +175,17 @@ fn a_rate_that_cannot_limit_anything_is_refused() {
     let refusal = ScenarioFile::read(source.as_bytes()).err().expect("a refusal");
     assert_eq!(refusal.message, "platform.transitions.per_second: must be above 0");
 }
+
+#[test]
+fn a_misspelt_action_gets_a_suggestion_and_a_bad_field_its_own_error() {
+    for (entry, expected) in [
+        ("regster: {}", "did you mean register?"),
+        ("scale_ot: {}", "did you mean scale_out?"),
+        // `events` is an action of the account, and one letter from Usher's `event`.
+        ("events: {kind: drop, tims: 1}", "did you mean times?"),
+    ] {
+        let source = format!("{{title: test, account: {{}}, script: [{{{entry}}}]}}");
+        let refusal = ScenarioFile::read(source.as_bytes()).err().expect("a refusal");
+        assert!(refusal.message.contains(expected), "{entry}: {}", refusal.message);
+    }
+}

@@ -26,7 +26,7 @@ pub(super) fn run(first: u64, count: u64, json: bool) -> Result<u8, Failure> {
         }
         (!problems.is_empty()).then_some((seed, problems))
     };
-    // `par_bridge` hands the seeds out in order, so a run that is stopped has covered the first ones.
+    // `par_bridge` takes the seeds in order, so a run that is stopped has no gaps.
     let play_all = || (first..first + count).par_bridge().filter_map(play).collect::<Vec<_>>();
     let failed = catch_unwind(AssertUnwindSafe(play_all));
     bar.finish_and_clear();

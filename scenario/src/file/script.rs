@@ -109,7 +109,7 @@ struct Timing {
 pub(crate) fn script_schema(generator: &mut SchemaGenerator) -> Schema {
     let mut fields = json!(Timing::json_schema(generator))["properties"].take();
     for choice in [ScriptAction::json_schema(generator), Action::json_schema(generator)] {
-        for variant in choice.get("oneOf").and_then(Value::as_array).into_iter().flatten() {
+        for variant in variants(&choice) {
             for (name, field) in variant["properties"].as_object().into_iter().flatten() {
                 let about = variant["description"].as_str().unwrap_or_default();
                 fields[name] = json!({"description": about, "allOf": [field]});
@@ -117,6 +117,15 @@ pub(crate) fn script_schema(generator: &mut SchemaGenerator) -> Schema {
         }
     }
     json_schema!({"type": "array", "items": {"type": "object", "properties": fields, "additionalProperties": false}})
+}
+
+fn is_account_action(name: &str) -> bool {
+    let schema = Action::json_schema(&mut SchemaGenerator::default());
+    variants(&schema).any(|variant| variant["properties"].get(name).is_some())
+}
+
+fn variants(schema: &Schema) -> impl Iterator<Item = &Value> {
+    schema.get("oneOf").and_then(Value::as_array).into_iter().flatten()
 }
 
 impl ScriptAction {
@@ -152,14 +161,15 @@ impl ScriptEntry {
                 entry.usher = Some(from_value_at(path, &fields.into())?)
             }
             [key] => {
-                let action = text::nearest(key, ACTION_NAMES)
-                    .map(|action| invalid(format!("unknown name {key:?}; did you mean {action}?")));
-                let unknown =
-                    |failure: &Failure| failure.message.contains(&format!("unknown name {key:?}"));
-                entry.account =
-                    Some(from_value_at(path, &fields.into()).map_err(|failure| {
-                        action.filter(|_| unknown(&failure)).unwrap_or(failure)
-                    })?);
+                entry.account = Some(from_value_at(path, &fields.into()).map_err(|failure| {
+                    // `failure` can suggest only the account's actions.
+                    match text::nearest(key, ACTION_NAMES).filter(|_| !is_account_action(key)) {
+                        Some(name) => {
+                            invalid(format!("unknown name {key:?}; did you mean {name}?"))
+                        }
+                        None => failure,
+                    }
+                })?);
             }
             several => {
                 return Err(invalid(format!(

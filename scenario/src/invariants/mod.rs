@@ -3,6 +3,7 @@
 
 mod abandon;
 mod alarms;
+mod calls;
 mod history;
 mod holds;
 mod hooks;

@@ -7,7 +7,8 @@ use std::time::Duration;
 use usher_shared::model::{Report, Request};
 use usher_sim::{Actor, Call, Changed, TargetState};
 
-use super::history::{History, Target, bare_name};
+use super::calls::is_sent_to;
+use super::history::{History, Target};
 use super::script::{Script, TagOwner, enforces, opts_in, ports_asked_for};
 use crate::expect::FaultPeriod;
 use crate::playback::{ExecutionDetails, is_heartbeat};
@@ -253,26 +254,4 @@ impl<'a> Observed<'a> {
     pub(super) fn faults(&self) -> Option<&'a FaultPeriod> {
         self.scenario.expect.faults.as_ref()
     }
-}
-
-/// The balancer that a registration or a removal is sent to, as `elb/NAME` or `tg/NAME`.
-pub(super) fn balancer_of(call: &Call) -> Option<String> {
-    let is_target_write =
-        call.action.starts_with("Register") || call.action.starts_with("Deregister");
-    let family = if call.action.ends_with("Targets") { "tg" } else { "elb" };
-    call.summary()
-        .split(' ')
-        .nth(1)
-        .filter(|_| is_target_write)
-        .map(|name| format!("{family}/{name}"))
-}
-
-/// Whether the call registers with or deregisters from `balancer`, which is `NAME`, `elb/NAME` or
-/// `tg/NAME`.
-pub(super) fn is_sent_to(call: &Call, balancer: &str) -> bool {
-    balancer_of(call).is_some_and(|key| key == balancer || bare_name(&key) == balancer)
-}
-
-pub(super) fn is_continue(call: &Call) -> bool {
-    call.params.get("LifecycleActionResult").is_some_and(|result| result == "CONTINUE")
 }

@@ -4,7 +4,8 @@
 use usher_shared::model::Stack;
 use usher_sim::Call;
 
-use super::observed::{Execution, Observed, SETTINGS_DELAY, balancer_of, is_continue};
+use super::calls::{balancer_of, is_continue};
+use super::observed::{Execution, Observed, SETTINGS_DELAY};
 use super::script::{TagOwner, enforces, opts_in};
 use crate::{ScriptAction, format_elapsed};
 

@@ -3,8 +3,9 @@
 use usher_shared::model::{Change, Outcome, Report, WarningCode, Workflow};
 use usher_sim::{Call, TargetState};
 
+use super::calls::{balancer_of, is_continue, is_sent_to};
 use super::history::{Target, bare_name};
-use super::observed::{Execution, Observed, balancer_of, is_continue, is_sent_to};
+use super::observed::{Execution, Observed};
 
 pub(super) fn changes_match_the_writes(observed: &Observed) -> Vec<String> {
     let mut broken = Vec::new();

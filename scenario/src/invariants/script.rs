@@ -65,9 +65,9 @@ impl<'a> Script<'a> {
         script
     }
 
-    fn declare(&mut self, tag_owner: TagOwner<'a>, tags: &TagsSpec) {
+    fn declare(&mut self, owner: TagOwner<'a>, tags: &TagsSpec) {
         let tags = tags.0.iter().map(|(key, text)| (key.clone(), text.0.clone())).collect();
-        self.tags.insert(tag_owner, Timeline(vec![(Duration::ZERO, tags)]));
+        self.tags.insert(owner, Timeline(vec![(Duration::ZERO, tags)]));
     }
 
     fn apply_account_action(&mut self, at: Duration, action: &'a Action) {
@@ -94,8 +94,8 @@ impl<'a> Script<'a> {
             true => vec![TagOwner::balancer(name)],
             false => vec![TagOwner::Classic(name), TagOwner::TargetGroup(name)],
         });
-        for tag_owner in group.into_iter().chain(instance).chain(balancers) {
-            let Some(timeline) = self.tags.get_mut(&tag_owner) else { continue };
+        for owner in group.into_iter().chain(instance).chain(balancers) {
+            let Some(timeline) = self.tags.get_mut(&owner) else { continue };
             let mut tags = timeline.at(at).cloned().unwrap_or_default();
             for (key, value) in &change.tags {
                 match value {
@@ -118,25 +118,25 @@ impl<'a> Script<'a> {
         self.pauses.0.push((at, paused));
     }
 
-    /// Each set of tags that `tag_owner` had in the period. Empty if the scenario does not declare
-    /// `tag_owner`.
+    /// Each set of tags that `owner` had in the period. Empty if the scenario does not declare
+    /// `owner`.
     pub(super) fn tags(
         &self,
-        tag_owner: TagOwner<'_>,
+        owner: TagOwner<'_>,
         (from, until): (Duration, Duration),
     ) -> Vec<&Tags> {
-        let timeline = self.tags.iter().find(|(known, _)| **known == tag_owner);
+        let timeline = self.tags.iter().find(|(known, _)| **known == owner);
         timeline.into_iter().flat_map(|(_, it)| it.during(from, until)).collect()
     }
 
-    /// Whether the scenario declares `tag_owner`, and its tags satisfy `predicate` throughout `time`.
+    /// Whether the scenario declares `owner`, and its tags satisfy `predicate` throughout `time`.
     pub(super) fn always(
         &self,
-        tag_owner: TagOwner<'_>,
+        owner: TagOwner<'_>,
         time: (Duration, Duration),
         predicate: impl Fn(&Tags) -> bool,
     ) -> bool {
-        let tags = self.tags(tag_owner, time);
+        let tags = self.tags(owner, time);
         !tags.is_empty() && tags.into_iter().all(predicate)
     }
 

@@ -1,9 +1,10 @@
 //! Usher never takes a zone off a load balancer, though `SetSubnets` replaces the whole list.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use usher_sim::Action;
 
+use super::calls::{name_in_arn, subnets_of};
 use super::observed::Observed;
 use crate::format_elapsed;
 
@@ -12,13 +13,11 @@ pub(super) fn none_is_lost(observed: &Observed) -> Vec<String> {
         return Vec::new();
     }
     let (playback, mut broken) = (observed.playback, Vec::new());
-    let mut subnets: BTreeMap<String, Vec<String>> = BTreeMap::new();
+    let mut subnets: BTreeMap<&str, BTreeSet<&str>> = BTreeMap::new();
     for call in playback.calls.iter().filter(|call| call.action == "SetSubnets" && call.applied) {
-        let summary = call.summary();
-        let mut words = summary.split(' ').skip(1).map(str::to_owned);
-        let (name, set) = (words.next().unwrap_or_default(), words.collect::<Vec<_>>());
-        let dropped =
-            subnets.get(&name).into_iter().flatten().filter(|subnet| !set.contains(subnet));
+        let name = name_in_arn(call, "LoadBalancerArn").unwrap_or_default();
+        let set = subnets_of(call);
+        let dropped = subnets.get(name).into_iter().flat_map(|before| before.difference(&set));
         broken.extend(
             dropped.map(|it| {
                 format!("at {}, SetSubnets took {it} off {name}", format_elapsed(call.at))

@@ -41,42 +41,42 @@ const STRUCTURES: [(&str, &str); 3] = [
 ];
 
 pub(crate) fn of(account: &Account, action: &str, params: &Params) -> String {
-    let mut state_and_reason = vec![action.to_owned()];
+    let mut words = vec![action.to_owned()];
     if let Some(hook) = params.get("LifecycleHookName") {
         let token = params.get("LifecycleActionToken");
         let of_token = token.and_then(|token| account.tokens.get(token));
         let instance = params.get("InstanceId").or(of_token.map(String::as_str));
         let named = [Some(hook), instance, params.get("LifecycleActionResult")];
-        state_and_reason.extend(named.into_iter().flatten().map(String::from));
-        return state_and_reason.join(" ");
+        words.extend(named.into_iter().flatten().map(String::from));
+        return words.join(" ");
     }
-    state_and_reason.extend(NAMES.iter().filter_map(|it| params.get(it)).map(plain));
-    state_and_reason.extend(params.get("Size").map(|size| format!("{size}GiB")));
+    words.extend(NAMES.iter().filter_map(|it| params.get(it)).map(name_without_arn));
+    words.extend(params.get("Size").map(|size| format!("{size}GiB")));
 
     let listed = LISTS.iter().flat_map(|list| params.list(list));
-    let mut listed: Vec<_> = listed.map(plain).collect();
+    let mut listed: Vec<_> = listed.map(name_without_arn).collect();
     for (list, field) in STRUCTURES {
         let entries = params.structs(list);
-        listed.extend(entries.iter().filter_map(|it| it.get(field)).map(plain));
+        listed.extend(entries.iter().filter_map(|it| it.get(field)).map(name_without_arn));
     }
     listed.extend(targets(account, params));
     listed.sort();
-    state_and_reason.extend(listed);
-    state_and_reason.join(" ")
+    words.extend(listed);
+    words.join(" ")
 }
 
 fn targets(account: &Account, params: &Params) -> Vec<String> {
     let arn = params.get("TargetGroupArn");
     let balancer = arn.and_then(|arn| elbv2::target_group(account, arn).ok());
-    let usual = balancer.and_then(|(_, balancer)| balancer.port).map(|it| it.to_string());
+    let default_port = balancer.and_then(|(_, balancer)| balancer.port).map(|it| it.to_string());
     let targets = params.structs("Targets.member").into_iter().map(|target| {
-        let parts = [target.get("Id"), target.get("Port").or(usual.as_deref())];
+        let parts = [target.get("Id"), target.get("Port").or(default_port.as_deref())];
         parts.into_iter().flatten().collect::<Vec<_>>().join(":")
     });
     targets.collect()
 }
 
-fn plain(name: &str) -> String {
+fn name_without_arn(name: &str) -> String {
     match name.starts_with("arn:") {
         true => elbv2::name_in(name).into(),
         false => name.into(),

@@ -169,7 +169,7 @@ pub enum FaultKind {
     Unavailable,
     /// IAM refuses.
     Denied,
-    /// Applied, and then the connection fails. Without `action`, it strikes only writes.
+    /// Applied, and then the connection fails. Without `action`, it affects only writes.
     LostReply,
     /// A write gets HTTP 200 and is not applied.
     Ignored,
@@ -223,7 +223,7 @@ pub struct Chaos {
     pub lasts: Option<Span>,
     pub throttle: f64,
     pub unavailable: f64,
-    /// Strikes only writes.
+    /// Affects only writes.
     pub lost_reply: f64,
     pub stale_read: f64,
     /// The oldest that a stale read can be. Default: 10s.

@@ -56,7 +56,7 @@ pub struct Facts {
 }
 
 impl Facts {
-    /// A coin toss for each fact. The same seed gives the same facts.
+    /// Picks each fact at random. The same seed gives the same facts.
     pub fn from_seed(seed: u64) -> Self {
         let mut random = fastrand::Rng::with_seed(seed);
         Self::decided_by(|_| random.bool())

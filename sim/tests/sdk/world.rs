@@ -114,7 +114,7 @@ impl World {
         let request = request.target_group_arn(self.arn(group).await);
         let reply = request.send().await.expect("health");
         let health = reply.target_health_descriptions()[0].target_health();
-        let health = health.expect("a verdict");
+        let health = health.expect("a health state");
         let state = health.state().expect("a state").as_str();
         let reason = health.reason().map_or("-", |it| it.as_str());
         format!("{state} {reason}")

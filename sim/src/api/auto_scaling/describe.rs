@@ -141,7 +141,7 @@ fn member_with_health(
     account: &Account,
     instance: &Instance,
     state: Lifecycle,
-    state_and_reason: [&str; 2],
+    spellings: [&str; 2],
 ) -> Xml {
     let group = account.group_of(&instance.id);
     let unhealthy = group.is_some_and(|group| group.being_replaced.contains(&instance.id));
@@ -150,7 +150,7 @@ fn member_with_health(
         .text("InstanceType", &instance.machine.instance_type)
         .text("AvailabilityZone", &instance.zone)
         .text("LifecycleState", state.name())
-        .text("HealthStatus", state_and_reason[usize::from(unhealthy)])
+        .text("HealthStatus", spellings[usize::from(unhealthy)])
         .text("ProtectedFromScaleIn", false)
 }
 
