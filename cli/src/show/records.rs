@@ -89,7 +89,7 @@ impl Status {
             let cause = |hold: OwnedHold| Cause {
                 cause: hold.cause,
                 since: hold.since.to_string(),
-                out_of: names(&hold.places),
+                out_of: names(&hold.ports),
                 owner: hold.owner,
             };
             held.extend(record.hold.iter().map(|hold| Held {

@@ -116,9 +116,9 @@ pub struct SubnetMapping {
 pub struct BalancerFacts {
     pub balancer: Balancer,
     pub tags: Tags,
-    /// Read only for a registration.
+    /// Its load balancer. Read only for a registration.
     pub front: Option<LoadBalancer>,
-    /// Read only for a removal, or when the launch may be abandoned.
+    /// Its draining time. Read only for a removal, or when the launch may be abandoned.
     pub draining: Option<Span>,
 }
 

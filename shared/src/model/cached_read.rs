@@ -30,6 +30,7 @@ pub struct HealthPart {
     pub at: Time,
     /// How many parts the list has.
     pub of: u64,
+    /// The targets, grouped by their health.
     pub verdicts: Vec<SharedHealth>,
 }
 

@@ -48,7 +48,8 @@ pub struct OwnedHold {
     /// When that execution started.
     pub since: Time,
     /// `None` for every balancer, including ones that the instance is given later.
-    pub places: Option<Vec<BalancerPort>>,
+    #[serde(rename = "places")]
+    pub ports: Option<Vec<BalancerPort>>,
     /// Orders requests that started in the same second.
     serial: u64,
 }
@@ -111,7 +112,7 @@ impl InstanceItem {
 
     /// Whether someone asked for the instance to be off `port`, so that a sweep may remove it.
     pub(crate) fn is_taken_out_of(&self, port: &BalancerPort) -> bool {
-        self.holds().iter().any(|hold| hold.takes_out() && covers(&hold.places, Some(port)))
+        self.holds().iter().any(|hold| hold.takes_out() && covers(&hold.ports, Some(port)))
     }
 
     /// Whether a manual registration is bringing it out of Standby.
@@ -122,7 +123,7 @@ impl InstanceItem {
     /// The execution of a removal that started after `since` and covers `port`. With no port, the
     /// removal must cover every balancer.
     pub(crate) fn later_removal(&self, since: Time, port: Option<&BalancerPort>) -> Option<String> {
-        let later = |it: &OwnedHold| it.takes_out() && it.since > since && covers(&it.places, port);
+        let later = |it: &OwnedHold| it.takes_out() && it.since > since && covers(&it.ports, port);
         self.holds().into_iter().find(later).map(|hold| hold.owner)
     }
 
@@ -133,7 +134,7 @@ impl InstanceItem {
         port: Option<&BalancerPort>,
     ) -> Option<String> {
         let lift = self.lifts.iter().rfind(|it| it.since > since && covers(&it.ports, port))?;
-        let follows = |hold: &OwnedHold| !hold.is_older_than(lift) && covers(&hold.places, port);
+        let follows = |hold: &OwnedHold| !hold.is_older_than(lift) && covers(&hold.ports, port);
         (!self.holds().iter().any(follows)).then(|| lift.owner.clone())
     }
 
@@ -154,7 +155,7 @@ impl InstanceItem {
     ) {
         self.holds.retain(|hold| hold.owner != owner);
         let serial = self.next_serial();
-        self.holds.push(OwnedHold { cause, owner: owner.into(), since, places: ports, serial });
+        self.holds.push(OwnedHold { cause, owner: owner.into(), since, ports, serial });
         self.holds.sort_by_key(|hold| (hold.since, hold.serial));
         if self.holds.len() > MAX_REQUESTS_KEPT {
             self.merge_oldest_holds();
@@ -217,7 +218,7 @@ impl InstanceItem {
 
     fn sum(&self) -> Option<Hold> {
         let sum = self.holds().into_iter().reduce(OwnedHold::merged)?;
-        Some(Hold { since: sum.since, execution: sum.owner, places: sum.places })
+        Some(Hold { since: sum.since, execution: sum.owner, places: sum.ports })
     }
 
     fn merge_oldest_holds(&mut self) {
@@ -271,17 +272,17 @@ impl OwnedHold {
         if !self.is_older_than(lift) {
             return Some(self);
         }
-        let mut ports = self.places.unwrap_or_else(|| taken_from.to_vec());
+        let mut ports = self.ports.unwrap_or_else(|| taken_from.to_vec());
         ports.retain(|port| !covers(&lift.ports, Some(port)));
-        (!ports.is_empty()).then_some(Self { places: Some(ports), ..self })
+        (!ports.is_empty()).then_some(Self { ports: Some(ports), ..self })
     }
 
     fn merged(self, newer: Self) -> Self {
-        let ports = self.places.zip(newer.places).map(|(mut ports, more)| {
+        let ports = self.ports.zip(newer.ports).map(|(mut ports, more)| {
             add_ports(&mut ports, &more);
             ports
         });
-        Self { places: ports, ..self }
+        Self { ports, ..self }
     }
 }
 
@@ -315,8 +316,8 @@ impl From<InstanceRecord> for InstanceItem {
                 true => HoldCause::FailedVolume,
                 false => HoldCause::Deregister,
             };
-            let Hold { since, execution: owner, places } = hold;
-            OwnedHold { cause, owner, since, places, serial: 0 }
+            let Hold { since, execution: owner, places: ports } = hold;
+            OwnedHold { cause, owner, since, ports, serial: 0 }
         };
         let holds = record.hold.clone().map(owned).into_iter().collect();
         Self { record, holds, lifts: Vec::new() }

@@ -47,18 +47,13 @@ pub(super) fn unusable(facts: &GroupFacts) -> Vec<Finding> {
 }
 
 pub(super) fn zones(facts: &GroupFacts) -> Vec<Finding> {
-    let load_balancers = facts
-        .balancers
-        .iter()
-        .filter_map(|info| Some((info.load_balancer.as_ref()?, &info.missing_zones)));
-    let missing_zones = load_balancers.flat_map(|(load_balancer, missing_zones)| {
-        missing_zones.iter().map(move |missing| (load_balancer, missing))
-    });
-    missing_zones
-        .map(|(load_balancer, missing)| {
-            rules::missing_zone(load_balancer, missing, &facts.owner, Severity::Note)
-        })
-        .collect()
+    let mut findings = Vec::new();
+    for info in &facts.balancers {
+        let Some(load_balancer) = &info.load_balancer else { continue };
+        let finding = |zone| rules::missing_zone(load_balancer, zone, &facts.owner, Severity::Note);
+        findings.extend(info.missing_zones.iter().map(finding));
+    }
+    findings
 }
 
 pub(super) fn opt_in(facts: &GroupFacts) -> Vec<Finding> {

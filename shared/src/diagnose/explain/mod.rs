@@ -115,7 +115,7 @@ fn unresolved_report(unresolved: &UnresolvedReference) -> BalancerPortReport {
     }
 }
 
-/// The command that puts the instance on `balancer`, or with none back where it was.
+/// The command that puts the instance on `balancer`, or if none is given, back where it was.
 fn register_command(
     facts: &InstanceFacts,
     balancer: Option<&BalancerRef>,
