@@ -4,20 +4,22 @@
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use usher_scenario::{Played, Scenario, TimelineEvent, Usage, play};
+use usher_scenario::{Playback, TimelineEvent, Usage};
 
-const A: &str = "i-0a1a1a1a";
+use crate::support::{A, B, member_and_standalone, play};
+
 const FAMILIES: [&str; 2] = ["tg/web", "elb/web"];
 
-/// A group whose tag names one balancer by its bare name, the dearest way. Two members serve there.
+/// A group whose tag names one balancer by its bare name, which takes the most calls to look up.
+/// Two members serve there.
 fn account(family: &str, mut balancer: Value) -> Value {
-    let members = json!([A, "i-0b2b2b2b"]);
+    let members = json!([A, B]);
     balancer["name"] = "web".into();
     balancer["tags"] = json!({"usher:managed-by": "usher", "usher:members": "any"});
     let mut account = json!({
         "load_balancers": [{"name": "public"}],
         "groups": [{"name": "web", "tags": {"usher:managed-by": "usher", "usher:balancers": "web"}}],
-        "instances": [{"id": A, "group": "web", "zone": "eu-west-1a"}, {"id": "i-0b2b2b2b", "group": "web", "zone": "eu-west-1a"}],
+        "instances": [{"id": A, "group": "web", "zone": "eu-west-1a"}, {"id": B, "group": "web", "zone": "eu-west-1a"}],
     });
     if family == "tg/web" {
         (balancer["load_balancer"], balancer["targets"]) = ("public".into(), members);
@@ -29,20 +31,12 @@ fn account(family: &str, mut balancer: Value) -> Value {
     account
 }
 
-fn played(mut scenario: Value) -> Played {
-    scenario["title"] = "test".into();
-    let scenario = Scenario::read(scenario.to_string().as_bytes()).expect("a valid scenario");
-    let played = play(&scenario).expect("playable");
-    assert_eq!(scenario.unmet(&played), [""; 0]);
-    played
-}
-
-/// How long after the balancer's `news` the first execution ended.
-fn lateness(played: &Played, news: &str) -> Duration {
-    let told = played.timeline.iter().find(|moment| {
-        matches!(&moment.what, TimelineEvent::Account { source, text } if source == "web" && text.ends_with(news))
+/// How long after the balancer's state changed, as `change` words it, the first execution ended.
+fn lateness(played: &Playback, change: &str) -> Duration {
+    let entry = played.timeline.iter().find(|entry| {
+        matches!(&entry.what, TimelineEvent::Account { source, text } if source == "web" && text.ends_with(change))
     });
-    played.executions[0].ended - told.expect("the news").at
+    played.executions[0].ended - entry.expect("the change").at
 }
 
 fn mean(times: impl ExactSizeIterator<Item = Duration>) -> Duration {
@@ -61,7 +55,7 @@ fn removals() -> [Value; 2] {
 fn a_300_second_target_group_drain_takes_10_calls_and_is_noticed_within_2_seconds() {
     for removal in removals() {
         let held = Vec::from_iter(removal.get("deregister").map(|_| A));
-        let played = played(json!({"account": account("tg/web", json!({})), "script": [removal],
+        let played = play(json!({"account": account("tg/web", json!({})), "script": [removal],
             "expect": {"elb_calls": 10, "held": held}}));
         assert!(lateness(&played, "is out") <= Duration::from_secs(2));
     }
@@ -77,7 +71,7 @@ fn a_classic_drain_takes_40_calls_and_is_noticed_within_5_seconds_on_average() {
             let account = account("elb/web", json!({"requests_finish_after": end}));
             let expect = json!({"elb_calls": 40, "held": held});
             lateness(
-                &played(json!({"account": account, "script": [removal], "expect": expect})),
+                &play(json!({"account": account, "script": [removal], "expect": expect})),
                 "is out",
             )
         });
@@ -92,7 +86,7 @@ fn a_registration_takes_20_calls_and_is_noticed_within_5_seconds_on_average() {
             let account = account(family, json!({"registration_delay": 30 + step * 5}));
             let script = json!([{"scale_out": {"group": "web", "boot": 0}}]);
             lateness(
-                &played(json!({"account": account, "script": script, "expect": {"elb_calls": 20}})),
+                &play(json!({"account": account, "script": script, "expect": {"elb_calls": 20}})),
                 "is healthy",
             )
         });
@@ -119,9 +113,23 @@ fn a_repeat_neither_writes_nor_waits_even_straight_after_a_short_drain_through_s
         let reports =
             [first("deregister"), repeat("deregister"), first("register"), repeat("register")];
         let played =
-            played(json!({"account": account, "script": script, "expect": {"reports": reports}}));
+            play(json!({"account": account, "script": script, "expect": {"reports": reports}}));
         assert!([1, 3].iter().flat_map(|repeat| played.calls_of(*repeat)).all(|call| !call.write));
     }
+}
+
+#[test]
+fn an_event_costs_the_same_calls_among_5_balancers_or_500() {
+    let calls = |unrelated: u32| {
+        let mut account = member_and_standalone("web");
+        account["unrelated_balancers"] = unrelated.into();
+        let script = json!([
+            {"scale_out": {"group": "web"}},
+            {"at": 300, "scale_in": {"group": "web", "instance": A}},
+        ]);
+        play(json!({"account": account, "script": script, "expect": {"alarms": []}})).calls.len()
+    };
+    assert_eq!(calls(5), calls(500));
 }
 
 #[test]
@@ -130,7 +138,7 @@ fn a_24_hour_wait_has_16000_history_events_at_most_and_its_state_does_not_grow()
         let mut account = account("tg/web", json!({}));
         account["instances"][0]["fails"] = "status".into();
         let script = json!([{"register": {"instance_id": A, "timeout": timeout, "grace": "24h"}}]);
-        Usage::of(&played(json!({"account": account, "script": script})))
+        Usage::of(&play(json!({"account": account, "script": script, "expect": {}})))
     };
     let (hour, day) = (usage("1h"), usage("24h"));
     assert_eq!(day.done_after_seconds, 86_400.0);
@@ -144,9 +152,7 @@ fn heartbeats_that_keep_failing_add_few_history_events() {
     let events = |script: Value| {
         let mut account = account("tg/web", json!({}));
         account["groups"][0]["tags"]["usher:grace"] = "2h".into();
-        let scenario = json!({"title": "test", "account": account, "script": script});
-        let scenario = Scenario::read(scenario.to_string().as_bytes()).expect("valid");
-        Usage::of(&play(&scenario).expect("playable")).history_events
+        Usage::of(&play(json!({"account": account, "script": script}))).history_events
     };
     let launch = json!({"scale_out": {"group": "web", "fails": "status"}});
     let denial = json!({"fault": {"kind": "denied", "action": "RecordLifecycleActionHeartbeat"}});
@@ -154,24 +160,22 @@ fn heartbeats_that_keep_failing_add_few_history_events() {
 }
 
 #[test]
-fn a_zone_that_a_crowd_waited_long_for_is_not_taken_for_evacuated() {
+fn a_zone_that_many_launches_waited_long_for_is_not_taken_for_evacuated() {
     let mut account = account("tg/web", json!({}));
     account["load_balancers"][0] = json!({"name": "public", "zones": ["eu-west-1a", "eu-west-1b"], "tags": {"usher:managed-by": "usher"}});
     let script = json!([
         {"fault": {"kind": "throttle", "action": "SetSubnets", "for": 200}},
         {"scale_out": {"group": "web", "count": 30, "zone": "eu-west-1c"}},
     ]);
-    played(
-        json!({"account": account, "platform": {"call_ms": 50, "table_ms": 5}, "script": script,
-        "expect": {"healthy": {"tg/web": 32}, "alarms": []}}),
-    );
+    play(json!({"account": account, "platform": {"call_ms": 50, "table_ms": 5}, "script": script,
+        "expect": {"healthy": {"tg/web": 32}, "alarms": []}}));
 }
 
 /// Enough to fill several parts of the cached health. The benchmark plays these with 1,000.
 const STORM: u32 = 150;
 
 /// A storm of launches into an empty balancer. Twenty minutes later, all but two of them leave.
-fn storm(family: &str, limits: Value, platform: Value, facts: Value) -> Played {
+fn storm(family: &str, limits: Value, platform: Value, facts: Value) -> Playback {
     let mut account = account(family, json!({"draining": 60}));
     (account["limits"], account["facts"], account["instances"]) = (limits, facts, json!([]));
     match family {
@@ -184,9 +188,8 @@ fn storm(family: &str, limits: Value, platform: Value, facts: Value) -> Played {
         {"at": SCALE_IN.as_secs(), "scale_in": {"group": "web", "count": STORM - 2}},
     ]);
     let expect = json!({"healthy": {family: 2}, "alarms": []});
-    let played = played(
-        json!({"account": account, "platform": platform, "script": script, "expect": expect}),
-    );
+    let played =
+        play(json!({"account": account, "platform": platform, "script": script, "expect": expect}));
     let writes = played.writes();
     let count_of = |verb| writes.iter().filter(|write| write.starts_with(verb)).count() as u32;
     assert_eq!([count_of("Register"), count_of("Deregister")], [STORM, STORM - 2]);
@@ -241,8 +244,9 @@ fn a_storm_of_terminations_still_keeps_the_last_healthy_instances_in() {
         {"at": 220, "scale_in": {"group": "web", "count": 100}},
         {"at": 600, "set_health": {"instance": "i-0fffffff1fffffff1"}},
     ]);
-    let played = played(
-        json!({"account": account, "platform": {"call_ms": 50, "table_ms": 5}, "script": script}),
+    let played = play(
+        json!({"account": account, "platform": {"call_ms": 50, "table_ms": 5}, "script": script,
+            "expect": {}}),
     );
     let first = played.removals.iter().map(|removal| removal.at).min();
     assert!(first.is_some_and(|at| at.as_secs() >= 600), "{first:?}");

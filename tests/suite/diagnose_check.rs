@@ -28,10 +28,10 @@ fn group(fields: &str, tags: &str) -> World {
 }
 
 async fn finds(name: &str, world: &World, expected: &str, fault: bool) {
-    let checkup = world.check(Some("web")).await.expect("a checkup");
-    let text = plain(&show::check_report(&checkup));
+    let report = world.check(Some("web")).await.expect("a report");
+    let text = plain(&show::check_report(&report));
     assert_eq!(
-        (codes(checkup.findings()).as_str(), checkup.has_fault()),
+        (codes(report.findings()).as_str(), report.has_fault()),
         (expected, fault),
         "{text}"
     );
@@ -48,7 +48,7 @@ async fn a_sound_group_has_no_findings() {
 async fn health_check_settings() {
     let world = group("target_groups: [web], health_check_type: EBS", "");
     finds("check_type", &world, "HealthCheckTypeMismatch", true).await;
-    insta::assert_json_snapshot!("check_type_json", world.check(None).await.expect("a checkup"));
+    insta::assert_json_snapshot!("check_type_json", world.check(None).await.expect("a report"));
     finds(
         "grace_period",
         &group("target_groups: [web], grace_period: 0", ""),
@@ -60,7 +60,7 @@ async fn health_check_settings() {
         group("target_groups: [web], health_check_type: EC2", "usher:health-check-type: EC2");
     let gated = group("target_groups: [web], grace_period: 0", "usher:health-gate: 'true'");
     for world in [meant, gated] {
-        assert_eq!(codes(world.check(None).await.expect("a checkup").findings()), "");
+        assert_eq!(codes(world.check(None).await.expect("a report").findings()), "");
     }
 }
 
@@ -77,16 +77,16 @@ async fn a_missing_zone_says_whether_usher_could_enable_it() {
 #[tokio::test]
 async fn an_evacuated_zone_is_not_promised() {
     let world = group("classic_load_balancers: [narrow]", "");
-    assert!(!world.check(None).await.expect("a checkup").has_fault());
+    assert!(!world.check(None).await.expect("a report").has_fault());
     let cx = world.diagnosis();
-    let front = cx
+    let load_balancer = cx
         .aws
         .load_balancer(&LoadBalancerId::Classic("narrow".into()))
         .await
         .expect("a read")
         .expect("narrow");
     let record = ZoneRecord { seen: [("eu-west-1c".into(), EPOCH)].into(), ..Default::default() };
-    assert_eq!(cx.store.create(&front, record, EPOCH).await, Ok(true));
+    assert_eq!(cx.store.create(&load_balancer, record, EPOCH).await, Ok(true));
     finds("evacuated", &world, "ZoneNotEnabled", true).await;
 }
 
@@ -159,10 +159,10 @@ async fn with_no_name_every_page_is_searched_for_tags_and_hooks() {
   - {{name: y-misspelt, hooks: [], tags: {{Usher-Managed-By: usher}}}}
   - {{name: z-theirs, hooks: [], tags: {{usher:managed-by: \"blue\\u202e\"}}}}"
     ));
-    let checkup = world.check(None).await.expect("a checkup");
-    let names: Vec<&str> = checkup.groups.iter().map(|group| group.name.as_str()).collect();
-    assert_eq!((names, checkup.passed_over), (vec!["x-hooked", "y-misspelt", "z-theirs"], 110));
-    insta::assert_snapshot!("every_group", plain(&show::check_report(&checkup)));
+    let report = world.check(None).await.expect("a report");
+    let names: Vec<&str> = report.groups.iter().map(|group| group.name.as_str()).collect();
+    assert_eq!((names, report.passed_over), (vec!["x-hooked", "y-misspelt", "z-theirs"], 110));
+    insta::assert_snapshot!("every_group", plain(&show::check_report(&report)));
 }
 
 #[tokio::test]
@@ -187,7 +187,7 @@ snapshots:
   - {id: snap-0b0b0b0b, size: 8}";
 
 /// A group named web with a member, numbered from 1, for each set of fields.
-fn fleet(fields: &str, tags: &str, members: &[&str]) -> World {
+fn group_with_members(fields: &str, tags: &str, members: &[&str]) -> World {
     let members =
         members.iter().zip(1..).map(|(it, n)| format!("{{id: i-{n:08}, group: web, {it}}}"));
     World::new(&format!(
@@ -204,7 +204,7 @@ const EACH_VERSION: [&str; 3] =
     ["launch_template_version: 1", "launch_template_version: 2", "launch_template_version: 3"];
 
 async fn findings(world: &World) -> Vec<Finding> {
-    world.check(Some("web")).await.expect("a checkup").findings().cloned().collect()
+    world.check(Some("web")).await.expect("a report").findings().cloned().collect()
 }
 
 #[tokio::test]
@@ -215,28 +215,36 @@ async fn a_version_is_resolved_as_a_launch_would() {
         ("$Latest", ["i-00000001", "i-00000002"]),
     ] {
         let fields = format!("launch_template: {{name: web, version: {version}}}");
-        let found = findings(&fleet(&fields, MANAGED, &EACH_VERSION)).await;
+        let found = findings(&group_with_members(&fields, MANAGED, &EACH_VERSION)).await;
         assert_eq!(codes(&found), "MembersDrifted", "{version}");
         assert_eq!(found[0].instances, drifted, "{version}");
-        assert_eq!(findings(&fleet(&fields, MANAGED, &["", ""])).await, [], "{version}");
+        assert_eq!(
+            findings(&group_with_members(&fields, MANAGED, &["", ""])).await,
+            [],
+            "{version}"
+        );
     }
 }
 
 #[tokio::test]
 async fn drift_says_what_a_member_has_and_what_a_new_one_would() {
-    let world = fleet(
+    let world = group_with_members(
         "subnets: [subnet-private-a, subnet-private-b], launch_template: {name: web, version: $Latest}",
         MANAGED,
         &["", "subnet: subnet-public-a", "launch_template_version: 1", "launch_configuration: old"],
     );
     finds("drift", &world, "MembersDrifted", true).await;
-    let world = fleet(
+    let world = group_with_members(
         "launch_template: {name: web, instance_types: [m5.large, m6i.large]}",
         MANAGED,
         &["instance_type: m6i.large", "instance_type: m4.large", "launch_template_version: 1"],
     );
     finds("drift_mixed", &world, "MembersDrifted", true).await;
-    let world = fleet("launch_configuration: new", MANAGED, &["", "launch_configuration: old"]);
+    let world = group_with_members(
+        "launch_configuration: new",
+        MANAGED,
+        &["", "launch_configuration: old"],
+    );
     finds("drift_configuration", &world, "MembersDrifted", true).await;
 }
 
@@ -245,7 +253,7 @@ async fn a_large_group_is_summed_up_and_json_has_every_member() {
     let odd: Vec<String> = (1..=6).map(|n| format!("instance_type: c{n}.large")).collect();
     let mut members = vec!["launch_template_version: 1"; 300];
     members.extend(odd.iter().map(String::as_str));
-    let world = fleet("launch_template: {name: web}", WITH_VOLUME, &members);
+    let world = group_with_members("launch_template: {name: web}", WITH_VOLUME, &members);
     finds("large_group", &world, "TagNotPropagated MembersDrifted MembersNotOptedIn", true).await;
     let json = serde_json::to_value(findings(&world).await).expect("JSON");
     let listed = |n: usize| json[n]["instances"].as_array().map(Vec::len);
@@ -259,12 +267,12 @@ async fn drift_that_cannot_be_read_is_not_called_fine() {
         [("DescribeLaunchTemplateVersions", "i-00000002"), ("DescribeInstances", "i-00000001")]
     {
         let deny = format!("fault: {{kind: denied, action: {action}}}");
-        let found = findings(&fleet(fields, MANAGED, &[""]).after(&deny, 0)).await;
+        let found = findings(&group_with_members(fields, MANAGED, &[""]).after(&deny, 0)).await;
         assert_eq!(codes(&found), "Unreadable");
         assert!(found[0].message.contains(action), "{found:?}");
 
         let members = ["launch_template_version: 1", "subnet: subnet-public-a"];
-        let found = findings(&fleet(fields, MANAGED, &members).after(&deny, 0)).await;
+        let found = findings(&group_with_members(fields, MANAGED, &members).after(&deny, 0)).await;
         assert_eq!(codes(&found), "MembersDrifted Unreadable");
         assert_eq!(found[0].instances, [still_seen]);
     }
@@ -273,16 +281,16 @@ async fn drift_that_cannot_be_read_is_not_called_fine() {
 #[tokio::test]
 async fn volumes_need_the_tag_on_each_member() {
     let members = ["", "tags: {usher:managed-by: usher}"];
-    let world = fleet("propagate_tags: false", WITH_VOLUME, &members);
+    let world = group_with_members("propagate_tags: false", WITH_VOLUME, &members);
     finds("not_propagated", &world, "TagNotPropagated MembersNotOptedIn", true).await;
     for world in [
-        fleet("propagate_tags: true", WITH_VOLUME, &members),
-        fleet("propagate_tags: false", MANAGED, &members),
+        group_with_members("propagate_tags: true", WITH_VOLUME, &members),
+        group_with_members("propagate_tags: false", MANAGED, &members),
     ] {
         assert_eq!(findings(&world).await, []);
     }
     let theirs = "usher:managed-by: blue, usher:volume:sdf: snapshot_id=snap-0b0b0b0b";
-    let world = fleet("propagate_tags: false", theirs, &members);
+    let world = group_with_members("propagate_tags: false", theirs, &members);
     assert_eq!(codes(&findings(&world).await), "OtherStack");
 }
 
@@ -290,7 +298,7 @@ async fn volumes_need_the_tag_on_each_member() {
 async fn a_snapshot_must_exist_and_opt_in() {
     let tags = "usher:managed-by: usher, usher:volume:sdf: snapshot_id=snap-0a0a0a0a, \
                 usher:volume:sdg: snapshot_id=snap-0b0b0b0b, usher:volume:sdh: snapshot_id=snap-0c0c0c0c";
-    let world = fleet("propagate_tags: true", tags, &[]);
+    let world = group_with_members("propagate_tags: true", tags, &[]);
     finds("snapshots", &world, "SnapshotNotOptedIn InvalidTag", true).await;
     let world = world.after("fault: {kind: denied, action: DescribeSnapshots}", 0);
     assert_eq!(codes(&findings(&world).await), "Unreadable Unreadable Unreadable");
@@ -299,8 +307,14 @@ async fn a_snapshot_must_exist_and_opt_in() {
 #[tokio::test]
 async fn iam_does_not_trim_the_opt_in() {
     let padded = "usher:managed-by: 'usher '";
-    finds("stray_spaces", &fleet("propagate_tags: false", padded, &[]), "StraySpaces", true).await;
-    let found = findings(&fleet("propagate_tags: true", padded, &[])).await;
+    finds(
+        "stray_spaces",
+        &group_with_members("propagate_tags: false", padded, &[]),
+        "StraySpaces",
+        true,
+    )
+    .await;
+    let found = findings(&group_with_members("propagate_tags: true", padded, &[])).await;
     let command = found[0].command.as_deref().expect("a command");
     assert!(command.contains(r#""PropagateAtLaunch":true"#), "{command}");
 }

@@ -7,7 +7,6 @@ use std::time::{Duration, SystemTime};
 use async_trait::async_trait;
 use aws_smithy_async::time::TimeSource;
 use serde_json::{Value, json};
-use usher_scenario::Scenario;
 use usher_shared::aws::{Aws, offline_config};
 use usher_shared::model::{Code, Report, Stack, Workflow};
 use usher_shared::run::Stage;
@@ -17,6 +16,8 @@ use usher_shared::workflow::{
     Carried, Function, Host, Next, StepInput, StepOutput, invoke, run_locally,
 };
 use usher_sim::{Sim, TokioClock};
+
+use crate::support::read;
 
 const ID: &str = "i-0a1a1a1a";
 const OTHER: &str = "i-0b2b2b2b";
@@ -79,7 +80,7 @@ impl Host for Redriven<'_> {
 
 impl Deployed {
     fn new() -> Self {
-        let scenario = Scenario::read(ACCOUNT.as_bytes()).expect("valid");
+        let scenario = read(ACCOUNT);
         let sim = scenario
             .open_account(chrono::DateTime::UNIX_EPOCH, Arc::new(TokioClock::start()))
             .expect("an account");

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
-use usher_scenario::{Scenario, all_built_in, play};
+use usher_scenario::{ScenarioFile, all_built_in};
 use usher_shared::model::{
     Abandons, CachedRead, HealthPart, HistoryEntry, InstanceItem, InstanceRecord, Pauses,
     RecentlyListed, Reservations, SweepCursor, VolumeRecord, Workflow, WriteLog, ZoneRecord,
@@ -140,7 +140,7 @@ fn write_samples() {
     let broken_release = &include_bytes!("../scenarios/broken-release.yaml")[..];
     let sources = all_built_in().chain([("broken-release", broken_release)]);
     for (_, source) in sources.filter(|(name, _)| *name != "storm") {
-        let played = play(&Scenario::read(source).expect("valid")).expect("playable");
+        let played = ScenarioFile::read(source).expect("valid").play().expect("playable");
         for (kind, body) in &played.stored {
             let body: Value = serde_json::from_str(body).expect("JSON");
             // The sweep's progress is private, so its sample is in its own tests.

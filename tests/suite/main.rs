@@ -1,22 +1,27 @@
 //! Tests that span crates. Those that need a deployed stack are in `tests/stack`.
 
-mod answers;
+mod broken_answers;
 mod budgets;
 mod diagnose;
 mod diagnose_check;
 mod diagnose_explain;
 mod ensure_balancer;
+mod events;
 mod executions;
-mod field;
 mod formats;
+mod group_names;
+mod hooks;
+mod manual_requests;
+mod many_balancers;
 mod player;
 mod privileges;
-mod progress;
-mod releases;
+mod reported_changes;
 mod sabotage;
 mod scenarios;
 mod seeds;
+mod stale_reads;
 mod store;
+mod support;
 mod sweep;
 mod uninstall;
 mod upgrades;

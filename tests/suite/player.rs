@@ -1,8 +1,10 @@
 //! What the player itself does: AWS's limits, redrives, counting requests, and saying what is wrong.
 
-use usher_scenario::{FUNCTION_TIMEOUT, Playback, Sabotage, ScenarioFile, built_in};
+use usher_scenario::{FUNCTION_TIMEOUT, Playback, Sabotage, ScenarioFile};
 use usher_shared::model::{Code, Outcome};
 use usher_shared::workflow::Next;
+
+use crate::support::{built_in, read};
 
 const ACCOUNT: &str = "
 title: test
@@ -18,7 +20,7 @@ account:
 const SCALE_IN: &str = "script: [{scale_in: {group: web, instance: i-0a1a1a1a}}]";
 
 fn scenario(rest: &str) -> ScenarioFile {
-    ScenarioFile::read(format!("{ACCOUNT}{rest}").as_bytes()).expect("a valid scenario")
+    read(format!("{ACCOUNT}{rest}"))
 }
 
 fn unmet(rest: &str) -> Vec<String> {
@@ -131,7 +133,7 @@ fn an_unknown_cause_of_failed_requests_is_refused() {
 
 #[test]
 fn the_tour_fails_requests_only_without_usher() {
-    let tour = ScenarioFile::read(built_in("tour").expect("built in")).expect("valid");
+    let tour = read(built_in("tour"));
     let playback = tour.play().expect("playable");
     let alone = tour.play_without_usher(&playback).expect("playable");
     assert_eq!((playback.traffic.failed, playback.traffic.sent), (0, alone.traffic.sent));

@@ -1,6 +1,6 @@
 //! A quick, fixed set of seeded scenarios. `usher demo --seeds 10000` plays many more.
 
-use usher_scenario::{Scenario, ScenarioFile, from_seed, play};
+use usher_scenario::{ScenarioFile, from_seed};
 
 fn assert_invariants(seeds: impl IntoIterator<Item = u64>) {
     for seed in seeds {
@@ -27,12 +27,6 @@ fn a_printed_seed_replays_call_for_call() {
         .map(|scenario| scenario.expect("valid").play().expect("playable"));
     assert!(seeded.calls == read.calls);
     assert_eq!(seeded.traffic, read.traffic);
-}
-
-#[test]
-fn the_released_types_play_a_seed_too() {
-    let scenario = Scenario::seeded(1).expect("valid");
-    assert_eq!(scenario.unmet(&play(&scenario).expect("playable")), [""; 0]);
 }
 
 #[test]

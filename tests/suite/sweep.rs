@@ -3,10 +3,12 @@
 use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
-use usher_scenario::{Played, Scenario, TimelineEvent, play};
+use usher_scenario::{Playback, TimelineEvent};
 use usher_shared::metrics::Metric;
 use usher_shared::model::{InstanceRecord, Workflow};
 use usher_shared::sweep::{ProblemKind, SweepReport};
+
+use crate::support::{play, read};
 
 const INTERVAL: u64 = 300;
 
@@ -47,29 +49,26 @@ fn small_account() -> Value {
 }
 
 /// Plays `first`, and then `count` sweeps on their schedule.
-fn swept(account: Value, call_ms: u64, first: Value, count: u64) -> Played {
+fn swept(account: Value, call_ms: u64, first: Value, count: u64) -> Playback {
     swept_as(json!({}), account, call_ms, first, count)
 }
 
-fn swept_as(sweep: Value, mut account: Value, call_ms: u64, first: Value, count: u64) -> Played {
+fn swept_as(sweep: Value, mut account: Value, call_ms: u64, first: Value, count: u64) -> Playback {
     account["load_balancers"] = json!([{"name": "public", "tags": open()}]);
     account["limits"] = json!({"elb": true});
     let mut script = first.as_array().cloned().unwrap_or_default();
     script.extend((1..=count).map(|index| json!({"at": index * INTERVAL, "sweep": sweep})));
-    let scenario = json!({"title": "Sweeps", "account": account, "script": script,
-        "platform": {"call_ms": call_ms, "table_ms": 5}});
-    let played = play(&Scenario::read(scenario.to_string().as_bytes()).expect("valid"));
-    let played = played.expect("playable");
-    let ends =
-        played.timeline.iter().filter(|moment| matches!(moment.what, TimelineEvent::Swept(_)));
-    let lengths: Vec<u64> = ends.map(|moment| moment.at.as_secs() % INTERVAL).collect();
+    let played = play(json!({"account": account, "script": script,
+        "platform": {"call_ms": call_ms, "table_ms": 5}}));
+    let ends = played.timeline.iter().filter(|entry| matches!(entry.what, TimelineEvent::Swept(_)));
+    let lengths: Vec<u64> = ends.map(|entry| entry.at.as_secs() % INTERVAL).collect();
     assert!(lengths.iter().all(|seconds| *seconds < 30), "over the function's time: {lengths:?}");
     assert_eq!(lengths.len() as u64, count);
     played
 }
 
-fn sweeps(played: &Played) -> Vec<&SweepReport> {
-    let reports = played.timeline.iter().filter_map(|moment| match &moment.what {
+fn sweeps(played: &Playback) -> Vec<&SweepReport> {
+    let reports = played.timeline.iter().filter_map(|entry| match &entry.what {
         TimelineEvent::Swept(report) => Some(report),
         _ => None,
     });
@@ -85,7 +84,7 @@ fn problems(report: &SweepReport) -> Vec<(ProblemKind, &str)> {
 }
 
 /// The sweeps of the first pass, which must have met no problem.
-fn first_pass(played: &Played) -> Vec<&SweepReport> {
+fn first_pass(played: &Playback) -> Vec<&SweepReport> {
     let mut reports = sweeps(played);
     reports.truncate(reports.iter().position(|report| report.complete).expect("a full pass") + 1);
     assert_eq!(reports.iter().flat_map(|it| problems(it)).collect::<Vec<_>>(), []);
@@ -112,7 +111,7 @@ fn one_group_with_many_balancers_is_never_throttled_and_takes_several_sweeps() {
 }
 
 #[test]
-fn a_large_group_is_taken_up_at_the_member_where_the_last_sweep_stopped() {
+fn a_large_group_is_resumed_at_the_member_where_the_last_sweep_stopped() {
     let all = ids(1, 450);
     let targets: Vec<String> = all[..449].to_vec();
     let account = json!({"groups": [group("web", "api web")], "instances": members("web", &all),
@@ -126,7 +125,7 @@ fn a_large_group_is_taken_up_at_the_member_where_the_last_sweep_stopped() {
 }
 
 #[test]
-fn standalone_instances_are_taken_up_on_the_page_where_the_last_sweep_stopped() {
+fn standalone_instances_are_resumed_on_the_page_where_the_last_sweep_stopped() {
     let all = ids(1, 450);
     let tagged = |id| json!({"id": id, "tags": group("", "tg/web")["tags"]});
     let account = json!({"instances": all.iter().map(tagged).collect::<Vec<_>>(),
@@ -220,11 +219,9 @@ fn observing_and_a_dry_run_record_nothing() {
     let played = swept(account, 0, json!([]), 1);
     assert!(played.records.iter().all(|(id, _)| id != "i-0a1a1a1a"));
 
-    let scenario = json!({"title": "A dry run", "script": [{"sweep": {"dry_run": true}}], "account": {
+    let played = play(json!({"script": [{"sweep": {"dry_run": true}}], "account": {
         "classic_load_balancers": small_account()["classic_load_balancers"],
-        "groups": [group("a", "old")], "instances": [{"id": "i-0a1a1a1a", "group": "a"}]}});
-    let played = play(&Scenario::read(scenario.to_string().as_bytes()).expect("valid"));
-    let played = played.expect("playable");
+        "groups": [group("a", "old")], "instances": [{"id": "i-0a1a1a1a", "group": "a"}]}}));
     assert_eq!(sweeps(&played)[0].recorded, 1);
     assert!(played.stored.is_empty(), "{:?}", played.stored);
 }
@@ -275,9 +272,7 @@ mod table {
     async fn sweep_at(minute: u64, table: &MemoryTable) -> SweepReport {
         let mut account = small_account();
         account["load_balancers"] = json!([{"name": "public", "tags": open()}]);
-        let scenario = json!({"title": "Sweeps", "account": account}).to_string();
-        let sim = Scenario::read(scenario.as_bytes()).expect("valid");
-        let sim = sim
+        let sim = read(json!({"title": "Sweeps", "account": account}))
             .open_account(std::time::UNIX_EPOCH.into(), Arc::new(TokioClock::start()))
             .expect("an account");
         let clock = StaticTimeSource::from_secs(START + minute * 60);

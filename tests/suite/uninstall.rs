@@ -2,11 +2,11 @@
 
 use elb_usher::show::uninstall_report;
 use insta::assert_snapshot;
-use usher_scenario::{Scenario, built_in, play};
 use usher_shared::diagnose::DependantKind;
 use usher_shared::model::{Code, Hold, InstanceRecord, RunningExecution, VolumeRecord, Workflow};
 
 use crate::diagnose::{EPOCH, World, plain};
+use crate::support::{built_in, read};
 
 const ACCOUNT: &str = "
 load_balancers: [{name: public}]
@@ -35,7 +35,7 @@ instances:
 async fn everything_that_depends_on_the_stack_is_listed_in_the_order_to_leave() {
     let world = World::new(ACCOUNT);
     let store = world.store.as_ref().expect("a table");
-    let activity = RunningExecution {
+    let running = RunningExecution {
         workflow: Workflow::Deregister,
         generation: 1,
         since: EPOCH,
@@ -48,7 +48,7 @@ async fn everything_that_depends_on_the_stack_is_listed_in_the_order_to_leave() 
         hold: Some(Hold { since: EPOCH, execution: "one".into(), places: None }),
         runs: [(
             "arn:aws:states:eu-west-1:111122223333:execution:usher-deregister:one".into(),
-            activity,
+            running,
         )]
         .into(),
         ..InstanceRecord::default()
@@ -75,7 +75,7 @@ async fn the_stack_is_ready_to_go_once_the_last_hook_has() {
 }
 
 #[tokio::test]
-async fn a_read_that_fails_is_never_leave_to_delete() {
+async fn a_read_that_fails_never_counts_as_ready() {
     for action in ["DescribeLifecycleHooks", "DescribeInstances", "DescribeVolumes"] {
         let world =
             World::new(ACCOUNT).after(&format!("fault: {{kind: denied, action: {action}}}"), 1);
@@ -86,9 +86,9 @@ async fn a_read_that_fails_is_never_leave_to_delete() {
 
 #[test]
 fn a_hold_that_a_real_removal_left_is_found() {
-    let scenario = Scenario::read(built_in("last-healthy").expect("built in")).expect("valid");
+    let scenario = read(built_in("last-healthy"));
     let mut world = World::new("{}");
-    world.store = Some(play(&scenario).expect("playable").store);
+    world.store = Some(scenario.play().expect("playable").played.store);
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     let found = runtime.expect("a runtime").block_on(world.diagnosis().uninstall_check());
     let subjects: Vec<String> =

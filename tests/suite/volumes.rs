@@ -2,24 +2,25 @@
 
 use futures::executor::block_on;
 use serde_json::{Value, json};
-use usher_scenario::{Played, Scenario, play};
+use usher_scenario::Playback;
 use usher_shared::model::{Change, Code, VolumeRecord, Workflow};
+
+use crate::support::play;
 
 const ID: &str = "i-0a1a1a1a";
 const WRITES: [&str; 3] = ["CreateVolume", "AttachVolume", "ModifyInstanceAttribute"];
 
-/// One volume, asked for at 10 s by a launch or by `ensure`, with `troubles` in the script.
-fn played(launch: bool, facts: bool, troubles: &[Value]) -> Played {
+/// One volume, asked for at 10 s by a launch or by `ensure`, with `failures` in the script.
+fn play_with(launch: bool, facts: bool, failures: &[Value]) -> Playback {
     let start = match launch {
         true => json!({"at": 10, "scale_out": {"group": "web", "instance": ID}}),
         false => {
             json!({"at": 10, "ensure": {"instance": {"id": ID, "volumes": [{"device": "sdf", "size": 20}]}}})
         }
     };
-    let mut script = [troubles, &[start]].concat();
-    script.sort_by_key(|cue| cue["at"].as_u64());
-    let source = json!({
-        "title": "Interrupted",
+    let mut script = [failures, &[start]].concat();
+    script.sort_by_key(|entry| entry["at"].as_u64());
+    play(json!({
         "parameters": ["AllowVolumes"],
         "account": {
             "facts": {
@@ -35,19 +36,18 @@ fn played(launch: bool, facts: bool, troubles: &[Value]) -> Played {
             "instances": if launch { json!([]) } else { json!([{"id": ID, "group": "web"}]) },
         },
         "script": script,
-    });
-    play(&Scenario::read(source.to_string().as_bytes()).expect("valid")).expect("playable")
+    }))
 }
 
-fn records(played: &Played) -> Vec<VolumeRecord> {
+fn records(played: &Playback) -> Vec<VolumeRecord> {
     let all = block_on(played.store.all(VolumeRecord::PARTITION)).expect("readable");
     all.into_iter().map(|(_, record)| record).collect()
 }
 
-fn assert_one_flagged_volume(troubles: &[Value]) {
+fn assert_one_volume_that_is_deleted_on_termination(failures: &[Value]) {
     for (launch, facts) in [(true, true), (true, false), (false, true), (false, false)] {
-        let played = played(launch, facts, troubles);
-        let case = format!("launch {launch}, facts {facts}, {}", json!(troubles));
+        let played = play_with(launch, facts, failures);
+        let case = format!("launch {launch}, facts {facts}, {}", json!(failures));
         let volumes = played.account.volumes.iter();
         let [(id, volume)] = volumes.collect::<Vec<_>>()[..] else {
             panic!("{case}: {:?}", played.account.volumes)
@@ -73,27 +73,27 @@ fn assert_one_flagged_volume(troubles: &[Value]) {
         let records: Vec<_> =
             records(&played).into_iter().map(|it| (it.volume, it.handed_over)).collect();
         assert_eq!(records, [(Some(id.clone()), true)], "{case}");
-        assert_eq!(played.faults, [""; 0], "{case}");
     }
 }
 
-fn with_and_without_stale_reads(trouble: &Value) {
-    assert_one_flagged_volume(std::slice::from_ref(trouble));
-    assert_one_flagged_volume(&[
+fn with_and_without_stale_reads(failure: &Value) {
+    assert_one_volume_that_is_deleted_on_termination(std::slice::from_ref(failure));
+    assert_one_volume_that_is_deleted_on_termination(&[
         json!({"at": 0, "stale_reads": {"for": 70, "lag": 8}}),
-        trouble.clone(),
+        failure.clone(),
     ]);
 }
 
 /// When each call of an undisturbed run is made, and what it is.
 fn calls() -> std::collections::BTreeSet<(u64, String)> {
-    let calls = [true, false].into_iter().flat_map(|launch| played(launch, launch, &[]).calls);
+    let calls =
+        [true, false].into_iter().flat_map(|launch| play_with(launch, launch, &[]).played.calls);
     let ours = calls.filter(|call| call.caller == "attach-volumes");
     ours.map(|call| (call.at.as_secs(), call.action)).collect()
 }
 
 #[test]
-fn a_lost_reply_to_any_call_ends_with_one_flagged_volume() {
+fn a_lost_reply_to_any_call_ends_with_one_volume_that_is_deleted_on_termination() {
     let calls = calls();
     assert!(WRITES.iter().all(|write| calls.iter().any(|(_, action)| action == write)));
     for (at, action) in calls {
@@ -104,7 +104,7 @@ fn a_lost_reply_to_any_call_ends_with_one_flagged_volume() {
 }
 
 #[test]
-fn a_crash_after_any_invocation_ends_with_one_flagged_volume() {
+fn a_crash_after_any_invocation_ends_with_one_volume_that_is_deleted_on_termination() {
     let times: std::collections::BTreeSet<u64> = calls().into_iter().map(|(at, _)| at).collect();
     for at in times {
         let crash = json!({"function": "attach-volumes", "times": 1, "after_working": true});
@@ -121,22 +121,22 @@ fn a_failure_of_ushers_own_holds_the_instance_and_never_abandons_it() {
         (fault("ignored", "ModifyInstanceAttribute"), Code::NotApplied),
     ];
     cases.extend(WRITES.map(|write| (fault("denied", write), Code::AccessDenied)));
-    for (trouble, code) in cases {
-        let played = played(true, true, std::slice::from_ref(&trouble));
+    for (failure, code) in cases {
+        let played = play_with(true, true, std::slice::from_ref(&failure));
         let error = played.executions[0].report.error.as_ref();
-        assert_eq!(error.map(|error| error.code), Some(code), "{trouble}");
+        assert_eq!(error.map(|error| error.code), Some(code), "{failure}");
         assert_eq!(
             played.account.instances[ID].lifecycle.as_deref(),
             Some("InService"),
-            "{trouble}"
+            "{failure}"
         );
-        assert!(played.records[0].1.hold.is_some(), "{trouble}");
+        assert!(played.records[0].1.hold.is_some(), "{failure}");
     }
 }
 
 #[test]
 fn a_volume_whose_instance_dies_first_is_on_record_as_not_handed_over() {
-    let played = played(true, true, &[json!({"at": 16, "terminate": {"instance": ID}})]);
+    let played = play_with(true, true, &[json!({"at": 16, "terminate": {"instance": ID}})]);
     let [record] = &records(&played)[..] else { panic!("{:?}", records(&played)) };
     assert_eq!((record.instance.as_str(), record.keep, record.handed_over), (ID, false, false));
     let tokens: Vec<_> =

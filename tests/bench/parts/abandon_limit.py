@@ -1,4 +1,4 @@
-"""A storm of launches that all fail. tests/suite/field.rs plays a smaller one."""
+"""A storm of launches that all fail. tests/suite/hooks.rs plays a smaller one."""
 
 from .. import demo, scenarios
 from ..context import Setup

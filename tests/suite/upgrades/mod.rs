@@ -38,11 +38,12 @@ fn states(stack: &Upgraded, instance: &str) -> [String; 2] {
     })
 }
 
-/// When the account last said `news` of the instance.
-fn last_told(stack: &Upgraded, instance: &str, news: &str) -> std::time::Duration {
+/// When the last of the balancers came to the state that `change` words.
+fn time_of(stack: &Upgraded, instance: &str, change: &str) -> std::time::Duration {
     let notes = stack.sim.notes().into_iter();
-    let told = notes.filter(|note| note.text.starts_with(instance) && note.text.ends_with(news));
-    told.map(|note| note.at).max().expect(news)
+    let changes =
+        notes.filter(|note| note.text.starts_with(instance) && note.text.ends_with(change));
+    changes.map(|note| note.at).max().expect(change)
 }
 
 fn changes(report: &Report) -> Vec<String> {
@@ -69,7 +70,7 @@ async fn a_drain_is_waited_for_and_reported_even_if_only_the_table_knew_of_its_w
     for sample in samples("drain").chain(samples("drain-crashed")) {
         let stack = Upgraded::finish(&sample).await;
         assert_eq!(writes(&stack), ["CompleteLifecycleAction usher-terminate i-0a1a1a1a CONTINUE"]);
-        assert!(stack.writes()[0].at >= last_told(&stack, MEMBER, "is out"));
+        assert!(stack.writes()[0].at >= time_of(&stack, MEMBER, "is out"));
         assert_eq!(states(&stack, MEMBER), ["absent"; 2]);
         assert_eq!(states(&stack, OTHER), ["healthy"; 2]);
         assert_eq!(stack.sim.snapshot().timed_out_hooks, []);
@@ -88,7 +89,7 @@ async fn a_launch_waits_for_health_and_reports_writes_that_only_the_table_knew_o
     for sample in samples("launch").chain(samples("launch-crashed")) {
         let stack = Upgraded::finish(&sample).await;
         assert_eq!(writes(&stack), [COMPLETE_LAUNCH]);
-        assert!(stack.writes()[0].at >= last_told(&stack, NEW, "is healthy"));
+        assert!(stack.writes()[0].at >= time_of(&stack, NEW, "is healthy"));
         assert_eq!(states(&stack, NEW), ["healthy"; 2]);
         assert_eq!(stack.sim.snapshot().timed_out_hooks, []);
         assert_succeeded(&stack.reports[0], &LAUNCH_CHANGES);

@@ -1,14 +1,16 @@
 //! Work ends, and fits AWS's limits, however slow the calls and however many the balancers.
 
 use serde_json::{Value, json};
-use usher_scenario::{Played, Scenario, play};
+use usher_scenario::Playback;
 use usher_shared::model::Code;
+
+use crate::support::play;
 
 const ID: &str = "i-0a1a1a1a1a1a1a1a1";
 const OTHER: &str = "i-0b2b2b2b2b2b2b2b2";
 
 /// A group whose two members are on `count` attached target groups with the longest names.
-fn played(count: usize, target_type: &str, call_ms: u32, script: Value) -> Played {
+fn play_on_many(count: usize, target_type: &str, call_ms: u32, script: Value) -> Playback {
     let tags = json!({"usher:managed-by": "usher", "usher:members": "any"});
     let names: Vec<String> = (0..count).map(|number| format!("n{number:031}")).collect();
     let group = |name| {
@@ -16,8 +18,7 @@ fn played(count: usize, target_type: &str, call_ms: u32, script: Value) -> Playe
             "target_type": target_type})
     };
     let attached = if target_type == "ip" { &[][..] } else { &names };
-    let source = json!({
-        "title": "Many balancers",
+    play(json!({
         "platform": {"call_ms": call_ms},
         "account": {
             "load_balancers": [{"name": "public", "tags": tags}],
@@ -27,8 +28,7 @@ fn played(count: usize, target_type: &str, call_ms: u32, script: Value) -> Playe
             "instances": [{"id": ID, "group": "web"}, {"id": OTHER, "group": "web"}],
         },
         "script": script,
-    });
-    play(&Scenario::read(source.to_string().as_bytes()).expect("valid")).expect("playable")
+    }))
 }
 
 #[test]
@@ -39,7 +39,7 @@ fn a_registration_ends_within_a_minute_when_two_calls_in_five_are_throttled() {
             {"chaos": {"seed": seed, "throttle": 0.4}},
             {"register": {"instance_id": ID, "balancers": balancers}},
         ]);
-        let played = played(2, "ip", 50, script);
+        let played = play_on_many(2, "ip", 50, script);
         let execution = &played.executions[0];
         assert_eq!((&execution.report.error, execution.report.changes.len()), (&None, 2));
         assert!(execution.ended.as_secs() <= 60, "seed {seed}: {:?}", execution.ended);
@@ -47,12 +47,12 @@ fn a_registration_ends_within_a_minute_when_two_calls_in_five_are_throttled() {
 }
 
 #[test]
-fn a_release_on_many_balancers_ends_when_every_call_takes_two_seconds() {
+fn a_removal_and_return_on_many_balancers_ends_when_every_call_takes_two_seconds() {
     let script = json!([
         {"deregister": {"instance_id": ID}},
         {"at": "20m", "register": {"instance_id": ID}},
     ]);
-    let played = played(20, "instance", 2000, script);
+    let played = play_on_many(20, "instance", 2000, script);
     for execution in &played.executions {
         assert_eq!((&execution.report.error, execution.report.changed), (&None, true));
     }
@@ -60,13 +60,13 @@ fn a_release_on_many_balancers_ends_when_every_call_takes_two_seconds() {
 }
 
 #[test]
-fn a_broken_release_on_a_hundred_balancers_fits_the_state_and_the_cause() {
+fn a_failure_on_a_hundred_balancers_fits_the_size_limits_of_step_functions() {
     let script = json!([
         {"deregister": {"instance_id": ID}},
         {"at": "5m", "set_health": {"instance": ID, "fails": "status"}},
         {"register": {"instance_id": ID}},
     ]);
-    let played = played(100, "instance", 0, script);
+    let played = play_on_many(100, "instance", 0, script);
     let execution = &played.executions[1];
     let report = &execution.report;
     assert_eq!(report.error.as_ref().map(|error| error.code), Some(Code::InstanceUnhealthy));
