@@ -133,9 +133,12 @@ struct BeforeUpgrade {
     sim: Sim,
     cx: Context,
     case: Arc<Case>,
-    /// By execution, in the order in which they started.
-    saved: Arc<Mutex<Vec<(String, Option<Running>)>>>,
+    /// In the order in which they started.
+    saved: Arc<Mutex<Vec<Saved>>>,
 }
+
+/// An execution's ARN, and its next invocation once it has come to the upgrade.
+type Saved = (String, Option<Running>);
 
 impl BeforeUpgrade {
     fn writes(&self) -> Vec<Write> {
