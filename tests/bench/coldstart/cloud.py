@@ -41,6 +41,9 @@ class Cloud:
             case "GetItem":
                 item = self._items.get(key(call["Key"]))
                 return {"Item": item} if item else {}
+            case "Query":
+                # Only the sweep queries, and nothing has run before it.
+                return {"Count": 0, "Items": []}
             case "PutItem":
                 self._items[key(call["Item"])] = call["Item"]
         return {}
