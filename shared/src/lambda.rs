@@ -10,22 +10,22 @@ use serde_json::Value;
 
 use crate::aws::executions::StateMachines;
 use crate::aws::{Aws, config_loader};
+#[doc(hidden)]
+pub use crate::compat::lambda::*;
+use crate::execution::{Context, Execution, Step, invoke};
 use crate::input::from_value;
 use crate::intake::Intake;
 use crate::metrics::{self, Measurements};
 use crate::model::{Failure, Feature, Stack};
-use crate::run::Run;
-use crate::steps::{Context, Step};
 use crate::sweep::{SWEEP_TIME, Sweep};
-use crate::workflow::invoke;
 
 /// The `main` of a function that a state machine invokes.
-pub fn serve_step(step: &'static dyn Step) -> ExitCode {
+pub fn serve_function(step: &dyn Step) -> ExitCode {
     serve(|config, stack| {
         let cx = Context::deployed(config, stack.clone(), features());
         async move |event: LambdaEvent<Value>| {
             let output = invoke(&cx, step, from_value(&event.payload)?).await;
-            publish(&stack, &cx, Some(&output.run), &metrics::of_step(&output));
+            publish(&stack, &cx, Some(&output.state.execution), &metrics::of_invocation(&output));
             Ok(output)
         }
     })
@@ -102,9 +102,14 @@ fn features() -> Vec<Feature> {
     Feature::ALL.into_iter().filter(allowed).collect()
 }
 
-fn publish(stack: &Stack, cx: &Context, run: Option<&Run>, measurements: &Measurements) {
+fn publish(
+    stack: &Stack,
+    cx: &Context,
+    execution: Option<&Execution>,
+    measurements: &Measurements,
+) {
     if !measurements.is_empty() {
-        println!("{}", metrics::line(stack, cx.aws.now(), run, measurements));
+        println!("{}", metrics::log_line(stack, cx.aws.now(), execution, measurements));
     }
 }
 

@@ -1,29 +1,47 @@
-//! Usher's common crate. Dependencies point one way, from the last module here to the first:
+//! Usher's common crate. `docs/architecture.md` follows a launch through it.
+//!
+//! Values and adapters:
 //!
 //! - [`model`]: plain values, such as instances, balancers, tags and reports.
 //! - [`input`]: files, events and requests, read into the model.
-//! - [`run`]: what an execution carries from one step to the next.
-//! - `decide`: pure functions of a request, an observation and the time.
 //! - [`aws`] and [`store`]: thin adapters. SDK types stop here.
-//! - [`diagnose`]: reads an account and says what is wrong in it.
-//! - [`steps`]: observe, decide, act, return.
-//! - [`workflow`]: the table of steps, their wrapper, and the two ways to run them.
-//! - [`intake`]: turns events into executions.
-//! - [`sweep`]: starts executions for what events missed.
-//! - [`metrics`]: what alarms are made from.
-//! - [`lambda`]: the entry points of the functions.
+//!
+//! [`execution`] has what every workflow shares: the state, the stage table and the wrapper around
+//! each step. Each feature has a folder, with a pure `plan.rs` and a thin `step.rs`:
+//!
+//! - [`resolve`]: whether to act, and on which balancers.
+//! - [`volumes`], [`zones`], [`targets`], [`hook`], [`health_check`], [`classic_elb`] and
+//!   [`report`]: the stages that follow.
+//! - `record`, `min_healthy` and `throttling`: what several stages use.
+//!
+//! Around the workflows:
+//!
+//! - [`intake`] turns events into executions, and [`sweep`] starts those that events missed.
+//! - [`diagnose`] reads an account and says what is wrong in it.
+//! - [`metrics`] is what alarms read, and [`lambda`] has the functions' entry points.
 
 pub mod aws;
+pub mod classic_elb;
 mod compat;
-mod decide;
 pub mod diagnose;
+pub mod execution;
+pub mod health_check;
+pub mod hook;
 pub mod input;
 pub mod intake;
 pub mod lambda;
 pub mod metrics;
+mod min_healthy;
 pub mod model;
-pub mod run;
-pub mod steps;
+mod record;
+pub mod report;
+pub mod resolve;
 pub mod store;
 pub mod sweep;
-pub mod workflow;
+pub mod targets;
+mod throttling;
+pub mod volumes;
+pub mod zones;
+
+#[doc(hidden)]
+pub use compat::{run, steps, workflow};

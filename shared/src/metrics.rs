@@ -2,10 +2,11 @@
 
 use serde_json::{Value, json};
 
-use crate::model::{Code, Report, Stack, Time, Trigger, WarningCode, Workflow};
-use crate::run::Run;
+#[doc(hidden)]
+pub use crate::compat::metrics::*;
+use crate::execution::{Execution, StepOutput};
+use crate::model::{Code, Report, Stack, Time, WarningCode, Workflow};
 use crate::sweep::{ProblemKind, SweepReport};
-use crate::workflow::{StepOutput, crashed_in_a_check};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Metric {
@@ -39,29 +40,29 @@ impl Metric {
 
 pub type Measurements = Vec<(Metric, u64)>;
 
-pub fn of_step(output: &StepOutput) -> Measurements {
-    let run = &output.run;
+pub fn of_invocation(output: &StepOutput) -> Measurements {
+    let execution = &output.state.execution;
     let Some(report) = &output.report else {
-        let kept = run
-            .plan
-            .kept_since
-            .map(|since| (Metric::KeptForReplacementSeconds, (run.now - since).0));
-        let waiting = std::iter::once((Metric::WaitSeconds, (run.now - run.started).0)).chain(kept);
+        let (clock, kept_since) = (execution.clock(), output.state.min_healthy.kept_since());
+        let kept =
+            kept_since.map(|since| (Metric::KeptForReplacementSeconds, (clock.now - since).0));
+        let waiting = std::iter::once((Metric::WaitSeconds, clock.elapsed().0)).chain(kept);
         return waiting.filter(|_| output.why.is_some()).collect();
     };
     let warned = |code| report.warnings.iter().any(|warning| warning.code == code);
     let counts = [
         (Metric::Workflows, true),
-        (Metric::FailedWorkflows, needs_attention(run, report)),
+        (Metric::FailedWorkflows, needs_attention(execution, report)),
         (Metric::AbandonBrake, warned(WarningCode::AbandonBrake)),
         (Metric::HealthCheckMismatches, warned(WarningCode::HealthCheckTypeMismatch)),
     ];
     counts.into_iter().filter(|(_, happened)| *happened).map(|(metric, _)| (metric, 1)).collect()
 }
 
-/// Whoever asked by hand has the report already, and a rehearsal or a reclaim is nobody's fault.
-fn needs_attention(run: &Run, report: &Report) -> bool {
-    if crashed_in_a_check(run) {
+/// A person who asked has the report already, a dry run changes nothing, and a Spot instance may be
+/// reclaimed before its drain ends. A crash always needs attention.
+fn needs_attention(execution: &Execution, report: &Report) -> bool {
+    if execution.crashed {
         return true;
     }
     let Some(error) = &report.error else {
@@ -70,16 +71,16 @@ fn needs_attention(run: &Run, report: &Report) -> bool {
             .iter()
             .any(|warning| warning.code == WarningCode::ReplacementNotServing);
     };
-    let reclaimed = run.request.as_ref().is_some_and(|request| request.trigger == Trigger::Spot);
+    let policy = execution.policy();
     match error.code {
         Code::Internal => true,
         // If the hook was still waiting, the termination went ahead with no finished drain.
         Code::Superseded => {
-            run.workflow == Workflow::Terminate
+            execution.workflow == Workflow::Terminate
                 && report.hook.as_ref().is_some_and(|it| it.released)
         }
-        Code::TimedOut if reclaimed => false,
-        _ => !run.is_manual() && !report.dry_run,
+        Code::TimedOut if policy.is_spot() => false,
+        _ => !policy.is_manual() && !report.dry_run,
     }
 }
 
@@ -97,7 +98,12 @@ pub fn of_sweep(report: &SweepReport) -> Measurements {
 
 /// The line that publishes `measurements`. It has the fields of every other log line too, so that
 /// an alarm leads to the instance.
-pub fn line(stack: &Stack, now: Time, run: Option<&Run>, measurements: &Measurements) -> Value {
+pub fn log_line(
+    stack: &Stack,
+    now: Time,
+    execution: Option<&Execution>,
+    measurements: &Measurements,
+) -> Value {
     let declare = |(metric, _): &(Metric, u64)| {
         let name = format!("{metric:?}");
         json!({"Unit": if name.ends_with("Seconds") { "Seconds" } else { "Count" }, "Name": name})
@@ -110,9 +116,9 @@ pub fn line(stack: &Stack, now: Time, run: Option<&Run>, measurements: &Measurem
         },
         "level": "INFO",
         "message": "metrics",
-        "instance": run.map_or("", Run::subject),
-        "group": run.and_then(Run::group).unwrap_or_default(),
-        "execution": run.map_or("", |run| &run.execution),
+        "instance": execution.map_or("", Execution::subject),
+        "group": execution.and_then(Execution::group).unwrap_or_default(),
+        "execution": execution.map_or("", |execution| &execution.id),
         "Stack": stack.as_str(),
     });
     for (metric, value) in measurements {

@@ -8,13 +8,11 @@ use async_trait::async_trait;
 use aws_smithy_async::time::TimeSource;
 use serde_json::{Value, json};
 use usher_shared::aws::{Aws, offline_config};
-use usher_shared::model::{Code, Report, Stack, Workflow};
-use usher_shared::run::Stage;
-use usher_shared::steps::Context;
-use usher_shared::store::Store;
-use usher_shared::workflow::{
-    Carried, Function, Host, Next, StepInput, StepOutput, invoke, run_locally,
+use usher_shared::execution::{
+    Branch, Carried, Context, Function, Host, Stage, StepInput, StepOutput, invoke, run_locally,
 };
+use usher_shared::model::{Code, Report, Stack, Workflow};
+use usher_shared::store::Store;
 use usher_sim::{Sim, TokioClock};
 
 use crate::support::read;
@@ -60,7 +58,7 @@ struct Deployed {
 #[async_trait]
 impl Host for Deployed {
     async fn invoke(&self, function: Function, input: StepInput) -> Result<StepOutput, String> {
-        Ok(invoke(&self.cx, function.step(), input).await)
+        Ok(invoke(&self.cx, function.handler(), input).await)
     }
 }
 
@@ -112,13 +110,13 @@ impl Deployed {
             input: json!({"instance_id": ID}),
             carried: Carried { run, crash: None },
         };
-        invoke(&self.cx, function.step(), input).await
+        invoke(&self.cx, function.handler(), input).await
     }
 
     /// A removal that has passed every check, and is stopped before its write.
     async fn stopped_removal(&self) -> StepOutput {
         let output = self.step(Function::Resolve, Stage::Resolve, Value::Null).await;
-        assert_eq!(output.next, Next::Done);
+        assert_eq!(output.next, Branch::Done);
         output
     }
 
@@ -202,10 +200,13 @@ async fn a_redrive_on_a_machine_with_no_way_back_to_resolve_stops_without_a_writ
     let stack = Deployed::new();
     let stopped = stack.stopped_removal().await;
     stack.skip(DAYS_14);
-    let first = stack.step(Function::Deregister, Stage::Deregister, json!(stopped.run)).await;
-    assert_eq!(first.next, Next::Wait);
-    let second = stack.step(Function::Deregister, Stage::Deregister, json!(first.run)).await;
-    assert_eq!((second.next, code(&second.run.report())), (Next::Stop, Some(Code::Interrupted)));
+    let first = stack.step(Function::Deregister, Stage::Deregister, json!(stopped.state)).await;
+    assert_eq!(first.next, Branch::Wait);
+    let second = stack.step(Function::Deregister, Stage::Deregister, json!(first.state)).await;
+    assert_eq!(
+        (second.next, code(&second.state.report())),
+        (Branch::Stop, Some(Code::Interrupted))
+    );
     assert_eq!(stack.writes(), [""; 0]);
 }
 
@@ -216,5 +217,5 @@ async fn a_request_counts_from_the_start_of_its_execution_and_not_from_its_first
     stack.skip(30);
     run_locally(&stack, Workflow::Register, "later", &json!({"instance_id": ID})).await;
     let output = stack.step(Function::Resolve, Stage::Resolve, started.into()).await;
-    assert_eq!(code(&output.run.report()), Some(Code::Superseded));
+    assert_eq!(code(&output.state.report()), Some(Code::Superseded));
 }

@@ -9,12 +9,11 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use usher_scenario::{ScenarioFile, all_built_in};
+use usher_shared::execution::{Route, State, routes};
 use usher_shared::model::{
     Abandons, CachedRead, HealthPart, HistoryEntry, InstanceItem, InstanceRecord, Pauses,
     RecentlyListed, Reservations, SweepCursor, VolumeRecord, Workflow, WriteLog, ZoneRecord,
 };
-use usher_shared::run::Run;
-use usher_shared::workflow::{Row, rows};
 
 type Samples = BTreeMap<String, Value>;
 
@@ -88,7 +87,9 @@ fn every_stored_item_opens_whole() {
 
 #[test]
 fn every_stored_state_opens_whole() {
-    samples("states").iter().for_each(|(name, sample)| assert_opens::<Run>(name, sample));
+    for (name, sample) in &samples("states") {
+        assert_opens::<State>(name, sample);
+    }
 }
 
 /// A stage that was added later has no stored state, so it needs no sample.
@@ -114,9 +115,10 @@ fn every_released_stage_is_still_run_by_the_same_function() {
 /// The function of each stage of each workflow.
 fn stages() -> Samples {
     let of = |workflow| {
-        let entry =
-            move |row: &Row| (format!("{workflow} {}", row.stage), row.function.name().into());
-        rows(workflow).iter().map(entry)
+        let entry = move |route: &Route| {
+            (format!("{workflow} {}", route.stage), route.function.name().into())
+        };
+        routes(workflow).iter().map(entry)
     };
     Workflow::ALL.into_iter().flat_map(of).collect()
 }
@@ -150,8 +152,8 @@ fn write_samples() {
             let held = if body["hold"].is_object() { " held" } else { "" };
             keep(&mut items, format!("{kind}{held}"), &body);
         }
-        for (stage, run) in &played.states {
-            keep(&mut states, stage.clone(), &json!(run));
+        for (stage, state) in &played.states {
+            keep(&mut states, stage.clone(), &json!(State::from(state)));
         }
     }
     crate::upgrades::write_samples(&folder.join("upgrades"));

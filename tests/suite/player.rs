@@ -1,8 +1,8 @@
 //! What the player itself does: AWS's limits, redrives, counting requests, and saying what is wrong.
 
 use usher_scenario::{FUNCTION_TIMEOUT, Playback, Sabotage, ScenarioFile};
+use usher_shared::execution::Branch;
 use usher_shared::model::{Code, Outcome};
-use usher_shared::workflow::Next;
 
 use crate::support::{built_in, read};
 
@@ -39,7 +39,7 @@ fn assert_breach(sabotage: Sabotage, saying: &str) -> Playback {
 
 #[test]
 fn too_large_a_state_fails_each_step_and_the_hook_is_still_completed() {
-    let inflate = Sabotage::Output(|step| step.run.plan.idle = Some("x".repeat(256 * 1024)));
+    let inflate = Sabotage::Output(|step| step.why = Some("x".repeat(256 * 1024)));
     let playback = assert_breach(inflate, "bytes, and the limit is 262144");
     assert_eq!(playback.account.timed_out_hooks, []);
     assert_eq!(playback.executions[0].report.outcome, Outcome::Failed);
@@ -59,7 +59,7 @@ fn too_long_a_cause_fails_the_scenario() {
 #[test]
 fn too_long_a_history_ends_the_execution() {
     let scenario = scenario("script: [{register: {}}]");
-    let never_end = Sabotage::Output(|step| (step.next, step.seconds) = (Next::Wait, 1));
+    let never_end = Sabotage::Output(|step| (step.next, step.seconds) = (Branch::Wait, 1));
     let playback = scenario.play_sabotaged(never_end).expect("playable");
     assert!(playback.faults[0].ends_with("its history reached the limit of 25000 events"));
     // A Task, a Choice and a Wait add nine events.

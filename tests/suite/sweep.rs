@@ -244,8 +244,8 @@ mod table {
     use aws_smithy_async::time::StaticTimeSource;
     use usher_shared::aws::executions::Launcher;
     use usher_shared::aws::{Aws, AwsError, offline_config};
+    use usher_shared::execution::Context;
     use usher_shared::model::{Queue, Stack, SweepCursor, Time};
-    use usher_shared::steps::Context;
     use usher_shared::store::{Key, MemoryTable, Row, Store, Table};
     use usher_shared::sweep::{SWEEP_TIME, Sweep};
     use usher_sim::TokioClock;

@@ -5,10 +5,10 @@ use std::sync::{Arc, Mutex, PoisonError};
 use async_trait::async_trait;
 use aws_config::SdkConfig;
 use serde_json::Value;
+use usher_shared::execution::{
+    Context, Function, Host, State, StepInput, StepOutput, invoke, run_locally,
+};
 use usher_shared::model::{Report, Workflow};
-use usher_shared::run::Run;
-use usher_shared::steps::Context;
-use usher_shared::workflow::{Function, Host, StepInput, StepOutput, invoke, run_locally};
 
 use super::interrupt::{self, Signal};
 use crate::show::{self, Progress};
@@ -18,7 +18,7 @@ struct DirectHost {
     workflow: Workflow,
     subject: String,
     progress: Progress,
-    latest: Mutex<Option<Run>>,
+    latest: Mutex<Option<State>>,
     /// Locked during a step, so that a signal is not handled between a write and its record.
     stepping: tokio::sync::Mutex<()>,
 }
@@ -27,9 +27,9 @@ struct DirectHost {
 impl Host for DirectHost {
     async fn invoke(&self, function: Function, input: StepInput) -> Result<StepOutput, String> {
         let _stepping = self.stepping.lock().await;
-        let output = invoke(&self.cx, function.step(), input).await;
+        let output = invoke(&self.cx, function.handler(), input).await;
         self.progress.update(&output);
-        *self.latest.lock().unwrap_or_else(PoisonError::into_inner) = Some(output.run.clone());
+        *self.latest.lock().unwrap_or_else(PoisonError::into_inner) = Some(output.state.clone());
         Ok(output)
     }
 }
@@ -46,9 +46,9 @@ impl DirectHost {
         }
         let failure = signal.failure(&state, "Run the same command again to finish.");
         let report = match latest {
-            Some(mut run) => {
-                run.fail(failure);
-                run.report()
+            Some(mut latest) => {
+                latest.execution.fail(failure);
+                latest.report()
             }
             None => Report::of_failure(self.workflow, &self.subject, signal.before_any_change()),
         };

@@ -4,9 +4,9 @@ use std::time::{Duration, Instant};
 
 use serde_json::json;
 use usher_shared::aws::executions::{ExecutionState, StateMachines};
+use usher_shared::execution::StepOutput;
 use usher_shared::model::text::shell_word;
 use usher_shared::model::{Code, Failure, Report, Workflow};
-use usher_shared::workflow::StepOutput;
 
 use super::interrupt;
 use crate::args::{Account, Follow};
@@ -117,7 +117,7 @@ impl Execution {
                 outputs.iter().find_map(|output| serde_json::from_str::<StepOutput>(output).ok())
             {
                 progress.update(&output);
-                latest = Some(output.run);
+                latest = Some(output.state);
             }
             match state {
                 Ok(Some(ExecutionState::Running)) => last_answer = Instant::now(),
@@ -131,9 +131,9 @@ impl Execution {
                         format!("the execution ended as {status} before it could report"),
                         "Run the same command again to finish; what it had done is not undone.",
                     );
-                    return Ok(latest.map_or(self.failed(failure.clone()), |mut run| {
-                        run.fail(failure);
-                        run.report()
+                    return Ok(latest.map_or(self.failed(failure.clone()), |mut latest| {
+                        latest.execution.fail(failure);
+                        latest.report()
                     }));
                 }
                 Ok(None) if last_answer.elapsed() > MAX_RETRY_TIME => {

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use indicatif::ProgressBar;
 use usher_shared::aws::executions::StateMachines;
+use usher_shared::execution::Context;
 use usher_shared::model::{Failure, Feature, Pauses};
-use usher_shared::steps::Context;
 use usher_shared::sweep::Sweep;
 
 use super::interrupt;

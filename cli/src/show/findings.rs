@@ -6,7 +6,7 @@ use usher_shared::diagnose::{
 };
 use usher_shared::model::text::{escape_control, joined};
 use usher_shared::model::{Transition, Writer, with_port};
-use usher_shared::run::Source;
+use usher_shared::resolve::Source;
 
 use super::{columns, wrapped};
 

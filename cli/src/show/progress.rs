@@ -6,9 +6,9 @@ use std::time::{Duration, Instant};
 
 use console::style;
 use indicatif::{ProgressBar, ProgressState, ProgressStyle};
+use usher_shared::execution::StepOutput;
 use usher_shared::model::text::escape_control;
 use usher_shared::model::{Span, Time};
-use usher_shared::workflow::StepOutput;
 
 use super::err;
 
@@ -25,7 +25,7 @@ struct Shown {
     notes: usize,
     wait: Option<(String, Time)>,
     deadline: Option<Instant>,
-    /// The run's own time at the last update, which tells a new output from the same one again.
+    /// The execution's own time at the last update, which tells a new output from the same one again.
     now: Time,
 }
 
@@ -51,22 +51,22 @@ impl Progress {
     }
 
     pub(crate) fn update(&self, output: &StepOutput) {
-        let run = &output.run;
+        let (execution, clock) = (&output.state.execution, output.state.execution.clock());
         let line = |at: Time, text: &str| {
-            let stamp = style(format!("{:>7}", at - run.started)).dim().for_stderr();
+            let stamp = style(format!("{:>7}", at - clock.started)).dim().for_stderr();
             self.spinner.suspend(|| err(format!("{stamp}  {}", escape_control(text))));
         };
         let mut shown = self.shown.lock().unwrap_or_else(PoisonError::into_inner);
-        run.ledger.notes_after(shown.notes).iter().for_each(|note| line(note.at, &note.text));
-        shown.notes = shown.notes.max(run.ledger.noted);
+        execution.notes_after(shown.notes).iter().for_each(|note| line(note.at, &note.text));
+        shown.notes = shown.notes.max(execution.note_count());
 
-        let Some(why) = output.why.as_ref().filter(|_| shown.now != run.now) else { return };
-        let now = Time(run.now.0 - output.seconds);
-        let left = run.deadline - now;
-        (shown.now, shown.deadline) = (run.now, Some(Instant::now() + Duration::from(left)));
+        let Some(why) = output.why.as_ref().filter(|_| shown.now != clock.now) else { return };
+        let now = Time(clock.now.0 - output.seconds);
+        let left = clock.deadline - now;
+        (shown.now, shown.deadline) = (clock.now, Some(Instant::now() + Duration::from(left)));
         self.spinner.set_message(escape_control(&format!("waiting for {why}")));
-        // The notes already tell of each new reading, so only the goal counts as news here.
-        let goal = why.split(';').next().unwrap_or_default();
+        // The notes already tell of each new health state, so only the goal counts as news here.
+        let goal = output.goal.as_ref().unwrap_or(why);
         if self.spinner.is_hidden()
             && shown.wait.as_ref().is_none_or(|(last, at)| last != goal || now - *at >= REMINDER)
         {

@@ -1,5 +1,5 @@
 //! Creates and attaches an instance's extra volumes.
 
 fn main() -> std::process::ExitCode {
-    usher_shared::lambda::serve_step(&usher_shared::steps::AttachVolumes)
+    usher_shared::lambda::serve_function(&usher_shared::volumes::AttachVolumes)
 }

@@ -1,5 +1,5 @@
 //! Deregisters an instance and waits for the drain.
 
 fn main() -> std::process::ExitCode {
-    usher_shared::lambda::serve_step(&usher_shared::steps::Deregister)
+    usher_shared::lambda::serve_function(&usher_shared::targets::Deregister)
 }

@@ -1,5 +1,5 @@
 //! Extends load balancers into an instance's zone.
 
 fn main() -> std::process::ExitCode {
-    usher_shared::lambda::serve_step(&usher_shared::steps::EnableZone)
+    usher_shared::lambda::serve_function(&usher_shared::zones::EnableZone)
 }

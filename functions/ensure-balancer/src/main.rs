@@ -1,5 +1,5 @@
 //! Creates or completes a Classic ELB.
 
 fn main() -> std::process::ExitCode {
-    usher_shared::lambda::serve_step(&usher_shared::steps::EnsureBalancer)
+    usher_shared::lambda::serve_function(&usher_shared::classic_elb::EnsureBalancer)
 }

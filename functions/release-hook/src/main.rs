@@ -1,5 +1,5 @@
 //! Completes a lifecycle action.
 
 fn main() -> std::process::ExitCode {
-    usher_shared::lambda::serve_step(&usher_shared::steps::ReleaseHook)
+    usher_shared::lambda::serve_function(&usher_shared::hook::ReleaseHook)
 }

@@ -1,5 +1,5 @@
 //! Turns a request into a plan.
 
 fn main() -> std::process::ExitCode {
-    usher_shared::lambda::serve_step(&usher_shared::steps::Resolve)
+    usher_shared::lambda::serve_function(&usher_shared::resolve::Resolve)
 }

@@ -5,9 +5,9 @@ use std::time::Duration;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
+use usher_shared::execution::routes;
 use usher_shared::input::{self, Count, from_value_at};
 use usher_shared::model::{Failure, Workflow, text};
-use usher_shared::workflow::rows;
 use usher_sim::Action;
 
 /// One entry of the script.
@@ -180,7 +180,7 @@ impl ScriptEntry {
         }
         if let Some(ScriptAction::Crash { function, .. }) = &entry.usher {
             let functions =
-                Workflow::ALL.into_iter().flat_map(rows).map(|row| (row.function.name(), ()));
+                Workflow::ALL.into_iter().flat_map(routes).map(|route| (route.function.name(), ()));
             let functions: Vec<_> =
                 functions.collect::<std::collections::BTreeSet<_>>().into_iter().collect();
             text::one_of(function, &functions)

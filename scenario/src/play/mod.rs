@@ -213,7 +213,7 @@ impl Player<'_> {
             callers: recorder.callers.clone(),
             other_calls: recorder.other_calls.clone(),
             stored: recorder.stored.clone(),
-            states: state.states.clone(),
+            states: state.states.iter().map(|(stage, it)| (stage.clone(), it.into())).collect(),
             meters: recorder.meters.clone(),
             removals: self.sim.removals(),
             metrics: state.metrics.clone(),

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use usher_shared::execution::State;
 use usher_shared::model::Time;
-use usher_shared::run::Run;
 use usher_shared::sweep::SWEEP_TIME;
 
 use super::Player;
@@ -37,7 +37,8 @@ impl Player<'_> {
         let requests = entries.filter_map(|entry| entry.usher.as_ref()?.request()).zip(failed);
         let last: BTreeMap<String, _> = requests
             .map(|((workflow, input), failed)| {
-                let subject = Run::new(workflow, "", input, Time(0)).subject().to_owned();
+                let subject =
+                    State::new(workflow, "", input, Time(0)).execution.subject().to_owned();
                 // Repeating a request that failed may rightly write.
                 (subject, (!failed).then_some((workflow, input)))
             })

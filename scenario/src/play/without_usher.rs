@@ -3,8 +3,8 @@
 use std::sync::Arc;
 use std::time::{Duration, UNIX_EPOCH};
 
+use usher_shared::execution::State;
 use usher_shared::model::{Failure, Stack, Time};
-use usher_shared::run::Run;
 use usher_sim::{ManualClock, Traffic};
 
 use super::{EPOCH, MAX_SETTLING_TIME};
@@ -51,8 +51,8 @@ impl ScenarioFile {
 fn timeline_entries(entry: &ScriptEntry) -> impl Iterator<Item = TimelineEntry> {
     let request =
         entry.usher.as_ref().and_then(|action| action.request()).map(|(workflow, input)| {
-            let run = Run::new(workflow, "", input, Time(0));
-            let text = format!("leaves out {workflow} {}", run.subject());
+            let execution = State::new(workflow, "", input, Time(0)).execution;
+            let text = format!("leaves out {workflow} {}", execution.subject());
             TimelineEvent::Account { source: "The script".into(), text }
         });
     let narration = entry.say.clone().map(TimelineEvent::Narration);

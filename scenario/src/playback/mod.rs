@@ -7,9 +7,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Deref;
 use std::time::Duration;
 
+use usher_shared::execution::Stage;
 use usher_shared::metrics::Metric;
 use usher_shared::model::{Failure, InstanceRecord, Report, Request, Time, Trigger};
-use usher_shared::run::{Run, Stage};
+use usher_shared::run::Run;
 use usher_shared::store::Store;
 use usher_sim::{Call, Change, Removal, Service, Snapshot, Traffic};
 

@@ -3,9 +3,8 @@
 use std::sync::Arc;
 
 use serde_json::{Value, json};
+use usher_shared::execution::{Carried, State, resume_locally, run_locally};
 use usher_shared::model::{Code, Report, Stack, Trigger, Workflow};
-use usher_shared::run::{Ending, Run};
-use usher_shared::workflow::{Carried, resume_locally, run_locally};
 
 use super::LocalStack;
 use super::invoker::{ExecutionProgress, Invoker};
@@ -15,7 +14,7 @@ use crate::{Execution, TimelineEvent, format_elapsed};
 /// An execution that has not ended, or that was stopped and can be redriven.
 pub(crate) struct Unfinished {
     /// The execution's state before its first step.
-    initial_state: Run,
+    initial_state: State,
     input: Value,
     started_by: StartedBy,
     /// The index of the original execution, once it has started.
@@ -39,7 +38,8 @@ impl LocalStack {
         let (region, account) = (self.sim().region(), self.sim().account_id());
         let stack = Stack::default();
         let arn = format!("arn:aws:states:{region}:{account}:execution:{stack}-{workflow}:{name}");
-        let (initial_state, input) = (Run::new(workflow, &arn, input, self.date()), input.clone());
+        let (initial_state, input) =
+            (State::new(workflow, &arn, input, self.date()), input.clone());
         self.run(
             "starts",
             Unfinished {
@@ -61,23 +61,20 @@ impl LocalStack {
     /// Redrives the stopped executions for `subject`, each from the state where it stopped. Failed
     /// executions are left alone, because a redrive would only enter their Fail state again.
     pub(crate) fn redrive(&self, subject: &str) {
-        let about = |it: &mut Unfinished| it.initial_state.subject() == subject;
+        let about = |it: &mut Unfinished| it.initial_state.execution.subject() == subject;
         let stopped: Vec<_> = self.state().unfinished.extract_if(.., about).collect();
         stopped.into_iter().for_each(|execution| self.run("redrives", execution));
     }
 
     fn run(&self, verb: &str, mut execution: Unfinished) {
-        let initial_state = &execution.initial_state;
-        let trigger =
-            initial_state.request.as_ref().map_or(Trigger::Manual, |request| request.trigger);
-        let about = initial_state
-            .ending
-            .is_none()
-            .then(|| format!(" for {} ({trigger})", initial_state.subject()));
+        let initial = &execution.initial_state.execution;
+        let trigger = initial.request().map_or(Trigger::Manual, |request| request.trigger);
+        let about =
+            initial.ending().is_none().then(|| format!(" for {} ({trigger})", initial.subject()));
         self.copy_account_notes();
         self.add_to_timeline(TimelineEvent::Started(format!(
             "{verb} {}{}",
-            initial_state.workflow,
+            initial.workflow,
             about.unwrap_or_default()
         )));
         let (index, stop) = {
@@ -86,13 +83,13 @@ impl LocalStack {
             state.executions.push(None);
             state.details.push(ExecutionDetails {
                 started_by: execution.started_by,
-                request: initial_state.request.clone(),
+                request: initial.request().cloned(),
                 first: *execution.first.get_or_insert(index),
                 stopped: false,
                 crashed: false,
                 out_of_retries: None,
             });
-            (index, Arc::clone(state.stops.entry(initial_state.subject().into()).or_default()))
+            (index, Arc::clone(state.stops.entry(initial.subject().into()).or_default()))
         };
         let stack = self.clone();
         self.spawn(async move {
@@ -100,7 +97,7 @@ impl LocalStack {
             let host = Invoker::new(
                 &stack,
                 index,
-                execution.initial_state.started,
+                execution.initial_state.execution.clock().started,
                 execution.progress.clone(),
             );
             let ending = tokio::select! {
@@ -114,9 +111,9 @@ impl LocalStack {
                 history_events, largest_state, crashed, out_of_retries, ..
             } = execution.progress;
             for violation in &execution.progress.violations {
-                let Run { workflow, .. } = execution.initial_state;
-                let (subject, started) =
-                    (execution.initial_state.subject(), format_elapsed(started));
+                let it = &execution.initial_state.execution;
+                let (workflow, subject, started) =
+                    (it.workflow, it.subject(), format_elapsed(started));
                 let what = format!(
                     "{workflow} {subject} (started {started}) broke a limit of Step Functions"
                 );
@@ -154,7 +151,7 @@ impl LocalStack {
 
     /// Makes a report for an execution that ended before it could write one.
     fn report_for_unfinished(&self, execution: Unfinished) -> Report {
-        let mut run =
+        let mut state =
             execution.progress.latest.as_ref().unwrap_or(&execution.initial_state).clone();
         let message = match execution.progress.violations.last() {
             Some(violation) => format!("Step Functions ended the execution: {violation}"),
@@ -163,22 +160,22 @@ impl LocalStack {
                 "the execution was stopped".into()
             }
         };
-        run.ending = Some(Ending::Failed(Code::Interrupted.because(message, "Run a sweep.")));
-        run.report()
+        state.execution.interrupt(Code::Interrupted.because(message, "Run a sweep."));
+        state.report()
     }
 }
 
 impl Unfinished {
     async fn resume(&self, host: &Invoker<'_>) -> Report {
-        let Run { workflow, execution, .. } = &self.initial_state;
+        let (workflow, execution) =
+            (&self.initial_state.execution.workflow, &self.initial_state.execution.id);
         if self.progress.history_events == 0 {
             host.start_and_end().await;
         }
-        let run = self
-            .progress
-            .latest
-            .as_ref()
-            .map_or_else(|| json!(self.initial_state.started.to_string()), |run| json!(run));
+        let run = self.progress.latest.as_ref().map_or_else(
+            || json!(self.initial_state.execution.clock().started.to_string()),
+            |state| json!(state),
+        );
         match self.progress.position.clone() {
             Some((stage, crash)) => {
                 resume_locally(

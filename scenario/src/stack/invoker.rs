@@ -8,13 +8,12 @@ use std::time::Duration;
 use async_trait::async_trait;
 use serde_json::json;
 use tokio::sync::{Notify, OwnedSemaphorePermit};
+use usher_shared::execution::{
+    Branch, Carried, Crash, Function, Host, NO_ROOM, Stage, State, StepInput, StepOutput, invoke,
+    retry_delays, routes,
+};
 use usher_shared::metrics;
 use usher_shared::model::Time;
-use usher_shared::run::{Run, Stage};
-use usher_shared::workflow::{
-    Carried, Crash, Function, Host, NO_ROOM, Next, StepInput, StepOutput, invoke, retry_delays,
-    rows,
-};
 
 use super::LocalStack;
 use super::faults::{INVOCATION, Invocation};
@@ -55,7 +54,7 @@ pub(crate) struct Invoker<'a> {
 pub(crate) struct ExecutionProgress {
     pub history_events: usize,
     pub largest_state: usize,
-    pub latest: Option<Run>,
+    pub latest: Option<State>,
     /// The stage that the execution is in or will enter next, and the crash that led there, if any.
     pub position: Option<(Stage, Option<Crash>)>,
     pub crashed: bool,
@@ -172,7 +171,7 @@ impl<'a> Invoker<'a> {
             crashed: Notify::new(),
         });
         let cx = self.stack.context(function.name());
-        let step = INVOCATION.scope(invocation.clone(), invoke(&cx, function.step(), input));
+        let step = INVOCATION.scope(invocation.clone(), invoke(&cx, function.handler(), input));
         tokio::select! {
             biased;
             () = invocation.crashed.notified() => Err(EXITED),
@@ -182,16 +181,20 @@ impl<'a> Invoker<'a> {
 
     /// Copies a step's notes to the timeline, and publishes its metrics.
     fn publish(&self, output: &StepOutput) {
-        let run = &output.run;
-        let stage = format!("{} {}", run.workflow, run.stage);
-        self.stack.state().states.entry(stage).or_insert_with(|| run.clone());
-        let row = rows(run.workflow).iter().find(|row| row.stage == run.stage);
-        self.progress().position = row.map(|row| (row.next_stage(output), None));
-        let earlier = self.progress().latest.replace(run.clone());
-        for note in run.ledger.notes_after(earlier.map_or(0, |run| run.ledger.noted)) {
+        let (state, execution) = (&output.state, &output.state.execution);
+        let (workflow, stage) = (execution.workflow, execution.stage());
+        self.stack
+            .state()
+            .states
+            .entry(format!("{workflow} {stage}"))
+            .or_insert_with(|| state.clone());
+        let route = routes(workflow).iter().find(|route| route.stage == stage);
+        self.progress().position = route.map(|route| (route.next_stage(output), None));
+        let earlier = self.progress().latest.replace(state.clone());
+        for note in execution.notes_after(earlier.map_or(0, |it| it.execution.note_count())) {
             self.stack.add_to_timeline(TimelineEvent::Note(note.kind, note.text.clone()));
         }
-        self.stack.measure(&metrics::of_step(output), Some(self.execution));
+        self.stack.measure(&metrics::of_invocation(output), Some(self.execution));
     }
 
     fn crash(&self, function: Function, stage: Stage) {
@@ -234,7 +237,7 @@ impl<'a> Invoker<'a> {
         }
         self.publish(&output);
         self.record_violation(output.report.as_ref().and_then(LimitViolation::of_report));
-        if output.next == Next::Wait {
+        if output.next == Branch::Wait {
             self.charge(WAIT).await;
         }
         Ok(output)
@@ -244,11 +247,11 @@ impl<'a> Invoker<'a> {
     /// completes the hook from the input alone, and then fails.
     async fn release_without_state(&self, mut input: StepInput) {
         (input.carried, self.progress().state) = (Carried::default(), 0);
-        while let Ok(output @ StepOutput { next: Next::Wait, .. }) =
+        while let Ok(output @ StepOutput { next: Branch::Wait, .. }) =
             self.attempt(Function::ReleaseHook, input.clone()).await
         {
             delay(Duration::from_secs(output.seconds)).await;
-            input.carried.run = json!(output.run);
+            input.carried.run = json!(output.state);
         }
         self.end().await
     }

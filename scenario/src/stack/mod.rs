@@ -29,10 +29,9 @@ use platform::Platform;
 use table::InterceptedTable;
 use tokio::sync::Notify;
 use usher_shared::aws::{Aws, AwsError, offline_config};
+use usher_shared::execution::{Context, State};
 use usher_shared::metrics::{Measurements, Metric};
 use usher_shared::model::{Feature, Pauses, Stack, Time, Workflow};
-use usher_shared::run::Run;
-use usher_shared::steps::Context;
 use usher_shared::store::{MemoryTable, Store};
 use usher_sim::Sim;
 
@@ -48,12 +47,12 @@ struct Shared {
     table: MemoryTable,
     features: Vec<Feature>,
     interceptor: Interceptor,
-    state: Mutex<State>,
+    state: Mutex<StackState>,
     idle: Notify,
 }
 
 #[derive(Default)]
-pub(crate) struct State {
+pub(crate) struct StackState {
     contexts: BTreeMap<&'static str, Context>,
     /// Set during the repeat check. Events then get new execution names, so that Step Functions
     /// does not reject them as duplicates.
@@ -72,7 +71,7 @@ pub(crate) struct State {
     pub timeline: Vec<TimelineEntry>,
     /// The highest value that each metric has had.
     pub metrics: BTreeMap<Metric, u64>,
-    pub states: BTreeMap<String, Run>,
+    pub states: BTreeMap<String, State>,
     pub stops: BTreeMap<String, Arc<Notify>>,
     notes_copied: usize,
     pub ended: usize,
@@ -97,7 +96,7 @@ impl LocalStack {
         }))
     }
 
-    pub(crate) fn state(&self) -> MutexGuard<'_, State> {
+    pub(crate) fn state(&self) -> MutexGuard<'_, StackState> {
         self.0.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 

@@ -2,7 +2,7 @@
 //! The invariants still see the true script and account.
 
 use serde_json::Value;
-use usher_shared::workflow::{StepInput, StepOutput};
+use usher_shared::execution::{StepInput, StepOutput};
 
 #[derive(Clone, Copy)]
 #[non_exhaustive]

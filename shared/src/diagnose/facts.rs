@@ -10,7 +10,7 @@ use crate::model::{
     LaunchSettings, Lifecycle, LoadBalancer, Mode, Pauses, Settings, Snapshot, Span, Stack, Subnet,
     TagProblems, TargetHealth, TemplateRef, TemplateVersion, Time, Volume, VolumeRecord,
 };
-use crate::run::Source;
+use crate::resolve::Source;
 
 /// The group or standalone instance whose tags count.
 pub(super) struct Owner {
@@ -79,7 +79,7 @@ pub(super) struct UnresolvedReference {
 
 pub(super) enum Cause {
     Missing,
-    Ambiguous,
+    Ambiguous(crate::model::Failure),
     Unread(Finding),
 }
 

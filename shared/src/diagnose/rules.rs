@@ -3,20 +3,17 @@
 use super::FindingCode::*;
 use super::facts::{BalancerInfo, Cause, MissingZone, Owner, UnresolvedReference};
 use super::{Finding, Severity};
-use crate::decide::{seating, zone};
 use crate::model::tags::{self, BALANCERS, ENABLE_ZONE, MANAGED_BY, MODE};
 use crate::model::{LoadBalancer, Mode, TargetType, WarningCode};
-use crate::run::Source;
+use crate::resolve::Source;
+use crate::{model, resolve, zones};
 
 pub(super) fn not_resolved(unresolved: &UnresolvedReference) -> Finding {
     let name = unresolved.reference.balancer.name.name();
     let (how, fix) = match (&unresolved.cause, unresolved.reference.source) {
         (Cause::Unread(finding), _) => return finding.clone(),
-        (Cause::Ambiguous, _) => {
-            return AmbiguousBalancer.error(
-                format!("{name} is the name of both a Classic ELB and a target group"),
-                format!("Write elb/{name} or tg/{name}."),
-            );
+        (Cause::Ambiguous(failure), _) => {
+            return AmbiguousBalancer.of(Severity::Error, failure.clone());
         }
         (_, Source::Recorded | Source::Found) => {
             return BalancerNotFound.note(
@@ -87,7 +84,7 @@ pub(super) fn not_opted_in(
     severity: Severity,
 ) -> Option<Finding> {
     (!tags::grants_writes(info.tags.as_ref()?, &owner.stack))
-        .then(|| BalancerNotOptedIn.of(severity, seating::not_opted_in(info.name(), &owner.stack)))
+        .then(|| BalancerNotOptedIn.of(severity, model::not_opted_in(info.name(), &owner.stack)))
 }
 
 pub(super) fn not_a_member(
@@ -96,7 +93,7 @@ pub(super) fn not_a_member(
     id: &str,
     severity: Severity,
 ) -> Option<Finding> {
-    let refusal = seating::not_listed(info.name(), info.tags.as_ref()?, group, id)?;
+    let refusal = resolve::not_listed(info.name(), info.tags.as_ref()?, group, id)?;
     Some(NotAMember.of(severity, refusal))
 }
 
@@ -131,7 +128,7 @@ pub(super) fn missing_zone(
     let lacks = format!("{name} does not serve {zone}");
     let add_manually = format!("Add {zone} to {name}.");
     if missing.was_removed == Some(true) {
-        return ZoneNotEnabled.of(Severity::Error, zone::evacuated(load_balancer, zone));
+        return ZoneNotEnabled.of(Severity::Error, zones::evacuated(load_balancer, zone));
     }
     let (Some(tags), Some(by_name), Some(subnets)) =
         (&missing.load_balancer_tags, missing.by_name, &missing.subnets)
@@ -140,13 +137,13 @@ pub(super) fn missing_zone(
             .error(format!("{lacks}, and whether Usher could enable it is unknown"), add_manually);
     };
     let subnet =
-        (!by_name).then(|| zone::choose_subnet(load_balancer, tags, zone, subnets)).transpose();
+        (!by_name).then(|| zones::choose_subnet(load_balancer, tags, zone, subnets)).transpose();
     let (label, stack) = (&owner.label, &owner.stack);
     let needs = [
         (!owner.is_managed()).then(|| format!("Tag {label} with {MANAGED_BY}={stack}.")),
         (owner.settings.mode != Mode::Enforce).then(|| format!("Set {MODE} to enforce.")),
         (!owner.settings.enable_zone).then(|| format!("Turn on {ENABLE_ZONE}.")),
-        (!tags::grants_writes(tags, stack)).then(|| seating::not_opted_in(name, stack).next),
+        (!tags::grants_writes(tags, stack)).then(|| model::not_opted_in(name, stack).next),
         subnet.as_ref().err().map(|refusal| refusal.next.clone()),
     ];
     let needs: Vec<String> = needs.into_iter().flatten().collect();

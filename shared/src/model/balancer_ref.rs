@@ -37,10 +37,6 @@ impl BalancerId {
         }
     }
 
-    pub(crate) fn is_classic(&self) -> bool {
-        matches!(self, Self::Classic(_))
-    }
-
     /// Unique in an account and region.
     pub fn key(&self) -> &str {
         match self {

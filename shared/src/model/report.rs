@@ -111,6 +111,12 @@ pub struct BalancerReport {
     pub message: Option<String>,
 }
 
+impl BalancerReport {
+    pub fn label(&self) -> String {
+        with_port(&self.name, self.port)
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Writer {

@@ -10,7 +10,7 @@ use super::rate_limit::Service;
 use crate::model::{
     BalancerFacts, BalancerId, BalancerName, BalancerPort, BalancerRef, HealthState, Span, Time,
 };
-use crate::steps::lookup;
+use crate::resolve::find_balancer;
 
 type Ports = Vec<(Option<u16>, HealthState)>;
 
@@ -73,7 +73,8 @@ impl Sweeper<'_> {
         if let Some(kept) = kept.filter(|kept| kept.key == key && at - kept.at < MAX_AGE) {
             return Ok(Some(kept.clone()));
         }
-        let found = self.call(Service::Elb, || lookup::find(cx, name)).await?;
+        let found = self.call(Service::Elb, || find_balancer(&cx.aws, name)).await?;
+        let found = found.unambiguous().map_err(SweepError::Permanent)?;
         Ok(found.map(|(balancer, load_balancer)| {
             let facts = BalancerFacts {
                 balancer,

@@ -8,8 +8,8 @@ use tokio::time::{Instant, sleep, timeout_at};
 use super::Sweeper;
 use super::rate_limit::{RateLimiter, Service};
 use crate::aws::ErrorKind;
+use crate::execution::StepError;
 use crate::model::{Code, Failure, Span};
-use crate::steps::Trouble;
 
 /// How long after its limit a sweep waits for a call.
 const WAIT_PAST_LIMIT: Duration = Duration::from_secs(5);
@@ -71,7 +71,7 @@ pub(super) struct Calls {
 
 impl Sweeper<'_> {
     /// Makes a call, unless the sweep's time is up.
-    pub(super) async fn call<T, E: Into<Trouble>, F: Future<Output = Result<T, E>>>(
+    pub(super) async fn call<T, E: Into<StepError>, F: Future<Output = Result<T, E>>>(
         &mut self,
         service: Service,
         call: impl Fn() -> F,
@@ -88,7 +88,7 @@ impl Sweeper<'_> {
     }
 
     /// Makes a call even if the time is up, for one that must follow the call before it.
-    pub(super) async fn call_past_limit<T, E: Into<Trouble>, F: Future<Output = Result<T, E>>>(
+    pub(super) async fn call_past_limit<T, E: Into<StepError>, F: Future<Output = Result<T, E>>>(
         &mut self,
         service: Service,
         call: impl Fn() -> F,
@@ -118,7 +118,7 @@ impl Calls {
     }
 
     /// Makes the call that saves the sweep's progress, which has a time limit of its own.
-    pub(super) async fn make_last<T, E: Into<Trouble>, F: Future<Output = Result<T, E>>>(
+    pub(super) async fn make_last<T, E: Into<StepError>, F: Future<Output = Result<T, E>>>(
         &mut self,
         service: Service,
         call: impl Fn() -> F,
@@ -127,7 +127,7 @@ impl Calls {
         answer.unwrap_or(Err(SweepError::OutOfTime))
     }
 
-    async fn make<T, E: Into<Trouble>, F: Future<Output = Result<T, E>>>(
+    async fn make<T, E: Into<StepError>, F: Future<Output = Result<T, E>>>(
         &mut self,
         service: Service,
         call: impl Fn() -> F,
@@ -141,7 +141,7 @@ impl Calls {
                 sleep(wait).await;
             }
             let error = match call().await.map_err(Into::into) {
-                Err(Trouble::Aws(error)) if error.is_transient() => error,
+                Err(StepError::Aws(error)) if error.is_transient() => error,
                 answer => {
                     *failures = 0;
                     return answer.map_err(|error| SweepError::Permanent(error.into()));

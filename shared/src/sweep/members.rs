@@ -8,31 +8,33 @@ use super::calls::{OutOfTime, SweepError};
 use super::plan::members::{self, ExpectedTarget, Gap};
 use super::rate_limit::Service;
 use super::{ProblemKind, Sweeper};
-use crate::decide::seating::Seating;
-use crate::decide::wanted::wanted;
+use crate::execution::{Resolved, ResolvedGroup, ResolvedInstance};
 use crate::model::{
     BalancerFacts, BalancerName, Group, Instance, LoadBalancer, Request, Settings, Stack, Trigger,
     Workflow, ZoneRecord,
 };
-use crate::run::{GroupPlan, InstancePlan, Plan, Wanted};
+use crate::resolve::{Planner, Wanted};
 
 /// An instance, planned as the `register` workflow would plan it.
 struct Planned {
     instance: Instance,
     request: Request,
-    plan: Plan,
+    resolved: Resolved,
 }
 
 impl Planned {
+    fn planner<'a>(&'a self, stack: &'a Stack) -> Planner<'a> {
+        let Self { request, resolved, .. } = self;
+        Planner { workflow: Workflow::Register, request, stack: Some(stack), resolved }
+    }
+
     fn target(&self, stack: &Stack, wanted: &Wanted, facts: &BalancerFacts) -> ExpectedTarget {
-        let (request, plan) = (&self.request, &self.plan);
-        let planner = Seating { workflow: Workflow::Register, request, stack: Some(stack), plan };
-        let target = planner.seat(wanted, facts);
+        let target = self.planner(stack).target(wanted, facts);
         ExpectedTarget {
             is_registrable: target.is_open(),
             failure: target.failure().cloned(),
-            write_denied: target.barred,
-            port: target.place,
+            write_denied: target.write_denied,
+            port: target.on,
             address: target.address,
             vpc: target.vpc,
             attached: target.attached,
@@ -40,7 +42,7 @@ impl Planned {
     }
 
     fn group(&self) -> Option<&str> {
-        self.plan.group.as_ref().map(|group| group.name.as_str())
+        self.resolved.group_name()
     }
 
     /// The group or standalone instance whose tags name its balancers.
@@ -63,7 +65,7 @@ impl Sweeper<'_> {
         let mut by_balancer: BTreeMap<String, Vec<(&Planned, Wanted)>> = BTreeMap::new();
         for one in &planned {
             let record = self.record(one.instance.id.as_str());
-            for wanted in wanted(Workflow::Register, &one.request, &one.plan, &record) {
+            for wanted in one.planner(self.sweep.stack).wanted(&record, false) {
                 let key = balancers::key(&wanted.balancer.name);
                 by_balancer.entry(key).or_default().push((one, wanted));
             }
@@ -95,18 +97,22 @@ impl Sweeper<'_> {
         {
             return None;
         }
-        let plan = Plan {
+        let resolved = Resolved {
             settings,
-            group: group.map(|it| GroupPlan {
+            group: group.map(|it| ResolvedGroup {
                 name: it.name.clone(),
                 attached: it.attached.clone(),
-                ..GroupPlan::default()
+                ..ResolvedGroup::default()
             }),
-            instance: InstancePlan::of(Some(&instance), self.began),
+            instance: ResolvedInstance::of(Some(&instance), self.began),
             seen_hold: record.hold.clone(),
-            ..Plan::default()
+            ..Resolved::default()
         };
-        Some(Planned { request: Request::new(instance.id.clone(), Trigger::Sweep), instance, plan })
+        Some(Planned {
+            request: Request::new(instance.id.clone(), Trigger::Sweep),
+            instance,
+            resolved,
+        })
     }
 
     async fn compare_with(
@@ -185,7 +191,7 @@ impl Sweeper<'_> {
             self.report.note(ProblemKind::CannotRepair, one.owner(), failure.message.clone());
             return Ok(());
         }
-        let (instance, settings) = (&one.instance, &one.plan.settings);
+        let (instance, settings) = (&one.instance, &one.resolved.settings);
         let record = self.record(instance.id.as_str());
         let repair = members::registration(
             instance,

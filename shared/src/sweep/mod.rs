@@ -33,9 +33,9 @@ pub use report::{Action, Problem, ProblemKind, SweepReport};
 use writes::{UnconfirmedWrite, Write};
 
 use crate::aws::executions::Launcher;
+use crate::execution::Context;
 use crate::model::{Failure, Group, InstanceItem, Pauses, Span, Stack, Time};
-use crate::steps::Context;
-use crate::steps::crowd::queue;
+use crate::throttling;
 
 /// A scheduled sweep's limit. The rest of the function's time is for the call under way, and for
 /// saving the sweep's progress.
@@ -107,7 +107,7 @@ impl Sweeper<'_> {
         if scheduled {
             self.progress = self.call(Service::Table, || cx.store.load(&())).await?.item;
         }
-        let busy = scheduled && self.call(Service::Table, || queue::is_backed_up(cx)).await?;
+        let busy = scheduled && self.call(Service::Table, || throttling::is_backed_up(cx)).await?;
         // A queued execution has no record yet, so the sweep would start a second one for it.
         if self.progress.should_postpone(busy, self.began) {
             let reason = "throttled executions are waiting for their turns";

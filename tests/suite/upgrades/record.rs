@@ -1,5 +1,4 @@
-//! Makes the samples: runs this version up to the upgrade, and saves what it leaves behind. It uses
-//! only released items, so that a checkout of any release can run it.
+//! Makes the samples: runs this version up to the upgrade, and saves what it leaves behind.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -9,11 +8,12 @@ use async_trait::async_trait;
 use serde_json::{Value, json};
 use usher_shared::aws::AwsError;
 use usher_shared::aws::executions::Launcher;
+use usher_shared::execution::{
+    Context, Function, Host, StepInput, StepOutput, invoke, run_locally,
+};
 use usher_shared::intake::Intake;
 use usher_shared::model::{Stack, Workflow};
-use usher_shared::steps::Context;
 use usher_shared::store::{Key, MemoryTable, Row, Table};
-use usher_shared::workflow::{Function, Host, StepInput, StepOutput, invoke, run_locally};
 use usher_sim::Sim;
 
 use super::sample::{Running, Sample, StoredRow, Write, deploy};
@@ -169,7 +169,7 @@ impl Host for BeforeUpgrade {
     async fn invoke(&self, function: Function, input: StepInput) -> Result<StepOutput, String> {
         if self.sim.now().as_secs() < self.case.upgraded_at {
             let changes = self.changes();
-            let output = invoke(&self.cx, function.step(), input.clone()).await;
+            let output = invoke(&self.cx, function.handler(), input.clone()).await;
             if self.case.crashes != Some(function) || self.changes() == changes {
                 return Ok(output);
             }

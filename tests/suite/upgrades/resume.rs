@@ -6,12 +6,11 @@ use aws_smithy_runtime_api::client::orchestrator::HttpRequest;
 use aws_smithy_runtime_api::client::runtime_components::RuntimeComponentsBuilder;
 use futures::future::join_all;
 use serde_json::Value;
-use usher_shared::model::{Report, Time, Workflow};
-use usher_shared::steps::Context;
-use usher_shared::store::{Key, MemoryTable, Row, Table};
-use usher_shared::workflow::{
-    Function, Host, StepInput, StepOutput, invoke, resume_locally, run_locally,
+use usher_shared::execution::{
+    Context, Function, Host, StepInput, StepOutput, invoke, resume_locally, run_locally,
 };
+use usher_shared::model::{Report, Time, Workflow};
+use usher_shared::store::{Key, MemoryTable, Row, Table};
 use usher_sim::{Call, Service, Sim};
 
 use super::sample::{Clock, Running, Sample, Write, deploy};
@@ -36,7 +35,7 @@ pub(super) struct Upgraded {
 #[async_trait]
 impl Host for Upgraded {
     async fn invoke(&self, function: Function, input: StepInput) -> Result<StepOutput, String> {
-        Ok(invoke(&self.cx, function.step(), input).await)
+        Ok(invoke(&self.cx, function.handler(), input).await)
     }
 }
 

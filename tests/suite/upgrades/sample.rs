@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tokio::time::Instant;
 use usher_shared::aws::{Aws, offline_config};
+use usher_shared::execution::Context;
 use usher_shared::model::{Feature, Stack};
-use usher_shared::steps::Context;
 use usher_shared::store::{Store, Table};
 use usher_sim::{Service, Sim, TokioClock};
 

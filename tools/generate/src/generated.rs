@@ -1,7 +1,7 @@
 //! Each generated file is up to date.
 
+use usher_shared::execution::definition;
 use usher_shared::model::Workflow;
-use usher_shared::workflow::definition;
 
 use crate::{Grants, Result, assert_current, permissions_page, read, template};
 

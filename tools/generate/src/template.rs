@@ -7,8 +7,8 @@ use minijinja::syntax::SyntaxConfig;
 use minijinja::value::Serde;
 use minijinja::{AutoEscape, Environment, UndefinedBehavior, context, path_loader};
 use serde::Serialize;
+use usher_shared::execution::routes;
 use usher_shared::model::Workflow;
-use usher_shared::workflow::rows;
 
 use crate::function_file::FunctionFile;
 use crate::{Result, in_repository};
@@ -76,6 +76,6 @@ fn functions() -> Result<Vec<FunctionFile>> {
 /// The functions that these workflows invoke, each once, in the order of the stage table.
 fn steps(workflows: &[Workflow]) -> Vec<&'static str> {
     let mut seen = BTreeSet::new();
-    let rows = workflows.iter().flat_map(|workflow| rows(*workflow));
-    rows.map(|row| row.function.name()).filter(|name| seen.insert(*name)).collect()
+    let rows = workflows.iter().flat_map(|workflow| routes(*workflow));
+    rows.map(|route| route.function.name()).filter(|name| seen.insert(*name)).collect()
 }

@@ -6,7 +6,7 @@ use crate::diagnose::{Finding, Severity, rules};
 use crate::model::tags::{self, BALANCERS};
 use crate::model::text::shell_word;
 use crate::model::{BalancerId, BalancerName};
-use crate::run::Source;
+use crate::resolve::Source;
 
 pub(super) fn none(facts: &GroupFacts) -> Vec<Finding> {
     Vec::from_iter((facts.balancers.is_empty() && facts.unresolved.is_empty()).then(|| {
@@ -64,7 +64,7 @@ pub(super) fn opt_in(facts: &GroupFacts) -> Vec<Finding> {
     let severity = if owner.is_managed() { Severity::Error } else { Severity::Note };
     let name = facts.group.name.as_str();
     let findings = |info: &BalancerInfo| {
-        let untagged = match facts.is_left_to_usher(info) || facts.is_gated() {
+        let untagged = match facts.is_left_to_usher(info) || facts.launch_rules().is_gated() {
             true => rules::not_opted_in(info, owner, severity),
             false => rules::not_opted_in(info, owner, Severity::Note).map(|finding| Finding {
                 message: format!(

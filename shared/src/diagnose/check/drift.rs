@@ -4,7 +4,6 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::some_of;
-use crate::decide::replacement;
 use crate::diagnose::Finding;
 use crate::diagnose::FindingCode::*;
 use crate::diagnose::facts::{GroupFacts, Launches};
@@ -12,6 +11,7 @@ use crate::model::text::joined;
 use crate::model::{
     Instance, LaunchChoice, LaunchSource, LaunchedMember, TemplateRef, TemplateVersion, TypeChoice,
 };
+use crate::resolve;
 
 /// How many different kinds of drift the message lists.
 const MAX_KINDS: usize = 4;
@@ -63,7 +63,7 @@ pub(super) fn members(facts: &GroupFacts) -> Vec<Finding> {
         summary(kinds)
     );
     let fix = "Nothing changes a running instance. An instance refresh replaces every member, new ones first.";
-    let command = replacement::refresh_command(&facts.group.name);
+    let command = resolve::refresh_command(&facts.group.name);
     vec![MembersDrifted.warning(message, fix).run(command).about(drifted)]
 }
 

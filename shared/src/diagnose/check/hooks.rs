@@ -1,10 +1,10 @@
 //! Rules about lifecycle hooks.
 
-use crate::decide::deadline::default_grace;
 use crate::diagnose::FindingCode::*;
 use crate::diagnose::facts::{BalancerInfo, GroupFacts};
 use crate::diagnose::{Finding, Severity};
 use crate::model::{Hook, HookResult, Span, Transition};
+use crate::targets::default_grace;
 
 /// A hook's global timeout is a hundred times this, which is longer than any drain.
 const SUGGESTED_HEARTBEAT: Span = Span::minutes(5);

@@ -15,7 +15,7 @@ use crate::model::text::{joined, shell_word};
 use crate::model::{
     BalancerId, BalancerName, Group, Hook, HookResult, Mode, Span, Stack, Transition, Writer, tags,
 };
-use crate::run::Source;
+use crate::resolve::{LaunchRules, Source, is_other_launch_hook};
 
 const RULES: &[fn(&GroupFacts) -> Vec<Finding>] = &[
     settings::opt_in,
@@ -135,11 +135,10 @@ fn summaries(facts: &GroupFacts) -> Vec<BalancerSummary> {
         let name = short_name(&BalancerName::Exact(info.balancer.id.clone()));
         for reference in &info.references {
             let port = reference.balancer.port.or(info.balancer.port);
-            let registered_by = match reference.source {
-                Source::Attached if !(some_stack_acts && facts.is_gated()) => {
-                    Some(Writer::AutoScaling)
-                }
-                _ => some_stack_acts.then_some(Writer::Usher),
+            let attached = reference.source == Source::Attached;
+            let registered_by = match some_stack_acts {
+                true => Some(facts.launch_rules().writer(attached)),
+                false => attached.then_some(Writer::AutoScaling),
             };
             if !all.iter().any(|known| known.name == name && known.port == port) {
                 let zones =
@@ -189,19 +188,12 @@ impl GroupFacts {
         self.hooks.as_deref().unwrap_or_default()
     }
 
-    /// Whether another launch hook may still be installing an instance while Usher's is open.
-    fn others_install(&self) -> bool {
-        let ours =
-            self.owner.settings.managed_by.as_deref().and_then(|name| name.parse::<Stack>().ok());
+    fn launch_rules(&self) -> LaunchRules {
+        let settings = &self.owner.settings;
+        let ours = settings.managed_by.as_deref().and_then(|name| name.parse::<Stack>().ok());
         let ours = ours.as_ref().unwrap_or(&self.owner.stack).launch_hook();
-        self.all_hooks()
-            .iter()
-            .any(|hook| hook.transition == Some(Transition::Launch) && hook.name != ours)
-    }
-
-    /// Whether `usher:health-gate` is on and can take effect.
-    fn is_gated(&self) -> bool {
-        self.owner.settings.health_gate && !self.others_install()
+        let other_hooks = self.all_hooks().iter().any(|hook| is_other_launch_hook(hook, &ours));
+        LaunchRules { health_gate: settings.health_gate, other_hooks }
     }
 
     fn is_attached(&self, info: &BalancerInfo) -> bool {
@@ -220,10 +212,8 @@ impl GroupFacts {
 
     /// The balancers on which the instance must be healthy before the launch hook is completed.
     fn awaited_in_hook(&self) -> impl Iterator<Item = &BalancerInfo> {
-        let awaited = |info: &&BalancerInfo| {
-            !self.others_install() && (self.is_gated() || self.is_left_to_usher(info))
-        };
-        self.balancers.iter().filter(awaited)
+        let rules = self.launch_rules();
+        self.balancers.iter().filter(move |info| !rules.after_hook(!self.is_left_to_usher(info)))
     }
 
     /// An AWS CLI command about this group.

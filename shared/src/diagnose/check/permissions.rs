@@ -3,13 +3,13 @@
 use serde_json::json;
 
 use super::some_of;
-use crate::decide::volume_checks;
 use crate::diagnose::FindingCode::*;
 use crate::diagnose::facts::{GroupFacts, Launches};
 use crate::diagnose::{Finding, Severity};
 use crate::model::tags::{self, MANAGED_BY, VOLUME};
 use crate::model::text::shell_word;
 use crate::model::{Code, LaunchSource, Stack, VolumeSpec};
+use crate::volumes;
 
 /// How many instances one printed command tags.
 const MAX_TAGGED: usize = 20;
@@ -79,7 +79,7 @@ pub(super) fn snapshots(facts: &GroupFacts) -> Vec<Finding> {
     let finding = |volume: &VolumeSpec| {
         let id = volume.snapshot.as_ref()?;
         let found = facts.snapshots.get(id)?.as_ref();
-        let refusal = volume_checks::snapshot(volume, id, found, Some(stack)).err()?;
+        let refusal = volumes::check_snapshot(volume, id, found, Some(stack)).err()?;
         Some(match refusal.code {
             Code::NotManaged => {
                 SnapshotNotOptedIn.of(Severity::Error, refusal).run(tag_resources([id], stack))

@@ -46,7 +46,7 @@ pub(super) fn health_check_type(facts: &GroupFacts) -> Vec<Finding> {
 pub(super) fn short_grace_period(facts: &GroupFacts) -> Vec<Finding> {
     let grace = facts.group.grace_period;
     // With `usher:health-gate`, an instance is healthy before its grace period starts.
-    let gated = facts.is_gated() && facts.owner.is_enforced();
+    let gated = facts.launch_rules().is_gated() && facts.owner.is_enforced();
     let at_risk = facts.group.health_checks.includes_elb() && !gated;
     let attached = facts.balancers.iter().filter(|info| at_risk && facts.is_attached(info));
     let slowest =
@@ -87,7 +87,7 @@ pub(super) fn short_timeouts(facts: &GroupFacts) -> Vec<Finding> {
 
 pub(super) fn without_effect(facts: &GroupFacts) -> Vec<Finding> {
     let settings = &facts.owner.settings;
-    let gate = (settings.health_gate && facts.others_install()).then(|| {
+    let gate = (settings.health_gate && facts.launch_rules().other_hooks).then(|| {
         NoEffect.warning(
             format!("{HEALTH_GATE} has no effect, because another launch hook may still be installing the instance"),
             "Remove the tag, or the other launch hook.",

@@ -13,7 +13,7 @@ use super::finding::ranked;
 use super::{Finding, rules};
 use crate::model::text::shell_word;
 use crate::model::{BalancerRef, Report, Stack};
-use crate::run::Source;
+use crate::resolve::Source;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Explanation {

@@ -9,7 +9,7 @@ use crate::diagnose::{Finding, Severity, rules};
 use crate::model::{
     BalancerId, BalancerName, BalancerPort, BalancerRef, HealthState, TargetHealth, tags,
 };
-use crate::run::Source;
+use crate::resolve::Source;
 
 /// The instance on one balancer and port.
 pub(super) struct TargetCase<'a> {

@@ -1,12 +1,13 @@
 //! Looks up the balancers that references name.
 
 use super::{Unread, unreadable};
-use crate::decide::zone;
 use crate::diagnose::Diagnosis;
 use crate::diagnose::facts::{
     BalancerInfo, BalancerReference, Cause, MissingZone, UnresolvedReference,
 };
 use crate::model::{Balancer, LoadBalancer, ZoneRecord};
+use crate::resolve::{Found, find_balancer};
+use crate::zones;
 
 /// Describes each balancer once, with those of `zones` that its load balancer lacks.
 pub(super) async fn look_up(
@@ -37,12 +38,12 @@ async fn find(
     reference: &BalancerReference,
 ) -> Result<(Balancer, Option<LoadBalancer>), Cause> {
     let name = &reference.balancer.name;
-    let found = cx.aws.balancers_named(name).await;
-    let mut found = found.map_err(|error| Cause::Unread(unreadable(name.name(), error)))?;
-    if found.len() > 1 {
-        return Err(Cause::Ambiguous);
+    match find_balancer(&cx.aws, name).await {
+        Ok(Found::One(found)) => Ok(*found),
+        Ok(Found::Nothing) => Err(Cause::Missing),
+        Ok(Found::Ambiguous(failure)) => Err(Cause::Ambiguous(failure)),
+        Err(error) => Err(Cause::Unread(unreadable(name.name(), error))),
     }
-    found.pop().ok_or(Cause::Missing)
 }
 
 async fn describe(
@@ -88,7 +89,7 @@ async fn missing_zone(
     let load_balancer_tags = unread.keep(&what, cx.aws.load_balancer_tags(&load_balancer.id).await);
     let by_name = match (&load_balancer.vpc, &load_balancer_tags) {
         (None, _) => Some(true),
-        (Some(vpc), Some(tags)) if zone::can_name_zone(load_balancer, tags) => {
+        (Some(vpc), Some(tags)) if zones::can_name_zone(load_balancer, tags) => {
             unread.keep(vpc, cx.aws.is_default_vpc(vpc).await)
         }
         _ => Some(false),
@@ -102,6 +103,6 @@ async fn missing_zone(
     // With no stack there is no table, which is no fault. The finding says that this is unknown.
     let record = cx.store.find::<ZoneRecord>(load_balancer).await.ok();
     let was_removed =
-        record.map(|record| record.is_some_and(|record| record.seen.contains_key(zone)));
+        record.map(|record| record.is_some_and(|record| zones::was_evacuated(&record, zone)));
     MissingZone { zone: zone.into(), load_balancer_tags, by_name, subnets, was_removed }
 }

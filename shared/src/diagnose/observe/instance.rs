@@ -6,11 +6,12 @@ use crate::diagnose::facts::{
     BalancerInfo, BalancerReference, Ingress, InstanceFacts, Owner, TargetInfo, target_in,
 };
 use crate::diagnose::{Diagnosis, FindingCode};
+use crate::execution::ResolvedInstance;
 use crate::model::tags::Tags;
 use crate::model::{
     BalancerId, BalancerPort, BalancerRef, HealthState, Instance, InstanceRecord, LoadBalancer,
 };
-use crate::run::Source;
+use crate::resolve::{Search, Source};
 
 pub(in crate::diagnose) async fn instance(
     cx: &Diagnosis,
@@ -46,14 +47,12 @@ pub(in crate::diagnose) async fn instance(
         let recorded = record.iter().flat_map(recorded_ports);
         references.extend(recorded.map(|port| reference(port.clone().into(), Source::Recorded)));
         let mut found = Vec::new();
-        unread.keep(
-            "all of the account's Classic ELBs",
-            search_classic(&cx.aws, &instance, &mut found).await,
-        );
-        unread.keep(
-            "all of the account's target groups",
-            search_target_groups(&cx.aws, &instance, &mut found).await,
-        );
+        // A failure in one family must not hide the other.
+        let (classic, groups) = (Search::FIRST, Search::FIRST_TARGET_GROUPS);
+        let searched = search(&cx.aws, &instance, classic, Some(&groups), &mut found).await;
+        unread.keep("all of the account's Classic ELBs", searched);
+        let searched = search(&cx.aws, &instance, groups, None, &mut found).await;
+        unread.keep("all of the account's target groups", searched);
         let found = found.into_iter().map(|balancer| BalancerPort { balancer, port: None });
         references.extend(found.map(|port| reference(port.into(), Source::Found)));
     }
@@ -107,40 +106,27 @@ fn recorded_ports(record: &InstanceRecord) -> impl Iterator<Item = &BalancerPort
         .chain(held)
 }
 
-/// What was found before a failure stays in `found`.
-async fn search_classic(
+/// Searches as a removal does, from `first` until `end`. What was found before a failure stays in
+/// `found`.
+async fn search(
     aws: &Aws,
     instance: &Instance,
+    first: Search,
+    end: Option<&Search>,
     found: &mut Vec<BalancerId>,
 ) -> Result<(), AwsError> {
-    let mut marker = None;
-    loop {
-        let page = aws.classic_elbs_holding(instance.id.as_str(), marker).await?;
-        found.extend(page.items);
-        let Some(next) = page.next else { return Ok(()) };
-        marker = Some(next);
-    }
-}
-
-async fn search_target_groups(
-    aws: &Aws,
-    instance: &Instance,
-    found: &mut Vec<BalancerId>,
-) -> Result<(), AwsError> {
-    let mut marker = None;
-    loop {
-        let page = aws.target_groups(marker).await?;
-        for group in page.items {
-            let Some(target) = target_in(&group, instance) else { continue };
-            match aws.health_of(&group.id, &target).await {
-                Ok(ports) if !ports.is_empty() => found.push(group.id),
-                Err(error) if !error.is_missing_balancer() => return Err(error),
-                _ => {}
-            }
+    let resolved = ResolvedInstance::of(Some(instance), aws.now());
+    let (mut rest, mut page) = (Some(first), 0);
+    while let Some(search) = rest.filter(|rest| Some(rest) != end) {
+        // A page's target groups are asked from the last, and are shown in AWS's order.
+        if !matches!(search, Search::Asking { .. }) {
+            page = found.len();
         }
-        let Some(next) = page.next else { return Ok(()) };
-        marker = Some(next);
+        let more;
+        (more, rest) = search.advance(aws, &instance.id, &resolved).await?;
+        found.splice(page..page, more);
     }
+    Ok(())
 }
 
 async fn target_info(

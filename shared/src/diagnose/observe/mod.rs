@@ -12,7 +12,7 @@ use super::facts::{BalancerReference, GroupFacts, Owner};
 use super::{Diagnosis, Finding, FindingCode};
 use crate::aws::AwsError;
 use crate::model::{BalancerPort, Failure, Group, Hook};
-use crate::run::Source;
+use crate::resolve::Source;
 
 pub(super) async fn group(
     cx: &Diagnosis,

@@ -1,13 +1,13 @@
 //! How a running instance differs from what its balancers and its record should say, and the repair.
 
 use super::repairs::{Reason, Repair};
-use crate::decide::admission::leaving_by_record;
-use crate::decide::repair::{is_new, missed_its_launch};
 use crate::model::{
     BalancerPort, Failure, Group, HealthState, HookAction, Instance, InstanceId, InstanceItem,
     InstanceRecord, InstanceState, LoadBalancer, LoadBalancerId, Membership, Mode, Pauses,
     Settings, Stack, Time, Transition, ZoneRecord,
 };
+use crate::resolve::leaving_by_record;
+use crate::volumes::{is_new, missed_its_launch};
 
 /// Whether a sweep may register the members of `group`, or with no group a standalone instance.
 pub(crate) fn may_repair(settings: &Settings, group: Option<&Group>, pauses: &Pauses) -> bool {

@@ -1,0 +1,6 @@
+//! For `ensure`: creates a Classic ELB, or adds what it lacks.
+
+mod plan;
+mod step;
+
+pub use step::EnsureBalancer;

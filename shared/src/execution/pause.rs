@@ -1,0 +1,44 @@
+//! Stops an execution while Usher is paused. Its hook is still completed.
+
+use super::{Context, Ending, Execution, Needs, StepError};
+use crate::model::text::shell_word;
+use crate::model::{Code, Pauses};
+
+impl Execution {
+    /// As [`Self::read_pause`], but work that writes nothing goes on while the table is down.
+    pub(super) async fn check_pause(
+        &self,
+        cx: &Context,
+        needs: &Needs,
+    ) -> Result<Option<Ending>, StepError> {
+        let before_drain = !self.stage.rules().writes && self.delays_termination();
+        match self.read_pause(cx).await {
+            Err(StepError::Aws(error))
+                if error.is_transient() && (needs.only_draining || before_drain) =>
+            {
+                Ok(None)
+            }
+            answer => answer,
+        }
+    }
+
+    /// Automation is skipped, and a manual request fails.
+    pub(crate) async fn read_pause(&self, cx: &Context) -> Result<Option<Ending>, StepError> {
+        let policy = self.policy();
+        let can_stop = self.stage.rules().pausable && self.ending.is_none();
+        if !can_stop || !policy.is_tracked() || cx.stack.is_none() {
+            return Ok(None);
+        }
+        let pauses = cx.store.load::<Pauses>(&()).await?.item;
+        let Some(since) = pauses.since(self.group()) else { return Ok(None) };
+        let group = self.group().filter(|_| pauses.all.is_none());
+        let for_group = group.map(|name| format!(" for group {name}")).unwrap_or_default();
+        let reason = format!("Usher has been paused{for_group} since {since}");
+        if !policy.is_manual() {
+            return Ok(Some(Ending::Skipped(reason)));
+        }
+        let argument = group.map(|name| format!(" -- {}", shell_word(name))).unwrap_or_default();
+        let next = format!("Run `usher resume{argument}` when it is safe, or use --direct.");
+        Err(Code::Paused.because(reason, next).into())
+    }
+}

@@ -1,0 +1,8 @@
+//! Compares a group's health check type with what it should be, and corrects it where asked to.
+
+mod plan;
+mod step;
+
+pub(crate) use plan::is_update;
+pub use step::VerifyHealthCheck;
+pub(crate) use step::{needs, on_failure};

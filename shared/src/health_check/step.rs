@@ -1,0 +1,149 @@
+//! The `VerifyHealthCheck` stage.
+
+use async_trait::async_trait;
+use serde::{Deserialize, Serialize};
+
+use super::plan::{self, AtLaunch, Correction};
+use crate::execution::{
+    Answer, Context, Execution, Needs, Next, State, Step, StepError, StepResult, Targets,
+    TimeLimit, Writes,
+};
+use crate::model::{
+    Failure, Feature, Group, GroupSpec, Settings, Span, Subject, WarningCode, Workflow,
+    group_deleting, group_not_found,
+};
+use crate::{record, throttling};
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+struct Progress {
+    group_updates: Writes,
+}
+
+pub struct VerifyHealthCheck;
+
+#[async_trait]
+impl Step for VerifyHealthCheck {
+    async fn run(&self, cx: &Context, state: &mut State) -> StepResult {
+        let State { execution, targets, private, .. } = state;
+        let mut progress = private.open::<Progress>()?;
+        let ensure = execution.ensure().cloned();
+        let mut work = GroupWork { cx, execution, targets, sent: &mut progress.group_updates };
+        let Some(ensure) = ensure else { return work.at_launch().await };
+        let Subject::Group(wanted) = &ensure.subject else { return Ok(Next::DONE) };
+        let group =
+            cx.aws.group(&wanted.name).await?.ok_or_else(|| group_not_found(&wanted.name))?;
+        work.correct(&group, wanted, ensure.force).await
+    }
+}
+
+pub(crate) fn needs(State { execution, .. }: &State) -> Needs {
+    // A correction needs long enough to find out that it was never applied.
+    let time =
+        if execution.resolved.settings.fix_health_checks { Span::minutes(3) } else { Span(30) };
+    TimeLimit::At(execution.clock().stage_began + time).into()
+}
+
+/// This check never fails the launch that it follows.
+pub(crate) fn on_failure(State { execution, .. }: &mut State, failure: Failure) {
+    match execution.workflow {
+        Workflow::Launch => {
+            execution.warn(WarningCode::HealthCheckTypeUnverified.because(failure.message))
+        }
+        _ => execution.fail(failure),
+    }
+}
+
+struct GroupWork<'a> {
+    cx: &'a Context,
+    execution: &'a mut Execution,
+    targets: &'a Targets,
+    sent: &'a mut Writes,
+}
+
+impl GroupWork<'_> {
+    async fn at_launch(&mut self) -> StepResult {
+        let cx = self.cx;
+        let Some(name) = self.execution.group().map(str::to_owned) else { return Ok(Next::DONE) };
+        // It is read again, since the launch may have been long and `Resolve` may have failed.
+        let mut group = throttling::read_group(cx, self.execution, &name).await?;
+        // A correction, and its read-back, cannot rest on another execution's read.
+        if group.as_ref().is_some_and(|it| Settings::read(&it.tags, &it.name).0.fix_health_checks) {
+            group = cx.aws.group(&name).await?;
+        }
+        let Some(group) = group else { return Ok(Next::DONE) };
+        let Some(AtLaunch { wanted, left_alone }) =
+            plan::at_launch(&group, cx.stack.as_ref(), self.execution.policy())
+        else {
+            return Ok(Next::DONE);
+        };
+        let spec = GroupSpec { name, health_checks: Some(wanted.clone()), grace_period: None };
+        let why_not = match left_alone {
+            Some(why_not) => why_not,
+            None => match self.correct(&group, &spec, false).await {
+                Err(error) if !error.is_transient() => {
+                    format!(" It was not corrected: {}.", Failure::from(error))
+                }
+                next => return next,
+            },
+        };
+        self.execution.warn_all(plan::mismatch(&group, &wanted, &why_not));
+        Ok(Next::DONE)
+    }
+
+    async fn correct(&mut self, group: &Group, wanted: &GroupSpec, force: bool) -> StepResult {
+        let cx = self.cx;
+        record::catch_up(cx, self.execution, self.targets).await?;
+        self.execution.confirm(|change| plan::shows(change, group));
+        let Some(correction) = Correction::of(group, wanted) else { return Ok(Next::DONE) };
+        if group.deleting {
+            return Err(group_deleting(&group.name).into());
+        }
+        cx.require(Feature::AllowHealthCheckFix)?;
+        let what = format!("the update of group {}", group.name);
+        let wait = |until| Ok(Next::wait(until, format!("{what} to show")));
+        let unseen = |change: &_| plan::is_update(change) && !plan::shows(change, group);
+        if let Some(until) = self.execution.wait_for_earlier(*self.sent, &what, unseen)? {
+            return wait(until);
+        }
+        self.check_safety(group, &correction, force).await?;
+        let call = cx.aws.set_health_checks(
+            &group.name,
+            correction.checks.as_ref(),
+            correction.grace_period,
+        );
+        let applied = self.execution.apply(cx, self.targets, &correction, self.sent, call).await?;
+        let Some(applied) = applied else { return Ok(Next::DONE) };
+        // This stage does not give way to a newer execution, so the tries must run out instead.
+        if applied.answer == Answer::NotSent {
+            self.sent.add(self.execution.now());
+        }
+        wait(self.execution.now() + Span(2))
+    }
+
+    async fn check_safety(
+        &mut self,
+        group: &Group,
+        correction: &Correction<'_>,
+        force: bool,
+    ) -> Result<(), StepError> {
+        if !correction.exposes_members() {
+            return Ok(());
+        }
+        let mut members = self.cx.aws.group_members(&group.name).await?;
+        // The instance that is launching has its grace period ahead of it.
+        members.retain(|member| member.instance != self.execution.subject());
+        let mut unhealthy = Vec::new();
+        for balancer in &group.attached {
+            let health = self.cx.aws.health(balancer).await?;
+            unhealthy.extend(plan::unhealthy(&members, balancer, &health));
+        }
+        match correction.check_safety(&unhealthy) {
+            Err(refusal) if force => {
+                self.execution.warn(WarningCode::Forced.because(refusal.message))
+            }
+            checked => checked?,
+        }
+        Ok(())
+    }
+}

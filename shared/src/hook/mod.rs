@@ -1,0 +1,7 @@
+//! Completes the lifecycle action with CONTINUE or ABANDON, and keeps the ABANDON limit.
+
+mod plan;
+mod step;
+
+pub use step::ReleaseHook;
+pub(crate) use step::{may_abandon, needs, reset_abandon_limit};

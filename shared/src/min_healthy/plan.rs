@@ -1,0 +1,258 @@
+//! Which instances count toward `min_healthy`, and what follows when too few do. Manual removals
+//! and terminations both decide here.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use crate::execution::{Clock, Next, TargetState};
+use crate::model::{
+    BalancerId, BalancerPort, Code, DesiredState, Failure, Group, HealthState, HookAction,
+    InstanceRecord, Lifecycle, Span, TargetHealth, Time, text,
+};
+
+/// How many of the instances that do not count a message names.
+const MAX_NAMED: usize = 10;
+
+/// What a drain needs, beyond its own time, to end before the deadline.
+const DRAIN_MARGIN: Span = Span(30);
+
+/// Whether the target may be taking traffic. A failing one may: when every target fails its
+/// checks, an ALB or NLB uses them all.
+pub(crate) fn may_serve(health: &TargetHealth) -> bool {
+    use HealthState::{Failing, Healthy, Unchecked, Undecided};
+    matches!(health.standing, Healthy | Failing | Undecided | Unchecked)
+}
+
+/// The healthy targets other than `own`, each once.
+pub(super) fn candidates<'a>(health: &'a [TargetHealth], own: &str) -> Vec<&'a TargetHealth> {
+    let healthy =
+        health.iter().filter(|it| it.standing == HealthState::Healthy && it.target != own);
+    let mut healthy: Vec<&TargetHealth> = healthy.collect();
+    healthy.sort_by_key(|health| &health.target);
+    healthy.dedup_by_key(|health| health.target.clone());
+    healthy
+}
+
+/// Why an instance that reads as healthy does not count.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Exclusion {
+    BeingRemoved,
+    InStandby,
+    Terminating,
+    NotRunning,
+    Held,
+    Returning,
+    Draining,
+}
+
+impl Exclusion {
+    /// `inactive` is the lifecycle state of a member that is neither launching nor in service.
+    pub(super) fn by_aws(reserved: bool, inactive: Option<&Lifecycle>, down: bool) -> Option<Self> {
+        match inactive {
+            _ if reserved => Some(Self::BeingRemoved),
+            Some(lifecycle) if lifecycle.is_standby() => Some(Self::InStandby),
+            Some(_) => Some(Self::Terminating),
+            None => down.then_some(Self::NotRunning),
+        }
+    }
+
+    /// The record can be ahead of what AWS's reads show.
+    pub(super) fn by_record(record: &InstanceRecord, balancer: &BalancerId) -> Option<Self> {
+        let port = BalancerPort { balancer: balancer.clone(), port: None };
+        let among = |ports: &[BalancerPort]| ports.iter().any(|it| it.overlaps(&port));
+        let registering = record.runs.values().any(|other| other.workflow.registers());
+        match &record.intent {
+            _ if record.is_held_from(&port) => Some(Self::Held),
+            // The read may be from before it was taken out.
+            _ if registering && among(&record.taken_from) => Some(Self::Returning),
+            Some(it) if it.aim == DesiredState::Leaving => Some(Self::Terminating),
+            Some(it) if it.aim == DesiredState::Out && among(&it.places) => Some(Self::Draining),
+            _ => None,
+        }
+    }
+}
+
+impl fmt::Display for Exclusion {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::BeingRemoved => "being removed",
+            Self::InStandby => "in Standby",
+            Self::Terminating => "terminating",
+            Self::NotRunning => "not running",
+            Self::Held => "held",
+            Self::Returning => "still on its way back",
+            Self::Draining => "draining",
+        })
+    }
+}
+
+/// The other instances that read as healthy on one balancer.
+#[derive(Debug, Default)]
+pub(super) struct HealthyCount {
+    counted: Vec<String>,
+    /// The target and port by which each was counted.
+    pub counted_targets: Vec<(String, Option<u16>)>,
+    excluded: BTreeMap<String, Exclusion>,
+}
+
+impl HealthyCount {
+    pub(super) fn has_seen(&self, instance: &str) -> bool {
+        self.excluded.contains_key(instance) || self.counted.iter().any(|id| id == instance)
+    }
+
+    pub(super) fn add(&mut self, instance: &str, by: &TargetHealth, excluded: Option<Exclusion>) {
+        match excluded {
+            Some(reason) => _ = self.excluded.insert(instance.into(), reason),
+            None => {
+                self.counted.push(instance.into());
+                self.counted_targets.push((by.target.clone(), by.port));
+            }
+        }
+    }
+
+    pub(super) fn reaches(&self, min_healthy: u32) -> bool {
+        self.counted.len() >= min_healthy as usize
+    }
+
+    /// Completes "removing it would leave ...", if that is too few.
+    pub(super) fn shortfall(&self, balancer: &BalancerId, min_healthy: u32) -> Option<String> {
+        let count = self.counted.len();
+        let plural = if count == 1 { "" } else { "s" };
+        let mut text = format!(
+            "{count} other healthy instance{plural} on {}, below the floor of {min_healthy}",
+            balancer.name()
+        );
+        if !self.excluded.is_empty() {
+            let named =
+                self.excluded.iter().take(MAX_NAMED).map(|(id, why)| format!("{id} is {why}"));
+            let more = self.excluded.len().checked_sub(MAX_NAMED).filter(|more| *more > 0);
+            let others = text::joined(named.chain(more.map(|more| format!("and {more} more"))));
+            text += &format!(" (not counted: {others})");
+        }
+        (!self.reaches(min_healthy)).then_some(text)
+    }
+}
+
+pub(crate) fn refusal(instance: &impl fmt::Display, shortfalls: &[String]) -> Failure {
+    Code::BelowMinHealthy.because(
+        format!("removing {instance} would leave {}", shortfalls.join(", and ")),
+        "Wait until another instance is healthy, lower min_healthy, or force the removal.",
+    )
+}
+
+/// Whether a termination must count before it leaves `target`.
+///
+/// Auto Scaling cannot see an unattached balancer, so a refresh whose new instances fail to join it
+/// would otherwise empty it.
+pub(super) fn applies_to_termination(target: &TargetState, hook: &HookAction, down: bool) -> bool {
+    // An instance whose root volume is being replaced is its own replacement.
+    let replaces_itself = hook.destination.as_deref() == Some("AutoScalingGroup");
+    !target.attached && !replaces_itself && !down && !target.progress.stopped_waiting
+}
+
+/// A group that is meant to shrink below `min_healthy` has no replacement coming.
+pub(super) fn within_desired_capacity(min_healthy: u32, group: Option<&Group>) -> u32 {
+    let group = group.filter(|group| !group.deleting);
+    min_healthy.min(group.map_or(0, |group| group.desired.unsigned_abs()))
+}
+
+/// The last moment at which a termination can leave `target` and still drain.
+pub(super) fn latest_removal(target: &TargetState, clock: Clock) -> Time {
+    clock.before_deadline(target.draining_time + DRAIN_MARGIN)
+}
+
+/// For a termination that would leave too few. The action is to go ahead all the same.
+pub(super) fn while_too_few(target: &TargetState, clock: Clock) -> Next<(), ()> {
+    match latest_removal(target, clock) {
+        latest if clock.now >= latest => Next::Do(()),
+        latest => Next::wait_until(latest.min(clock.poll(clock.in_stage()))),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Exclusion::*;
+    use super::*;
+    use crate::execution::fixtures::*;
+    use crate::model::{DesiredStateChange, Hold, Trigger, Workflow};
+
+    #[test]
+    fn a_healthy_instance_does_not_count_if_aws_says_that_it_is_going() {
+        for (reserved, lifecycle, down, expected) in [
+            (false, None, false, None),
+            (true, None, false, Some(BeingRemoved)),
+            (false, Some("EnteringStandby"), false, Some(InStandby)),
+            (false, Some("Terminating:Wait"), false, Some(Terminating)),
+            (false, None, true, Some(NotRunning)),
+        ] {
+            let lifecycle = lifecycle.map(|state| member(state).lifecycle);
+            assert_eq!(Exclusion::by_aws(reserved, lifecycle.as_ref(), down), expected);
+        }
+    }
+
+    #[test]
+    fn nor_does_it_count_if_its_record_says_so_of_this_balancer() {
+        let desired = |aim, on: &str| {
+            let (workflow, trigger, places) =
+                (Workflow::Deregister, Trigger::Manual, vec![port(on)]);
+            let intent = Some(DesiredStateChange { aim, at: START, workflow, trigger, places });
+            InstanceRecord { intent, ..InstanceRecord::default() }
+        };
+        let held = |on: &str| InstanceRecord {
+            hold: Some(Hold { since: START, execution: "x".into(), places: Some(vec![port(on)]) }),
+            ..InstanceRecord::default()
+        };
+        for (record, expected) in [
+            (desired(DesiredState::In, "web"), None),
+            (desired(DesiredState::Out, "web"), Some(Draining)),
+            (desired(DesiredState::Out, "other"), None),
+            (desired(DesiredState::Leaving, "other"), Some(Terminating)),
+            (held("web"), Some(Held)),
+            (held("other"), None),
+        ] {
+            assert_eq!(Exclusion::by_record(&record, &target_group("web")), expected, "{record:?}");
+        }
+    }
+
+    #[test]
+    fn an_instance_on_two_ports_counts_once_and_the_one_that_leaves_never() {
+        let on = |target: &str, port, state| TargetHealth {
+            target: target.into(),
+            port,
+            ..health(state)
+        };
+        let all = [
+            on("b", Some(80), HealthState::Healthy),
+            on(ID, Some(80), HealthState::Healthy),
+            on("b", Some(81), HealthState::Healthy),
+            on("c", Some(80), HealthState::Failing),
+        ];
+        let mut count = HealthyCount::default();
+        candidates(&all, ID).into_iter().for_each(|it| count.add(&it.target, it, None));
+        count.add("d", &all[0], Some(Held));
+        let shortfall = |min_healthy| count.shortfall(&target_group("web"), min_healthy);
+        assert_eq!(shortfall(1), None);
+        assert!(
+            shortfall(2).is_some_and(|it| it.starts_with("1 other") && it.contains("d is held"))
+        );
+    }
+
+    #[test]
+    fn a_termination_waits_for_a_replacement_only_while_it_could_still_drain() {
+        for (now, expected) in
+            [(0, Next::wait_until(at(9))), (505, Next::wait_until(at(510))), (510, Next::Do(()))]
+        {
+            assert_eq!(while_too_few(&target("web"), clock(now)), expected);
+        }
+    }
+
+    #[test]
+    fn a_group_that_shrinks_or_is_deleted_needs_fewer() {
+        let deleting = Group { deleting: true, ..group() };
+        for (min_healthy, group, expected) in
+            [(1, Some(group()), 1), (3, Some(group()), 2), (3, Some(deleting), 0), (3, None, 0)]
+        {
+            assert_eq!(within_desired_capacity(min_healthy, group.as_ref()), expected);
+        }
+    }
+}

@@ -1,0 +1,9 @@
+//! Ends every workflow: settles the last writes, updates the instance's record and its history, and
+//! builds the report.
+
+mod plan;
+mod step;
+
+pub(crate) use plan::shortened;
+pub use step::WriteReport;
+pub(crate) use step::{needs, of, on_failure};

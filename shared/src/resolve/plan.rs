@@ -1,0 +1,8 @@
+//! The decisions of `Resolve`.
+
+pub(super) mod admission;
+pub(super) mod manual;
+pub(super) mod replacement;
+pub(super) mod standby;
+pub(super) mod targets;
+pub(super) mod wanted;

@@ -1,0 +1,366 @@
+//! What to do on a balancer that has been looked up: who writes there, when, and whether at all.
+
+use super::wanted::{Source, Wanted};
+use crate::execution::{Ending, Resolved, TargetProgress, TargetState};
+use crate::model::tags::{self, ENABLE_ZONE, MEMBERS};
+use crate::model::{
+    BalancerFacts, BalancerName, BalancerPort, BalancerRef, Code, Failure, Family, Hook,
+    HookResult, Request, Stack, TargetType, Transition, Warning, WarningCode, Workflow, Writer,
+    not_opted_in, text,
+};
+
+/// Who registers a launching member, and whether its hook waits for that.
+#[derive(Clone, Copy)]
+pub(crate) struct LaunchRules {
+    pub health_gate: bool,
+    /// Another system's launch hook may still be installing the instance while Usher's is open.
+    pub other_hooks: bool,
+}
+
+impl LaunchRules {
+    /// Whether `usher:health-gate` is on and can take effect.
+    pub(crate) fn is_gated(self) -> bool {
+        self.health_gate && !self.other_hooks
+    }
+
+    pub(crate) fn writer(self, attached: bool) -> Writer {
+        if attached && !self.is_gated() { Writer::AutoScaling } else { Writer::Usher }
+    }
+
+    pub(crate) fn after_hook(self, attached: bool) -> bool {
+        self.other_hooks || self.writer(attached) == Writer::AutoScaling
+    }
+}
+
+pub(crate) fn is_other_launch_hook(hook: &Hook, ours: &str) -> bool {
+    hook.transition == Some(Transition::Launch) && hook.name != ours
+}
+
+/// Plans one request's targets.
+pub(crate) struct Planner<'a> {
+    pub workflow: Workflow,
+    pub request: &'a Request,
+    /// `None` with `--direct`, where naming a resource is the opt-in.
+    pub stack: Option<&'a Stack>,
+    pub resolved: &'a Resolved,
+}
+
+impl Planner<'_> {
+    pub(crate) fn target(&self, wanted: &Wanted, facts: &BalancerFacts) -> TargetState {
+        let (balancer, resolved, registers) =
+            (&facts.balancer, self.resolved, self.workflow.registers());
+        let port = wanted.balancer.port.or(balancer.port.filter(|_| registers));
+        let in_group = resolved.group.as_ref().is_some_and(|it| it.attached.contains(&balancer.id));
+        let attached = in_group && (port.is_none() || port == balancer.port);
+        let address = resolved.instance.address.clone().or_else(|| wanted.address.clone());
+        let tagged = |it: &BalancerRef| {
+            it.name.name() == balancer.id.name() && it.port.or(balancer.port) == port
+        };
+        let mut target = TargetState {
+            on: BalancerPort { balancer: balancer.id.clone(), port },
+            address: address.filter(|_| balancer.target_type == TargetType::Ip),
+            vpc: balancer.vpc.clone(),
+            load_balancer: balancer.front.clone(),
+            attached,
+            default_port: balancer.port,
+            manual: matches!(wanted.source, Source::Named | Source::Recorded)
+                && !attached
+                && !resolved.settings.balancers.iter().any(tagged),
+            writer: self.launch().map_or(Writer::Usher, |launch| launch.writer(attached)),
+            after_hook: self.launch().is_some_and(|launch| launch.after_hook(attached)),
+            write_denied: self.write_denied(wanted.source, in_group, facts),
+            time_to_pass: balancer.check.time_to_pass(),
+            draining_time: facts.draining.unwrap_or_default(),
+            progress: TargetProgress::default(),
+            ending: None,
+        };
+        target.ending =
+            if registers { self.blocker(&target, facts) } else { no_address(&target, facts) };
+        target
+    }
+
+    fn launch(&self) -> Option<LaunchRules> {
+        (self.workflow == Workflow::Launch).then(|| LaunchRules {
+            health_gate: self.resolved.settings.health_gate,
+            other_hooks: self.resolved.group.as_ref().is_some_and(|it| it.other_hooks.is_some()),
+        })
+    }
+
+    fn write_denied(
+        &self,
+        source: Source,
+        in_group: bool,
+        facts: &BalancerFacts,
+    ) -> Option<Failure> {
+        let (stack, name) = (self.stack?, facts.balancer.id.name());
+        if !tags::grants_writes(&facts.tags, stack) {
+            return Some(not_opted_in(name, stack));
+        }
+        let must_be_listed = !in_group && source == Source::Tagged && !self.request.is_manual();
+        not_listed(name, &facts.tags, self.resolved.group_name(), self.request.instance.as_str())
+            .filter(|_| must_be_listed)
+    }
+
+    /// What stands in the way of a registration, and would not pass with waiting.
+    fn blocker(&self, target: &TargetState, facts: &BalancerFacts) -> Option<Ending> {
+        let (name, id, instance) =
+            (target.on.balancer.name(), &self.request.instance, &self.resolved.instance);
+        let held = self.resolved.seen_hold.as_ref().filter(|hold| hold.covers(&target.on));
+        if let Some(hold) = held.filter(|_| !self.request.is_manual()) {
+            return Some(Ending::Skipped(format!(
+                "{id} has been held out of {name} since {}",
+                hold.since
+            )));
+        }
+        let may_enable_zone =
+            self.request.enable_zone.unwrap_or(self.resolved.settings.enable_zone);
+        let unusable = |message: String, next: &str| Code::BalancerNotInUse.because(message, next);
+        let failure = match (&facts.balancer.target_type, &facts.front) {
+            (TargetType::Other(kind), _) => unusable(
+                format!("{name} takes {kind} targets"),
+                "Use a target group of type instance or ip.",
+            ),
+            _ if target.vpc != instance.vpc => {
+                let [theirs, ours] =
+                    [&target.vpc, &instance.vpc].map(|it| it.as_deref().unwrap_or("no VPC"));
+                unusable(
+                    format!("{name} is in {theirs} and {id} is in {ours}"),
+                    "Use a balancer in the instance's VPC.",
+                )
+            }
+            (TargetType::Ip, _) if target.address.is_none() => unusable(
+                format!("{name} takes addresses and {id} has no private IPv4 address"),
+                "Use a target group of type instance.",
+            ),
+            _ if !target.attached && target.write_denied.is_some() => {
+                target.write_denied.clone()?
+            }
+            (_, None) if self.request.wait => unusable(
+                format!("no load balancer forwards to {name}, so it will never check {id}"),
+                "Add a listener or rule that forwards to it, or register without waiting.",
+            ),
+            (_, Some(load_balancer))
+                if !load_balancer.serves(&instance.zone) && !may_enable_zone =>
+            {
+                let (zone, name) = (&instance.zone, load_balancer.id.name());
+                Code::ZoneNotEnabled.because(
+                    format!("{id} is in {zone}, which {name} does not serve, and enabling zones is off"),
+                    format!("Add {zone} to {name}, or turn on {ENABLE_ZONE} (enable_availability_zone in a request)."),
+                )
+            }
+            _ => return None,
+        };
+        Some(Ending::Failed(failure))
+    }
+
+    /// What a balancer that does not exist comes to. A removal only warns, since the instance is not
+    /// on it, unless a person typed the name.
+    pub(crate) fn not_found(&self, wanted: &Wanted) -> Result<Warning, Failure> {
+        let name = wanted.balancer.name.name();
+        let next = match wanted.source {
+            Source::Named => "Check the spelling and the region.",
+            _ if !self.workflow.registers() => {
+                let message =
+                    format!("{name} does not exist, so {} is not on it", self.request.instance);
+                return Ok(WarningCode::BalancerGone.because(message));
+            }
+            Source::Attached => "Detach it from the group.",
+            Source::Tagged => "Correct the usher:balancers tag.",
+            Source::Recorded | Source::Found => {
+                "Nothing, if it was deleted on purpose: Usher has now forgotten it."
+            }
+        };
+        let family = match &wanted.balancer.name {
+            BalancerName::Either(_) => None,
+            BalancerName::TargetGroup(_) => Some(Family::TargetGroup),
+            BalancerName::Exact(id) => Some(id.family()),
+        };
+        let kind = match family {
+            None => "Classic ELB or target group",
+            Some(Family::Classic) => "Classic ELB",
+            Some(Family::TargetGroup) => "target group",
+        };
+        Err(Code::BalancerNotFound.because(format!("there is no {kind} named {name}"), next))
+    }
+
+    /// Warns of settings that were given and can have no effect on `targets`.
+    pub(crate) fn ineffective_settings(&self, targets: &[TargetState]) -> Vec<Warning> {
+        let (request, registers) = (self.request, self.workflow.registers());
+        let launch = self.launch().filter(|_| !targets.is_empty());
+        let abandons = self.resolved.settings.on_unhealthy == HookResult::Abandon;
+        let ineffective = [
+            (
+                launch.is_some_and(|launch| launch.health_gate && !launch.is_gated()),
+                "usher:health-gate has no effect while another launch hook may still be installing the instance",
+            ),
+            (
+                launch.is_some() && abandons && targets.iter().all(|target| target.after_hook),
+                "usher:on-unhealthy=abandon has no effect, because health is only known after the hook; \
+                 it needs usher:health-gate and no other launch hook",
+            ),
+            (!registers && request.grace.is_some(), "grace has no effect on a removal"),
+            (
+                registers && request.min_healthy.is_some(),
+                "min_healthy has no effect on a registration",
+            ),
+        ];
+        let applying = ineffective.into_iter().filter(|(applies, _)| *applies);
+        let mut warnings: Vec<Warning> =
+            applying.map(|(_, text)| WarningCode::NoEffect.because(text)).collect();
+        let unused =
+            targets.iter().filter(|it| registers && it.is_open() && it.load_balancer.is_none());
+        let unused = text::joined(unused.map(|target| &target.on));
+        if !unused.is_empty() {
+            warnings.push(
+                WarningCode::BalancerNotInUse
+                    .because(format!("no load balancer forwards to {unused}")),
+            );
+        }
+        warnings
+    }
+
+    pub(crate) fn too_many(&self) -> Failure {
+        let (id, limit) = (&self.request.instance, Request::MAX_BALANCERS);
+        Code::InvalidInput.because(
+            format!("{id} has more balancers and ports than the limit of {limit}"),
+            "Name fewer balancers in one request.",
+        )
+    }
+}
+
+/// An `ip` target group cannot be asked about an instance whose address is lost and unrecorded.
+fn no_address(target: &TargetState, facts: &BalancerFacts) -> Option<Ending> {
+    (facts.balancer.target_type == TargetType::Ip && target.address.is_none()).then(|| {
+        Ending::Skipped(format!(
+            "the instance has no address, and none was recorded for {}",
+            target.on
+        ))
+    })
+}
+
+/// The refusal, unless the balancer's own list of members has the instance or its group.
+pub(crate) fn not_listed(
+    name: &str,
+    tags: &tags::Tags,
+    group: Option<&str>,
+    id: &str,
+) -> Option<Failure> {
+    let listed =
+        |member: &str| member.eq_ignore_ascii_case("any") || member == id || Some(member) == group;
+    let who = group.unwrap_or(id);
+    // A name with a space in it can only be the whole value.
+    let whole = tags.get(MEMBERS).map(|value| value.trim());
+    (!tags::list(tags, MEMBERS).chain(whole).any(listed)).then(|| {
+        Code::NotManaged.because(
+            format!("{name} does not list {who} in its {MEMBERS} tag"),
+            format!("Add {who} to the {MEMBERS} tag on {name}."),
+        )
+    })
+}
+
+/// Adds `target` unless one already covers it, and drops those that it covers.
+pub(crate) fn add(targets: &mut Vec<TargetState>, target: TargetState) {
+    let covers = |a: &TargetState, b: &TargetState| {
+        a.on.covers(&b.on) && (a.write_denied.is_none() || b.write_denied.is_some())
+    };
+    if !targets.iter().any(|known| known.on == target.on || covers(known, &target)) {
+        targets.retain(|known| !covers(&target, known));
+        targets.push(target);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::execution::ResolvedInstance;
+    use crate::execution::fixtures::*;
+    use crate::model::{Balancer, HealthCheck, Hold, Span, Trigger, fixtures};
+
+    #[test]
+    fn auto_scaling_registers_with_an_attached_balancer_unless_the_gate_can_work() {
+        use Writer::{AutoScaling, Usher};
+        for (health_gate, other_hooks, attached, expected) in [
+            (false, false, true, (AutoScaling, true)),
+            (false, false, false, (Usher, false)),
+            (true, false, true, (Usher, false)),
+            (true, true, true, (AutoScaling, true)),
+            (true, true, false, (Usher, true)),
+        ] {
+            let rules = LaunchRules { health_gate, other_hooks };
+            assert_eq!((rules.writer(attached), rules.after_hook(attached)), expected);
+        }
+    }
+
+    #[test]
+    fn what_waiting_cannot_cure_ends_a_registration_before_it_begins() {
+        type Change = fn(&mut Resolved, &mut BalancerFacts);
+        let cases: [(Change, Option<&str>); 10] = [
+            (|_, _| {}, None),
+            (|it, _| it.instance.zone = "b".into(), None),
+            (
+                |it, _| (it.instance.zone, it.settings.enable_zone) = ("b".into(), false),
+                Some("ZoneNotEnabled"),
+            ),
+            (
+                |it, _| {
+                    it.seen_hold = Some(Hold { since: START, execution: "x".into(), places: None })
+                },
+                Some("skip"),
+            ),
+            (|it, _| it.instance.vpc = None, Some("BalancerNotInUse")),
+            (
+                |it, facts| {
+                    (it.instance.address, facts.balancer.target_type) = (None, TargetType::Ip)
+                },
+                Some("BalancerNotInUse"),
+            ),
+            (
+                |_, facts| facts.balancer.target_type = TargetType::Other("lambda".into()),
+                Some("BalancerNotInUse"),
+            ),
+            (|_, facts| facts.front = None, Some("BalancerNotInUse")),
+            (|_, facts| _ = facts.tags.remove(tags::MANAGED_BY), Some("NotManaged")),
+            (|_, facts| _ = facts.tags.remove(MEMBERS), Some("NotManaged")),
+        ];
+        for (change, expected) in cases {
+            let instance = ResolvedInstance::of(Some(&instance("running")), START);
+            let mut resolved = Resolved { instance, ..Resolved::default() };
+            let mut facts = BalancerFacts {
+                balancer: Balancer {
+                    id: target_group("web"),
+                    vpc: Some("vpc-1".into()),
+                    port: Some(80),
+                    target_type: TargetType::Instance,
+                    check: HealthCheck { interval: Span(10), healthy_threshold: 2, port: None },
+                    front: Some(load_balancer().id),
+                },
+                tags: fixtures::tags(&[(tags::MANAGED_BY, "usher"), (MEMBERS, ID)]),
+                front: Some(load_balancer()),
+                draining: None,
+            };
+            change(&mut resolved, &mut facts);
+            let (request, stack) = (&request(Trigger::Sweep), Stack::default());
+            let planner = Planner {
+                workflow: Workflow::Register,
+                request,
+                stack: Some(&stack),
+                resolved: &resolved,
+            };
+            let wanted =
+                Wanted { balancer: port("web").into(), source: Source::Tagged, address: None };
+            let ending = planner.target(&wanted, &facts).ending;
+            assert_eq!(ending.as_ref().map(ended).as_deref(), expected, "{resolved:?} {facts:?}");
+        }
+    }
+
+    #[test]
+    fn every_port_covers_one_port_unless_only_the_one_may_be_written() {
+        for (denied, expected) in [(false, vec![None]), (true, vec![Some(80), None])] {
+            let mut every = with(target("web"), |it| it.on.port = None);
+            every.write_denied = denied.then(|| failure(Code::NotManaged));
+            let mut targets = Vec::new();
+            [target("web"), every, target("web")].into_iter().for_each(|it| add(&mut targets, it));
+            assert_eq!(Vec::from_iter(targets.iter().map(|it| it.on.port)), expected);
+        }
+    }
+}

@@ -1,0 +1,176 @@
+//! What a manual request must pass before anything is written.
+
+use super::Resolver;
+use crate::execution::{MissingBalancer, READ_LAG, StandbyMove, StepError, TargetState, Wait};
+use crate::min_healthy;
+use crate::model::{
+    Code, Failure, Group, Lifecycle, Span, TargetHealth, Time, WarningCode, Writer,
+};
+use crate::resolve::plan::{manual, standby};
+
+impl Resolver<'_> {
+    /// `None` once the request has passed.
+    pub(super) async fn check_manual_request(&mut self) -> Result<Option<Wait>, StepError> {
+        let (registers, now) = (self.registers(), self.execution.now());
+        // "Drained" must mean drained everywhere, so a balancer that cannot be read stops a removal.
+        if let Some(missing) = self.targets.missing.first().filter(|_| !registers) {
+            return Err(missing.failure.clone().into());
+        }
+        let asked = self.asks_for_standby().await?;
+        let member = self.read_membership(asked).await?;
+        let stale =
+            standby::stale_until(&self.execution.resolved, registers, member.as_ref(), asked, now);
+        if let Some(until) = self.execution.policy().wait(stale) {
+            return Ok(Some(Wait::new(until, "the previous request's last write to show")));
+        }
+        let decide = if registers { standby::must_exit } else { standby::must_enter };
+        let through_standby = match &member {
+            Some((group, lifecycle)) => {
+                decide(&self.request, group, lifecycle, &self.targets.planned, asked)?
+            }
+            None if asked && !registers => return Err(standby::no_group(&self.request).into()),
+            None => false,
+        };
+        if !registers {
+            self.check_removal(through_standby).await?;
+        }
+        let Some((group, lifecycle)) = member.filter(|_| through_standby) else {
+            self.targets.standby = None;
+            return Ok(None);
+        };
+        let usher_writes = match registers {
+            true => self.may_register_in_standby(&group).await?,
+            // Auto Scaling does not remove what was registered after the member entered Standby.
+            false => lifecycle.has_entered_standby() && now >= self.execution.resolved.stale_until,
+        };
+        for target in self.targets.planned.iter_mut().filter(|target| target.attached) {
+            target.writer = if usher_writes { Writer::Usher } else { Writer::AutoScaling };
+        }
+        // If it is in Standby already, a later read that said otherwise could only be a stale one.
+        let done = !registers && lifecycle.is_standby();
+        self.targets.standby = Some(StandbyMove { done, ..StandbyMove::default() });
+        Ok(None)
+    }
+
+    /// Whether the request is about Standby even if none of its balancers is attached.
+    async fn asks_for_standby(&self) -> Result<bool, StepError> {
+        let resolved = &self.execution.resolved;
+        match self.registers() {
+            // With `--direct` nothing records who put it there.
+            true if self.cx.stack.is_none() => {
+                Ok(self.request.balancers.is_empty() && resolved.group.is_some())
+            }
+            true => self.ends_standby().await,
+            false => Ok(self.targets.standby.is_some() && !resolved.instance.finished),
+        }
+    }
+
+    /// `None` if it is in no group, or if that makes no difference.
+    async fn read_membership(&self, asked: bool) -> Result<Option<(Group, Lifecycle)>, StepError> {
+        let (id, resolved, now) =
+            (&self.request.instance, &self.execution.resolved, self.execution.now());
+        let matters = asked || self.targets.planned.iter().any(|target| target.attached);
+        if resolved.instance.finished || resolved.group.is_none() || !matters {
+            return Ok(None);
+        }
+        match self.cx.aws.member(id).await? {
+            Some(member) => {
+                Ok(self.cx.aws.group(&member.group).await?.map(|group| (group, member.lifecycle)))
+            }
+            // It was a member a moment ago, so this read may be the stale one.
+            None if now - resolved.instance.read_at < READ_LAG => {
+                let goal = format!("a second look, since {id} is not in its group");
+                Err(StepError::NotReady(Wait::new(now + Span(5), goal)))
+            }
+            None => Ok(None),
+        }
+    }
+
+    /// Whether the member can pass its health checks before Auto Scaling acts on them again.
+    async fn may_register_in_standby(&mut self, group: &Group) -> Result<bool, StepError> {
+        // It would join an attached balancer on which it has not been checked.
+        let unread = |missing: &&MissingBalancer| {
+            missing.failure.code != Code::BalancerNotFound
+                && group.attached.iter().any(|id| missing.balancer.name.may_mean(id))
+        };
+        if let Some(missing) = self.targets.missing.iter().find(unread) {
+            return Err(missing.failure.clone().into());
+        }
+        if let Some(warning) =
+            standby::leaves_unchecked(&self.request, group, &self.targets.planned)
+        {
+            self.execution.warn(warning);
+            return Ok(false);
+        }
+        // With no hold the look-up has not read these, and a member that fails must drain again.
+        if self.execution.resolved.seen_hold.is_none() {
+            for target in
+                self.targets.planned.iter_mut().filter(|it| it.draining_time == Span::ZERO)
+            {
+                target.draining_time = self.cx.aws.draining_time(&target.on.balancer).await?;
+            }
+        }
+        Ok(true)
+    }
+
+    /// Finds the ports that the instance is on, and checks `min_healthy` on each balancer.
+    async fn check_removal(&mut self, through_standby: bool) -> Result<(), StepError> {
+        let unread = |it: &TargetState| it.is_open() && it.progress.last_call == Time::default();
+        while let Some(index) = self.targets.planned.iter().position(unread) {
+            let mut target = self.targets.planned[index].clone();
+            let health = self.read_and_reserve(&target).await?;
+            // A simulated clock can stand at zero, which would mean that it is still unread.
+            target.progress.last_call = self.cx.aws.now().max(Time(1));
+            let ports = manual::by_port(target, &health, through_standby);
+            let restored = ports.iter().filter(|(_, restored)| *restored);
+            self.targets.found_on.extend(restored.map(|(target, _)| target.on.clone()));
+            self.targets.planned.splice(index..=index, ports.into_iter().map(|(target, _)| target));
+            self.execution.made_progress();
+        }
+        if let Some(denied) = manual::denied_write(self.targets, through_standby) {
+            return Err(denied.into());
+        }
+        match self.progress.too_few.as_slice() {
+            [] => Ok(()),
+            too_few => Err(min_healthy::refusal(&self.request.instance, too_few).into()),
+        }
+    }
+
+    /// Returns the instance's health on the ports that `target` covers.
+    async fn read_and_reserve(
+        &mut self,
+        target: &TargetState,
+    ) -> Result<Vec<TargetHealth>, StepError> {
+        let (cx, balancer) = (self.cx, &target.on.balancer);
+        let read = min_healthy::read_balancer(cx, balancer).await?;
+        let mut health =
+            cx.aws.health_in(balancer, target.id(&self.request.instance), &read.health).await?;
+        self.check_port(target, &health)?;
+        health.retain(|health| target.covers_port(health.port));
+        if health.iter().any(min_healthy::may_serve) {
+            self.progress
+                .too_few
+                .extend(min_healthy::reserve(cx, self.execution, target, read).await?);
+            self.progress.too_few.dedup();
+        }
+        Ok(health)
+    }
+
+    /// Only a hold can tell a repeated request from a mistyped port, so `--direct` only warns.
+    fn check_port(&mut self, target: &TargetState, health: &[TargetHealth]) -> Result<(), Failure> {
+        let repeat =
+            self.execution.resolved.seen_hold.as_ref().is_some_and(|it| it.covers(&target.on));
+        let ports = manual::other_ports(target, &self.targets.planned, health);
+        let Some(ports) = ports.filter(|_| !repeat && !self.request.balancers.is_empty()) else {
+            return Ok(());
+        };
+        let (id, on) = (&self.request.instance, &target.on);
+        let message = format!("{id} is not on {on}, and is still registered there on port {ports}");
+        if self.cx.stack.is_some() {
+            let next = "Check the port, or leave it out to mean every port.";
+            return Err(Code::BalancerNotFound.because(message, next));
+        }
+        self.execution.warn(WarningCode::NoEffect.because(message));
+        Ok(())
+    }
+}

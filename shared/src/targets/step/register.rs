@@ -1,0 +1,177 @@
+//! The `Register` and `RegisterInService` stages.
+
+use async_trait::async_trait;
+
+use super::{Poll, PollResult, StopAll, TargetWork, yield_if_superseded};
+use crate::execution::{
+    Context, Direction, Ending, Next, Stage, State, Step, StepError, StepResult, TargetState, Wait,
+    wait_for,
+};
+use crate::hook;
+use crate::model::{Code, Failure, HealthState, Span, TargetHealth, Time};
+use crate::targets::plan::{self, register, standby};
+
+pub struct Register;
+
+#[async_trait]
+impl Step for Register {
+    async fn run(&self, cx: &Context, state: &mut State) -> StepResult {
+        let State { execution, targets, .. } = state;
+        // Every launch passes through `RegisterInService`, also one that has stopped.
+        let stopped = execution.ending().is_some() || execution.abandoning;
+        let in_standby = standby::is_checked_first(targets);
+        let pending = targets.planned.iter().any(|it| plan::is_pending(it, execution.stage()));
+        if stopped || !(in_standby || pending) {
+            return Ok(Next::DONE);
+        }
+        let mut work = TargetWork::new(cx, execution, targets)?;
+        yield_if_superseded(cx, work.execution, work.targets).await?;
+        if in_standby { work.register_in_standby().await } else { work.register().await }
+    }
+}
+
+impl TargetWork<'_> {
+    async fn register(&mut self) -> StepResult {
+        if let Some(wait) = self.leave_standby().await? {
+            return Ok(Next::Wait(wait));
+        }
+        if let Some(wait) = self.wait_until_in_service().await? {
+            return Ok(Next::Wait(wait));
+        }
+        if let Some(wait) = self.poll_all(&mut Register).await? {
+            return Ok(Next::Wait(wait));
+        }
+        let codes: Vec<Code> =
+            self.all().iter().filter_map(|it| Some(it.failure()?.code)).collect();
+        match hook::may_abandon(self.cx, self.execution, &codes).await? {
+            true => self.withdraw_before_abandon().await,
+            false => Ok(Next::DONE),
+        }
+    }
+
+    /// Auto Scaling replaces a member that fails its checks in service, and ignores one in Standby.
+    /// So the member is registered there, and leaves only once it is healthy.
+    async fn register_in_standby(&mut self) -> StepResult {
+        if self.targets.lifecycle_reached.is_none() {
+            if let Some(wait) = self.wait_until_in_standby().await? {
+                return Ok(Next::Wait(wait));
+            }
+            self.targets.lifecycle_reached = Some(self.execution.now());
+        }
+        let failure = match self.pass_checks_and_leave().await {
+            Ok(Next::Do(_)) => None,
+            Ok(next) => return Ok(next),
+            Err(error) if self.execution.will_retry(&error) => return Err(error),
+            Err(error) => Some(Failure::from(error)),
+        };
+        self.withdraw_and_stay_in_standby(failure).await
+    }
+
+    async fn pass_checks_and_leave(&mut self) -> StepResult {
+        if let Some(wait) = self.poll_all(&mut Register).await? {
+            return Ok(Next::Wait(wait));
+        }
+        if !standby::may_leave(self.all()) {
+            return Ok(Next::Do(crate::execution::Abandon));
+        }
+        if let Some(wait) = self.leave_standby().await? {
+            return Ok(Next::Wait(wait));
+        }
+        let since = standby::last_progress(self.all(), self.execution.clock());
+        Ok(wait_for(self.execution.policy(), self.read_lifecycle(since)).await?.into())
+    }
+
+    /// Before a member is `InService`, Auto Scaling registers it and other hooks finish with it.
+    async fn wait_until_in_service(&mut self) -> Result<Option<Wait>, StepError> {
+        let after_hook = self.execution.stage() == Stage::RegisterInService;
+        if !(after_hook || self.targets.standby.is_some())
+            || self.targets.lifecycle_reached.is_some()
+        {
+            return Ok(None);
+        }
+        wait_for(self.execution.policy(), async {
+            let wait = self.read_lifecycle(self.execution.clock().stage_began).await?;
+            if wait.is_none() {
+                self.targets.lifecycle_reached = Some(self.execution.now());
+                // The time for its health checks starts only now.
+                if after_hook {
+                    self.execution.set_deadline(self.needs().time);
+                }
+            }
+            Ok(wait)
+        })
+        .await
+    }
+
+    /// `None` once the member is `InService`.
+    async fn read_lifecycle(&self, since: Time) -> Result<Option<Wait>, StepError> {
+        let id = &self.request.instance;
+        let lifecycle = self.cx.aws.member(id).await?.map(|member| member.lifecycle);
+        Ok(register::until_in_service(id, lifecycle.as_ref(), since, self.execution.clock())?)
+    }
+
+    /// Why the instance should no longer be registered, if something has happened to it.
+    async fn recheck_instance(&mut self) -> Result<Option<Failure>, StepError> {
+        let (id, clock, resolved) =
+            (&self.request.instance, self.execution.clock(), &mut self.execution.resolved);
+        if clock.now - resolved.instance.read_at < Span(5) {
+            return Ok(None);
+        }
+        let member = if resolved.group.is_some() { self.cx.aws.member(id).await? } else { None };
+        if let Some(member) = member.filter(|member| member.lifecycle.is_terminating()) {
+            return Ok(Some(register::no_longer_joining(id, member.lifecycle)));
+        }
+        let state = self.cx.aws.instance(id).await?.map(|instance| instance.state);
+        resolved.instance.read_at = clock.now;
+        Ok(register::unfit(id, state.as_ref(), clock))
+    }
+}
+
+#[async_trait]
+impl Poll for Register {
+    const GOAL: &str = "to be healthy on";
+
+    async fn poll(&mut self, work: &mut TargetWork<'_>, target: &mut TargetState) -> PollResult {
+        let (cx, on) = (work.cx, target.on.clone());
+        let id = target.id(&work.request.instance).to_owned();
+        let health = work.read_health(target).await?.into_iter().find(|it| it.port == on.port);
+        let health = health.unwrap_or_else(|| TargetHealth::absent(&id, on.port));
+        let state = health.standing;
+        if let Some(until) = work.given().distrust_until().filter(|_| state.is_registered()) {
+            return Ok(Next::wait_until(until));
+        }
+        let written = target.progress.writes.count > 0;
+        let shown = state.is_registered()
+            || (written && register::shows_registration(&target.progress, state));
+        work.observe(target, &health);
+        if shown {
+            target.progress.took_effect = true;
+            work.execution.confirm(|change| target.is_moved_by(change, Direction::Register));
+        }
+
+        let next = register::next(&work.given(), target, &health);
+        if matches!(next, Next::Do(_))
+            && let Some(slot) = work.queue(target).await?
+        {
+            return Ok(Next::wait_until(slot));
+        }
+        let may_be_gone = matches!(next, Next::Do(_) | Next::End(Ending::Failed(_)))
+            || matches!(state, HealthState::Down | HealthState::Draining);
+        if may_be_gone && let Some(failure) = work.recheck_instance().await? {
+            return Ok(Next::Do(StopAll(failure)));
+        }
+        match (next, &target.write_denied) {
+            (Next::End(ending), _) => Ok(Next::End(ending)),
+            (Next::Wait(wait), _) => Ok(work.wait_for_balancer(wait)),
+            (Next::Do(_), Some(denied)) => Err(denied.clone().into()),
+            (Next::Do(registration), None) => {
+                let ports = [on.port];
+                work.apply(target, &registration, cx.aws.register(&on.balancer, &id, &ports)).await
+            }
+        }
+    }
+
+    fn left_to_auto_scaling(target: &TargetState) -> Ending {
+        Ending::Skipped(format!("Auto Scaling registers it with {}", target.on))
+    }
+}

@@ -1,0 +1,214 @@
+//! The `AttachVolumes` stage.
+
+mod one_volume;
+
+use async_trait::async_trait;
+
+use super::plan::{self, checks};
+use super::{HoldState, Progress};
+use crate::execution::{
+    Abandon, Context, Execution, Next, READ_LAG, State, Step, StepError, StepResult, Targets,
+};
+use crate::model::{
+    Change, Code, Failure, Feature, HoldCause, Instance, InstanceId, InstanceItem, Subject, Time,
+    Volume, VolumeSpec, WarningCode, Workflow,
+};
+use crate::{hook, targets};
+
+pub struct AttachVolumes;
+
+#[async_trait]
+impl Step for AttachVolumes {
+    async fn run(&self, cx: &Context, state: &mut State) -> StepResult {
+        let State { execution, targets, volumes: progress, .. } = state;
+        if wanted(execution).is_ok_and(<[_]>::is_empty) {
+            return Ok(Next::DONE);
+        }
+        let id = execution.subject().parse().map_err(Failure::internal)?;
+        let failure = match (VolumeWork { cx, execution, targets, progress }).attach_all(&id).await
+        {
+            Err(error) if !error.is_transient() => Failure::from(error),
+            next => return next,
+        };
+        if !needs_hold(execution, &failure) {
+            return Err(failure.into());
+        }
+        // Before the hook is completed, after which an event could register the instance.
+        let held = execution.update_item(cx, &id, |record, now| hold(record, execution, now)).await;
+        progress.hold = if held.is_ok() { HoldState::Recorded } else { HoldState::Owed };
+        if !hook::may_abandon(cx, execution, &[failure.code]).await.unwrap_or(false) {
+            return Err(failure.into());
+        }
+        execution.faults.push(failure);
+        execution.abandoning = true;
+        Ok(Next::Do(Abandon))
+    }
+}
+
+struct VolumeWork<'a> {
+    cx: &'a Context,
+    execution: &'a mut Execution,
+    targets: &'a mut Targets,
+    progress: &'a mut Progress,
+}
+
+impl VolumeWork<'_> {
+    async fn attach_all(&mut self, id: &InstanceId) -> StepResult {
+        let (cx, policy) = (self.cx, self.execution.policy());
+        let mut specs = wanted(self.execution).map_err(Failure::clone)?.to_vec();
+        specs.retain(|spec| !self.progress.of(spec).ended);
+        targets::yield_if_superseded(cx, self.execution, self.targets).await?;
+        let instance = cx.aws.instance(id).await?;
+        let ready = plan::takes_volumes(id, instance.as_ref(), policy, self.execution.clock())?;
+        let not_ready = policy.wait((!ready).then_some(()));
+        let Some(instance) = instance.filter(|_| not_ready.is_none()) else {
+            return Ok(self.wait(format!("{id} to be running")));
+        };
+        let attached = cx.aws.volumes_attached_to(id).await?;
+        let made = cx.aws.volumes_made_for(id).await?;
+        let own = |spec| (spec, plan::own(id, spec, &self.progress.of(spec), &made));
+        let found: Vec<(&VolumeSpec, Option<&Volume>)> = specs.iter().map(own).collect();
+        for (spec, volume) in &found {
+            self.execution
+                .confirm(|change| volume.is_some_and(|it| plan::shows(id, spec, it, change)));
+        }
+
+        // Once the work has begun, each volume is seen through to its own end.
+        if self.progress.volumes.is_empty() {
+            let Some(changes) = self.check_all(&instance, &attached, &found).await? else {
+                return Ok(self.wait(format!("the tags of {id}")));
+            };
+            if self.execution.only_reports(&changes) {
+                return Ok(Next::DONE);
+            }
+        }
+        let mut goal = None;
+        for (spec, volume) in found {
+            let awaited = self.advance(&instance, spec, volume, &made).await?;
+            goal =
+                goal.or(awaited.map(|awaited| format!("the volume at {} {awaited}", spec.device)));
+        }
+        match (goal, self.progress.failure.clone()) {
+            (_, Some(failure)) if self.execution.clock().is_overdue() => Err(failure.into()),
+            (Some(goal), _) => Ok(self.wait(goal)),
+            (None, Some(failure)) => Err(failure.into()),
+            (None, None) => Ok(Next::DONE),
+        }
+    }
+
+    /// Checks every volume before any is written, and returns the changes that they need. `None`
+    /// while the instance's own tags may still be on their way.
+    async fn check_all(
+        &mut self,
+        instance: &Instance,
+        attached: &[Volume],
+        found: &[(&VolumeSpec, Option<&Volume>)],
+    ) -> Result<Option<Vec<Change>>, StepError> {
+        let (id, stack, policy) = (&instance.id, self.cx.stack.as_ref(), self.execution.policy());
+        let mut changes = Vec::new();
+        for &(spec, volume) in found {
+            checks::slot(spec, instance, attached)?;
+            let in_place = volume.is_some_and(|volume| volume.attachment_to(id).is_some());
+            match volume.map_or(Ok(()), |volume| checks::matches_spec(spec, volume)) {
+                // A tag that changed while the instance was in the warm pool is for later instances.
+                Err(differs) if in_place && self.execution.ensure().is_none() => {
+                    self.execution.warn(WarningCode::NoEffect.because(differs.message))
+                }
+                checked => checked?,
+            }
+            changes.extend(plan::remaining(id, spec, volume));
+        }
+        if !changes.is_empty() {
+            self.cx.require(Feature::AllowVolumes)?;
+            let may_lag = !policy.is_manual() && self.execution.clock().elapsed() < READ_LAG;
+            match checks::opt_in(instance, stack) {
+                Err(_) if policy.wait(may_lag.then_some(())).is_some() => return Ok(None),
+                checked => checked?,
+            }
+        }
+        for (spec, _) in found.iter().filter(|(_, volume)| volume.is_none()) {
+            if let Some(snapshot) = &spec.snapshot {
+                let found = self.cx.aws.snapshot(snapshot).await?;
+                checks::snapshot(spec, snapshot, found.as_ref(), stack)?;
+            }
+        }
+        Ok(Some(changes))
+    }
+
+    fn wait(&self, goal: String) -> Next<Abandon> {
+        let clock = self.execution.clock();
+        let written = self.progress.volumes.values().filter_map(|volume| volume.written).max();
+        Next::wait(clock.poll_soon(clock.now - written.unwrap_or(clock.stage_began)), goal)
+    }
+}
+
+/// The volumes that the input asks for, or at a launch the tags.
+fn wanted(execution: &Execution) -> Result<&[VolumeSpec], &Failure> {
+    let settings = &execution.resolved.settings;
+    match execution.ensure().map(|ensure| &ensure.subject) {
+        Some(Subject::Instance(instance)) => Ok(&instance.volumes),
+        Some(_) => Ok(&[]),
+        None => settings.unreadable_volume.as_ref().map_or(Ok(&settings.volumes), Err),
+    }
+}
+
+/// Whether `failure` leaves a launching instance without a volume that it needs.
+fn needs_hold(execution: &Execution, failure: &Failure) -> bool {
+    execution.workflow == Workflow::Launch
+        && execution.policy().may_act_as_launch()
+        && failure.code != Code::Superseded
+        && !wanted(execution).is_ok_and(<[_]>::is_empty)
+}
+
+/// Keeps automation from registering the instance anywhere.
+fn hold(record: &mut InstanceItem, execution: &Execution, now: Time) {
+    let (seen, started) = (execution.resolved.seen_desired_state, execution.clock().started);
+    if !plan::was_registered_meanwhile(record, seen, started, now) {
+        record.add_hold(HoldCause::FailedVolume, &execution.id, now, None);
+        record.group = execution.group().map(str::to_owned);
+    }
+}
+
+/// A crash, an outage or the deadline gives the step no chance to record the hold.
+pub(crate) fn on_failure(State { execution, volumes, .. }: &mut State, failure: Failure) {
+    if volumes.hold == HoldState::Needless && needs_hold(execution, &failure) {
+        volumes.hold = HoldState::Owed;
+    }
+    execution.fail(failure);
+}
+
+pub(crate) fn record_owed_hold(
+    record: &mut InstanceItem,
+    execution: &Execution,
+    progress: &Progress,
+    now: Time,
+) {
+    if progress.hold == HoldState::Owed {
+        hold(record, execution, now);
+    }
+}
+
+/// Whether a launch stopped before the instance had its volumes, and left no hold.
+pub(crate) fn missed_volumes(execution: &Execution, progress: &Progress) -> bool {
+    let ended = progress.volumes.values().filter(|volume| volume.ended).count();
+    let unfinished =
+        progress.failure.is_some() || wanted(execution).is_ok_and(|all| ended < all.len());
+    execution.workflow == Workflow::Launch
+        && execution.ending().is_some()
+        && unfinished
+        && progress.hold == HoldState::Needless
+}
+
+/// The last write for each unfinished volume. Each earlier one was read back before the next.
+pub(crate) fn unread_writes(execution: &Execution, progress: &Progress) -> Vec<Change> {
+    let last = |spec: &VolumeSpec| {
+        progress.volumes.get(spec.device.slot()).filter(|volume| !volume.ended)?;
+        let about_it = |change: &&Change| match change {
+            Change::VolumeAttached { device, .. }
+            | Change::DeleteOnTerminationSet { device, .. } => device == spec.device.as_str(),
+            _ => false,
+        };
+        execution.log.changes.iter().rfind(about_it).cloned()
+    };
+    wanted(execution).unwrap_or_default().iter().filter_map(last).collect()
+}

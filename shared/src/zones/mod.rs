@@ -1,0 +1,52 @@
+//! Enables the instance's Availability Zone on each load balancer that lacks it.
+
+mod plan;
+mod step;
+
+pub(crate) use plan::{can_name_zone, choose_subnet, evacuated, was_evacuated};
+use serde::{Deserialize, Serialize};
+pub use step::EnableZone;
+pub(crate) use step::{read_back, remember_zones};
+
+use crate::execution::{Needs, RetryState, TimeLimit, Writes};
+use crate::model::{LoadBalancerId, Time};
+
+/// The load balancers that lack the zone.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Progress(Vec<MissingZone>);
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+struct MissingZone {
+    #[serde(rename = "front")]
+    load_balancer: LoadBalancerId,
+    done: bool,
+    /// When to read it again.
+    due: Time,
+    writes: Writes,
+    /// The zones that it had before the write, which it must still have after.
+    before: Vec<String>,
+    #[serde(rename = "patience")]
+    retry: RetryState,
+}
+
+impl Progress {
+    /// Says whether the load balancer is new to the list.
+    pub(crate) fn add(&mut self, load_balancer: &LoadBalancerId) -> bool {
+        let new = self.0.iter().all(|known| known.load_balancer != *load_balancer);
+        if new {
+            let (done, due, writes, before, retry) = Default::default();
+            let load_balancer = load_balancer.clone();
+            self.0.push(MissingZone { load_balancer, done, due, writes, before, retry });
+        }
+        new
+    }
+
+    pub(crate) fn needs(&self) -> Needs {
+        let retries = self.open().map(|zone| zone.retry.clone()).collect();
+        Needs { retries, ..TimeLimit::Default.into() }
+    }
+
+    fn open(&self) -> impl Iterator<Item = &MissingZone> {
+        self.0.iter().filter(|zone| !zone.done)
+    }
+}
