@@ -66,8 +66,9 @@ impl Step for EnsureBalancer {
         let coming_up = found.map_or(created.is_some(), |elb| !elb.ready);
         let tags_may_lag =
             untagged_for.is_some() && created.is_some_and(|at| clock.now - at < READ_LAG);
-        let until = (coming_up || tags_may_lag).then(|| clock.poll_soon(clock.in_stage()));
-        if let Some(until) = policy.wait(until) {
+        if (coming_up || tags_may_lag)
+            && let Some(until) = policy.wait(clock.poll_soon(clock.in_stage()))
+        {
             return wait(clock, until, format!("{name} to come up"));
         }
         if let Some(stack) = untagged_for {

@@ -6,9 +6,10 @@ use std::collections::BTreeMap;
 use super::Finding;
 use crate::model::tags::Tags;
 use crate::model::{
-    Balancer, BalancerName, BalancerRef, Cidr, Group, Hook, IngressRule, Instance, InstanceRecord,
-    LaunchSettings, Lifecycle, LoadBalancer, Mode, Pauses, Settings, Snapshot, Span, Stack, Subnet,
-    TagProblems, TargetHealth, TemplateRef, TemplateVersion, Time, Volume, VolumeRecord,
+    Balancer, BalancerName, BalancerRef, Cidr, Failure, Group, Hook, IngressRule, Instance,
+    InstanceRecord, LaunchSettings, Lifecycle, LoadBalancer, Mode, Pauses, Settings, Snapshot,
+    Span, Stack, Subnet, TagProblems, TargetHealth, TemplateRef, TemplateVersion, Time, Volume,
+    VolumeRecord,
 };
 use crate::resolve::Source;
 
@@ -79,7 +80,7 @@ pub(super) struct UnresolvedReference {
 
 pub(super) enum Cause {
     Missing,
-    Ambiguous(crate::model::Failure),
+    Ambiguous(Failure),
     Unread(Finding),
 }
 

@@ -10,11 +10,10 @@
 //! does not wait for the effect of what it has not done.
 
 use super::{
-    Ending, Execution, FailedWrite, Next, OnError, Policy, StepError, Targets, WRITE_LAG, Write,
-    Writes,
+    Context, Ending, Execution, FailedWrite, Next, OnError, Policy, StepError, Targets, WRITE_LAG,
+    Write, Writes,
 };
 use crate::aws::{AwsError, ErrorKind};
-use crate::execution::Context;
 use crate::model::{Change, Failure, Span, Time};
 use crate::record;
 use crate::store::{Item, Store, Versioned};
@@ -45,8 +44,8 @@ pub(crate) async fn wait_for<T>(
 
 impl Policy {
     /// Passes on a wait for AWS or for another execution. A dry run drops it.
-    pub(crate) fn wait<T>(self, wait: Option<T>) -> Option<T> {
-        wait.filter(|_| self.waits())
+    pub(crate) fn wait<T>(self, wait: T) -> Option<T> {
+        self.waits().then_some(wait)
     }
 
     fn waits(self) -> bool {

@@ -6,6 +6,7 @@
 mod apply;
 mod change_log;
 mod clock;
+mod context;
 mod deadline;
 #[cfg(test)]
 pub(crate) mod fixtures;
@@ -23,7 +24,6 @@ mod routes;
 mod stages;
 mod state;
 mod state_machine;
-mod step;
 mod targets;
 mod wrapper;
 mod writes;
@@ -33,6 +33,7 @@ use std::collections::BTreeMap;
 pub(crate) use apply::{Answer, wait_for};
 pub(crate) use change_log::ChangeLog;
 pub(crate) use clock::{AUTO_SCALING_LAG, Clock, MAX_DURATION, READ_LAG, WRITE_LAG};
+pub use context::Context;
 pub(crate) use deadline::{MARGIN, Needs, TimeLimit};
 pub use lifecycle_hook::HookState;
 pub(crate) use lifecycle_hook::LifecycleHook;
@@ -48,10 +49,9 @@ use serde_json::Value;
 pub use stages::{Function, Stage};
 pub use state::State;
 pub use state_machine::{NO_ROOM, definition, retry_delays};
-pub use step::{Context, Step};
 pub(crate) use targets::{Direction, TargetProgress, TargetState, Targets};
 pub use targets::{MissingBalancer, StandbyMove};
-pub use wrapper::{Carried, Crash, StepInput, StepOutput, invoke};
+pub use wrapper::{Carried, Crash, Step, StepInput, StepOutput, invoke};
 pub use writes::Writes;
 pub(crate) use writes::{FailedWrite, OnError, Write};
 

@@ -129,7 +129,8 @@ stage_table! {
         heartbeats: false, pausable: false, writes: true, queues: false, in_status: false,
         max_outage: minutes(10),
     };
-    VerifyHealthCheck: VerifyHealthCheck("verify-health-check", health_check::VerifyHealthCheck) = Rules {
+    VerifyHealthCheck: VerifyHealthCheck("verify-health-check", health_check::VerifyHealthCheck)
+    = Rules {
         workflows: &[Launch, Ensure], on_abandon: None, only_on_abandon: false,
         needs: health_check::needs, on_failure: health_check::on_failure,
         // Its deadline is too short for a queue.

@@ -2,13 +2,14 @@
 
 use std::time::Duration;
 
+use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::clock::MAX_WAIT;
 use super::{
-    Abandon, Branch, Context, Ending, Execution, Next, Reason, RetryState, Stage, State, Step,
-    StepError, Wait, log, redrive,
+    Abandon, Branch, Context, Ending, Execution, Next, Reason, RetryState, Stage, State, StepError,
+    StepResult, Wait, log, redrive,
 };
 use crate::aws::with_retries;
 use crate::model::{Code, Failure, Report, Span, Time, Workflow};
@@ -19,6 +20,13 @@ const STEP_TIME: Duration = Duration::from_secs(18);
 
 /// How often a waiting execution shows in the instance's record that it is alive.
 const STATUS_INTERVAL: Span = Span(40);
+
+/// A step reads, asks its planner, applies the answer and returns. It never sleeps.
+#[async_trait]
+pub trait Step: Sync {
+    /// It may be cut off at any `await` and run again, so progress goes into `state` as it is made.
+    async fn run(&self, cx: &Context, state: &mut State) -> StepResult;
+}
 
 /// What a state machine hands to a function.
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -26,8 +26,7 @@ struct Progress {
     wanted: Vec<Wanted>,
     search: Option<Search>,
     /// What a manual removal would leave on each balancer that has too few healthy instances.
-    #[serde(skip_serializing_if = "Vec::is_empty", rename = "shortfalls")]
-    too_few: Vec<String>,
+    shortfalls: Vec<String>,
 }
 
 pub struct Resolve;

@@ -196,7 +196,7 @@ impl<'a> TargetWork<'a> {
 
     /// A planner's wait for the balancer.
     fn wait_for_balancer(&self, wait: Wait<()>) -> Next<StopAll, ()> {
-        self.execution.policy().wait(Some(wait)).map_or(Next::DONE, Next::Wait)
+        self.execution.policy().wait(wait).map_or(Next::DONE, Next::Wait)
     }
 
     /// When the write for `target` may be sent. `None` if that is now.

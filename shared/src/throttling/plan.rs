@@ -162,7 +162,11 @@ mod tests {
     #[test]
     fn each_of_a_thousand_targets_is_found_in_one_small_part() {
         let health = |number: u16| TargetHealth {
-            standing: [HealthState::Healthy, HealthState::Failing][usize::from(number % 3 > 0)],
+            standing: if number.is_multiple_of(3) {
+                HealthState::Healthy
+            } else {
+                HealthState::Failing
+            },
             ..TargetHealth::absent(&format!("i-{number:017x}"), Some(80))
         };
         let all: Vec<TargetHealth> = (0..1000).map(health).collect();

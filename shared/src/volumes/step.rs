@@ -60,10 +60,11 @@ impl VolumeWork<'_> {
         targets::yield_if_superseded(cx, self.execution, self.targets).await?;
         let instance = cx.aws.instance(id).await?;
         let ready = plan::takes_volumes(id, instance.as_ref(), policy, self.execution.clock())?;
-        let not_ready = policy.wait((!ready).then_some(()));
-        let Some(instance) = instance.filter(|_| not_ready.is_none()) else {
-            return Ok(self.wait(format!("{id} to be running")));
-        };
+        let not_ready = self.wait(format!("{id} to be running"));
+        let Some(instance) = instance else { return Ok(not_ready) };
+        if !ready && let Some(wait) = policy.wait(not_ready) {
+            return Ok(wait);
+        }
         let attached = cx.aws.volumes_attached_to(id).await?;
         let made = cx.aws.volumes_made_for(id).await?;
         let own = |spec| (spec, plan::own(id, spec, &self.progress.of(spec), &made));
@@ -73,11 +74,15 @@ impl VolumeWork<'_> {
                 .confirm(|change| volume.is_some_and(|it| plan::shows(id, spec, it, change)));
         }
 
-        // Once the work has begun, each volume is seen through to its own end.
+        // All are checked before any is written. After that, each is seen through to its own end.
         if self.progress.volumes.is_empty() {
-            let Some(changes) = self.check_all(&instance, &attached, &found).await? else {
-                return Ok(self.wait(format!("the tags of {id}")));
-            };
+            let changes = self.check_slots(&instance, &attached, &found)?;
+            if !changes.is_empty()
+                && let Some(wait) = self.check_permission(&instance)?
+            {
+                return Ok(wait);
+            }
+            self.check_snapshots(&found).await?;
             if self.execution.only_reports(&changes) {
                 return Ok(Next::DONE);
             }
@@ -96,15 +101,14 @@ impl VolumeWork<'_> {
         }
     }
 
-    /// Checks every volume before any is written, and returns the changes that they need. `None`
-    /// while the instance's own tags may still be on their way.
-    async fn check_all(
+    /// Returns the changes that the volumes need.
+    fn check_slots(
         &mut self,
         instance: &Instance,
         attached: &[Volume],
         found: &[(&VolumeSpec, Option<&Volume>)],
-    ) -> Result<Option<Vec<Change>>, StepError> {
-        let (id, stack, policy) = (&instance.id, self.cx.stack.as_ref(), self.execution.policy());
+    ) -> Result<Vec<Change>, Failure> {
+        let id = &instance.id;
         let mut changes = Vec::new();
         for &(spec, volume) in found {
             checks::slot(spec, instance, attached)?;
@@ -118,21 +122,32 @@ impl VolumeWork<'_> {
             }
             changes.extend(plan::remaining(id, spec, volume));
         }
-        if !changes.is_empty() {
-            self.cx.require(Feature::AllowVolumes)?;
-            let may_lag = !policy.is_manual() && self.execution.clock().elapsed() < READ_LAG;
-            match checks::opt_in(instance, stack) {
-                Err(_) if policy.wait(may_lag.then_some(())).is_some() => return Ok(None),
-                checked => checked?,
-            }
-        }
+        Ok(changes)
+    }
+
+    /// Returns a wait while the instance's own tags may still be on their way.
+    fn check_permission(&self, instance: &Instance) -> Result<Option<Next<Abandon>>, Failure> {
+        self.cx.require(Feature::AllowVolumes)?;
+        let Err(refusal) = checks::opt_in(instance, self.cx.stack.as_ref()) else {
+            return Ok(None);
+        };
+        let policy = self.execution.policy();
+        let may_lag = !policy.is_manual() && self.execution.clock().elapsed() < READ_LAG;
+        let wait = policy.wait(self.wait(format!("the tags of {}", instance.id)));
+        wait.filter(|_| may_lag).map(Some).ok_or(refusal)
+    }
+
+    async fn check_snapshots(
+        &self,
+        found: &[(&VolumeSpec, Option<&Volume>)],
+    ) -> Result<(), StepError> {
         for (spec, _) in found.iter().filter(|(_, volume)| volume.is_none()) {
             if let Some(snapshot) = &spec.snapshot {
                 let found = self.cx.aws.snapshot(snapshot).await?;
-                checks::snapshot(spec, snapshot, found.as_ref(), stack)?;
+                checks::snapshot(spec, snapshot, found.as_ref(), self.cx.stack.as_ref())?;
             }
         }
-        Ok(Some(changes))
+        Ok(())
     }
 
     fn wait(&self, goal: String) -> Next<Abandon> {

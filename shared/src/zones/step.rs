@@ -114,12 +114,12 @@ impl ZoneWork<'_> {
         if found.serves(&self.zone) {
             return self.confirm(missing, found).await.map(|()| None);
         }
-        let (now, soon) = (cx.aws.now(), Some(clock.poll_soon(clock.in_stage())));
+        let (now, soon) = (cx.aws.now(), clock.poll_soon(clock.in_stage()));
         let mut record = cx.store.load::<ZoneRecord>(found).await?;
         if plan::must_wait(found, &record.item, &self.execution.id, now)
-            && policy.wait(soon).is_some()
+            && let Some(until) = policy.wait(soon)
         {
-            return Ok(soon);
+            return Ok(Some(until));
         }
         if plan::was_evacuated(&record.item, &self.zone) && !policy.is_manual() {
             return Err(plan::evacuated(found, &self.zone).into());
@@ -127,7 +127,7 @@ impl ZoneWork<'_> {
         // Saving also proves that nobody has extended it since the record was loaded.
         record.item.lease = Some(Lease { holder: self.execution.id.clone(), until: now + LEASE });
         if !self.execution.save_item(cx, found, &record, now).await? {
-            return Ok(soon);
+            return Ok(Some(soon));
         }
         let what = format!("the call to add {} to {}", self.zone, found.id.name());
         let is_own = |change: &_| plan::is_zone_of(change, &found.id);

@@ -147,11 +147,9 @@ mod tests {
 
     #[test]
     fn a_request_is_about_what_it_names_or_else_what_is_attached_recorded_and_tagged() {
-        let mut resolved = Resolved::default();
-        resolved.group = Some(ResolvedGroup {
-            attached: vec![target_group("attached")],
-            ..ResolvedGroup::default()
-        });
+        let group =
+            ResolvedGroup { attached: vec![target_group("attached")], ..Default::default() };
+        let mut resolved = Resolved { group: Some(group), ..Resolved::default() };
         resolved.settings.balancers = vec![port("tagged").into()];
         let mut record = InstanceItem::default();
         for (name, by_hand) in [("auto", false), ("manual", true)] {

@@ -84,7 +84,7 @@ impl Resolver<'_> {
                 Next::DONE
             }
             // Observing must not delay a launch.
-            Next::Wait(wait) if request.hook.is_some() && policy.wait(Some(&wait)).is_none() => {
+            Next::Wait(wait) if request.hook.is_some() && policy.wait(&wait).is_none() => {
                 Next::skip(format!("would wait for {}", wait.reason))
             }
             Next::Wait(wait) => Next::wait(wait.until, wait.reason.to_string()),

@@ -20,7 +20,7 @@ impl Resolver<'_> {
         let member = self.read_membership(asked).await?;
         let stale =
             standby::stale_until(&self.execution.resolved, registers, member.as_ref(), asked, now);
-        if let Some(until) = self.execution.policy().wait(stale) {
+        if let Some(until) = stale.and_then(|until| self.execution.policy().wait(until)) {
             return Ok(Some(Wait::new(until, "the previous request's last write to show")));
         }
         let decide = if registers { standby::must_exit } else { standby::must_enter };
@@ -130,9 +130,9 @@ impl Resolver<'_> {
         if let Some(denied) = manual::denied_write(self.targets, through_standby) {
             return Err(denied.into());
         }
-        match self.progress.too_few.as_slice() {
+        match self.progress.shortfalls.as_slice() {
             [] => Ok(()),
-            too_few => Err(min_healthy::refusal(&self.request.instance, too_few).into()),
+            shortfalls => Err(min_healthy::refusal(&self.request.instance, shortfalls).into()),
         }
     }
 
@@ -149,9 +149,9 @@ impl Resolver<'_> {
         health.retain(|health| target.covers_port(health.port));
         if health.iter().any(min_healthy::may_serve) {
             self.progress
-                .too_few
+                .shortfalls
                 .extend(min_healthy::reserve(cx, self.execution, target, read).await?);
-            self.progress.too_few.dedup();
+            self.progress.shortfalls.dedup();
         }
         Ok(health)
     }

@@ -38,7 +38,9 @@ impl Step for Deregister {
                 return Ok(Next::Wait(wait));
             }
             let again = deregister::to_read_again(&work.given(), work.all());
-            let Some(again) = work.execution.policy().wait(again) else { break };
+            let Some(again) = again.and_then(|again| work.execution.policy().wait(again)) else {
+                break;
+            };
             again.into_iter().for_each(|index| work.all_mut()[index].ending = None);
         }
         let drained = work.all().iter().all(|target| target.failure().is_none());

@@ -4,8 +4,8 @@ use async_trait::async_trait;
 
 use super::{Poll, PollResult, StopAll, TargetWork, yield_if_superseded};
 use crate::execution::{
-    Context, Direction, Ending, Next, Stage, State, Step, StepError, StepResult, TargetState, Wait,
-    wait_for,
+    Abandon, Context, Direction, Ending, Next, Stage, State, Step, StepError, StepResult,
+    TargetState, Wait, wait_for,
 };
 use crate::hook;
 use crate::model::{Code, Failure, HealthState, Span, TargetHealth, Time};
@@ -72,7 +72,7 @@ impl TargetWork<'_> {
             return Ok(Next::Wait(wait));
         }
         if !standby::may_leave(self.all()) {
-            return Ok(Next::Do(crate::execution::Abandon));
+            return Ok(Next::Do(Abandon));
         }
         if let Some(wait) = self.leave_standby().await? {
             return Ok(Next::Wait(wait));

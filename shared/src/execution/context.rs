@@ -1,21 +1,11 @@
-//! What a function does, and what it has to do it with.
+//! The clients and the stack that a step works with.
 
-use async_trait::async_trait;
 use aws_config::SdkConfig;
 
-use super::{State, StepResult};
 use crate::aws::Aws;
 use crate::model::{Failure, Feature, Stack};
 use crate::store::{DynamoTable, Store};
 
-/// A step reads, asks its planner, applies the answer and returns. It never sleeps.
-#[async_trait]
-pub trait Step: Sync {
-    /// It may be cut off at any `await` and run again, so progress goes into `state` as it is made.
-    async fn run(&self, cx: &Context, state: &mut State) -> StepResult;
-}
-
-/// Where steps run.
 #[derive(Clone)]
 pub struct Context {
     pub aws: Aws,
