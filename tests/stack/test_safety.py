@@ -1,4 +1,4 @@
-"""The sweep, the off switch and the alarms of the deployed stack."""
+"""The sweep, pausing and the alarms of the deployed stack."""
 
 import json
 

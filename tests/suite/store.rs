@@ -76,7 +76,7 @@ async fn a_partition_is_read_in_order_and_in_pages(table: &impl Table) {
 
 async fn tickets_are_handed_out_once_and_never_below_the_lowest(table: &impl Table) {
     let take = async |lowest: u64| {
-        table.take_ticket(&row("queue", "a", lowest + 1)).await.expect("a ticket")
+        table.take_ticket(&row("queue", "a", lowest + 1)).await.expect("a slot")
     };
     let mut at_once = join_all([10; 4].map(take)).await;
     at_once.sort_unstable();

@@ -297,7 +297,7 @@ mod table {
     async fn a_queue_that_never_empties_delays_sweeps_once() {
         let table = MemoryTable::default();
         let store = Store::new(table.clone());
-        store.take_slot(Queue::RETRIES[0], u64::MAX / 2, Time(START)).await.expect("a ticket");
+        store.take_slot(Queue::RETRIES[0], u64::MAX / 2, Time(START)).await.expect("a slot");
         for (minute, complete) in [(0, false), (5, false), (10, false), (15, true), (20, true)] {
             assert_eq!(sweep_at(minute, &table).await.complete, complete, "at {minute}m");
         }

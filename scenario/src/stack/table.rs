@@ -125,7 +125,7 @@ impl Table for InterceptedTable {
 
     async fn take_ticket(&self, first: &Row) -> Result<u64, AwsError> {
         // The real table needs a second call when the queue is not empty.
-        let bytes = |ticket: &u64| if *ticket < first.revision { 1 } else { 2 * WRITE_UNIT };
+        let bytes = |slot: &u64| if *slot < first.revision { 1 } else { 2 * WRITE_UNIT };
         self.intercept("dynamodb:UpdateItem", self.table.take_ticket(first), bytes).await
     }
 

@@ -63,8 +63,8 @@ impl Account {
     fn unhealthy_from(&self, id: &str) -> Option<Duration> {
         let (instance, group) = (&self.instances[id], self.group_of(id)?);
         let lifecycle = (*instance.lifecycle.now())?;
-        let brakes = ["HealthCheck", "ReplaceUnhealthy", "Terminate"];
-        if !lifecycle.is_capacity() || brakes.iter().any(|it| group.is_suspended(it)) {
+        let processes = ["HealthCheck", "ReplaceUnhealthy", "Terminate"];
+        if !lifecycle.is_capacity() || processes.iter().any(|it| group.is_suspended(it)) {
             return None;
         }
         if !instance.state().is_up() {

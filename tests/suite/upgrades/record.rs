@@ -113,8 +113,8 @@ impl Table for ListedTable {
     }
 
     async fn take_ticket(&self, first: &Row) -> Result<u64, AwsError> {
-        let ticket = self.0.take_ticket(first).await?;
-        self.note(&first.key).await.map(|()| ticket)
+        let slot = self.0.take_ticket(first).await?;
+        self.note(&first.key).await.map(|()| slot)
     }
 
     async fn query(
