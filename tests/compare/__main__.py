@@ -30,7 +30,7 @@ def parser() -> argparse.ArgumentParser:
         type=pattern,
         default="",
         metavar="REGEX",
-        help="only the names that hold a match; seed 7 is named seed-7",
+        help="only the names that hold a match; seed 7 is named random-7",
     )
 
     one = commands.add_parser("record", parents=[both], help="play with one build")

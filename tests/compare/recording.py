@@ -16,7 +16,7 @@ class UnusableError(Exception):
 
 def cases(folders: list[Path], seeds: int) -> dict[str, list[str]]:
     """The arguments of `usher demo`, by a name that stays the same when a file is moved."""
-    found = {f"seed-{seed}": ["--seed", str(seed)] for seed in range(seeds)}
+    found = {f"random-{seed}": ["--seed", str(seed)] for seed in range(seeds)}
     for folder in folders:
         paths = sorted(folder.resolve().rglob("*.yaml"))
         if not paths:
