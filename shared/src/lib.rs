@@ -1,4 +1,4 @@
-//! Usher's common crate. `docs/architecture.md` follows a launch through it.
+//! Usher's common crate. `docs/architecture.md` says how its parts work together.
 //!
 //! Values and adapters:
 //!

@@ -219,6 +219,20 @@ async fn no_balancer_is_claimed_only_after_a_whole_search() {
 }
 
 #[tokio::test]
+async fn the_search_asks_target_groups_in_the_order_that_aws_lists_them() {
+    let world = World::new(
+        "
+load_balancers: [{name: public}]
+target_groups:
+  - {name: first, load_balancer: public, targets: [i-0a1a1a1a]}
+  - {name: second, load_balancer: public, targets: [i-0a1a1a1a]}
+instances: [{id: i-0a1a1a1a}]",
+    );
+    let text = found(&world, &[]).await.2;
+    assert!(text.find("tg/first").expect("first") < text.find("tg/second").expect("second"));
+}
+
+#[tokio::test]
 async fn a_failed_read_is_unknown_and_not_absent() {
     let world =
         World::new(STANDALONE).after("fault: {kind: denied, action: DescribeInstanceHealth}", 0);

@@ -67,7 +67,7 @@ impl Step for EnsureBalancer {
         let tags_may_lag =
             untagged_for.is_some() && created.is_some_and(|at| clock.now - at < READ_LAG);
         if (coming_up || tags_may_lag)
-            && let Some(until) = policy.wait(clock.poll_soon(clock.in_stage()))
+            && let Some(until) = policy.allow_wait(clock.poll_soon(clock.in_stage()))
         {
             return wait(clock, until, format!("{name} to come up"));
         }
@@ -85,7 +85,7 @@ impl Step for EnsureBalancer {
         writes.iter().try_for_each(|write| checks.check(write))?;
         let Some(write) = writes.first() else { return Ok(Next::DONE) };
         cx.require(Feature::AllowBalancers)?;
-        if execution.only_reports(&pending) {
+        if execution.report_if_dry_run(&pending) {
             return Ok(Next::DONE);
         }
         let until = send(cx, execution, targets, &mut progress, Update { name, write }).await?;

@@ -4,10 +4,10 @@
 use std::collections::BTreeMap;
 
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::{Map, Value, json};
 
-use crate::execution::{ChangeLog, State, TargetProgress};
+use crate::execution::{ChangeLog, State, TargetProgress, unreadable_state};
 pub use crate::execution::{
     Ending as Verdict, HookState, MissingBalancer as Missing, ResolvedGroup as GroupPlan,
     ResolvedInstance as InstancePlan, Stage, StandbyMove as StandbyJob, Writes,
@@ -20,11 +20,12 @@ use crate::model::{
 pub use crate::resolve::{Search, Source, Wanted};
 pub use crate::volumes::HoldState;
 
-/// Begins the key in [`Run::awaiting`] that carries, as JSON, what a `Run` has no field for. So a
-/// program that passes a `Run` from one step to the next loses nothing.
+/// Begins the key in [`Run::awaiting`] that holds, as JSON, the fields that a `Run` does not have.
+/// They are folded into it when a `Run` is read, and unfolded when one is written.
 const NEWER_FIELDS: &str = "newer fields ";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(remote = "Self")]
 pub struct Run {
     pub version: u32,
     pub workflow: Workflow,
@@ -58,7 +59,7 @@ impl Run {
     }
 
     pub fn request(&self) -> Result<Request, Failure> {
-        State::from(self).execution.required_request().cloned()
+        self.request.clone().ok_or_else(|| Failure::internal("a step ran without a request"))
     }
 
     pub fn subject(&self) -> &str {
@@ -80,44 +81,72 @@ impl Run {
     }
 
     pub fn fail(&mut self, failure: Failure) {
-        let mut state = State::from(&*self);
+        let mut state = self.outcome();
         state.execution.fail(failure);
-        *self = Self::from(&state);
+        let Self { ending, ledger, .. } = Self::from(&state);
+        (self.ending, self.ledger) = (ending, ledger);
     }
 
     pub fn report(&self) -> Report {
-        State::from(self).report()
+        self.outcome().report()
+    }
+
+    /// A program can name a balancer as no input could, and a report does not need those names.
+    fn outcome(&self) -> State {
+        let mut run = self.clone();
+        run.request.iter_mut().for_each(|request| request.balancers.clear());
+        (run.plan.wanted, run.plan.settings.balancers) = Default::default();
+        State::from(&run)
+    }
+}
+
+impl Serialize for Run {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut run = self.clone();
+        let newer: Vec<_> =
+            run.awaiting.extract_if(.., |key, _| key.starts_with(NEWER_FIELDS)).collect();
+        let mut whole = run.own_fields();
+        for (key, _) in newer {
+            merge(&mut whole, serde_json::from_str(&key[NEWER_FIELDS.len()..]).unwrap_or_default());
+        }
+        whole.serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Run {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let whole = Value::deserialize(deserializer)?;
+        let mut run = Self::deserialize(&whole).map_err(serde::de::Error::custom)?;
+        if let Some(newer) = difference(&whole, &run.own_fields()) {
+            run.awaiting.insert(format!("{NEWER_FIELDS}{newer}"), Time::default());
+        }
+        Ok(run)
+    }
+}
+
+impl Run {
+    fn own_fields(&self) -> Value {
+        Self::serialize(self, serde_json::value::Serializer).unwrap_or_default()
     }
 }
 
 impl From<&State> for Run {
+    /// A feature's private state is parsed only by its step, so it may be unreadable here.
     fn from(state: &State) -> Self {
-        let whole = json!(state);
-        let mut run: Self = convert(&whole);
-        if let Some(newer) = difference(&whole, &json!(run)) {
-            run.awaiting.insert(format!("{NEWER_FIELDS}{newer}"), Time::default());
-        }
-        run
+        try_convert(state).unwrap_or_else(|failure| {
+            let mut state = State { private: Default::default(), ..state.clone() };
+            state.execution.fail(failure);
+            convert(&state)
+        })
     }
 }
 
 impl From<&Run> for State {
     fn from(run: &Run) -> Self {
-        let mut whole = json!(run);
-        restore_newer_fields(&mut whole);
-        // A program can build a request that no input could give, such as one with an illegal name.
-        Self::read(whole, || Self::new(run.workflow, &run.execution, &Value::Null, run.started))
+        Self::read(json!(run), || {
+            Self::new(run.workflow, &run.execution, &Value::Null, run.started)
+        })
     }
-}
-
-/// Turns the JSON of a [`Run`] into that of a [`State`].
-pub(super) fn restore_newer_fields(run: &mut Value) {
-    let Some(Value::Object(awaiting)) = run.get_mut("awaiting") else { return };
-    let Some(key) = awaiting.keys().find(|key| key.starts_with(NEWER_FIELDS)).cloned() else {
-        return;
-    };
-    awaiting.remove(&key);
-    merge(run, serde_json::from_str(&key[NEWER_FIELDS.len()..]).unwrap_or_default());
 }
 
 /// What `whole` has and `part` lacks. In the result, the items of a list are keyed by their index.
@@ -152,8 +181,13 @@ fn merge(part: &mut Value, difference: Value) {
 }
 
 /// Between a released type and its successor, which have the same stored form.
+pub(super) fn try_convert<T: DeserializeOwned>(from: &impl Serialize) -> Result<T, Failure> {
+    serde_json::from_value(json!(from)).map_err(|cause| unreadable_state(&cause))
+}
+
+/// For what holds no text that has to be parsed.
 fn convert<T: DeserializeOwned>(from: &impl Serialize) -> T {
-    serde_json::from_value(json!(from)).expect("a successor keeps every released field")
+    try_convert(from).expect("a successor keeps every released field")
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -341,6 +375,7 @@ impl Ledger {
 mod tests {
     use super::*;
     use crate::execution::fixtures::{ID, START, target};
+    use crate::model::{BalancerName, BalancerRef, Code};
 
     #[test]
     fn a_run_carries_the_fields_that_it_does_not_have() {
@@ -350,8 +385,28 @@ mod tests {
         state.execution.crashed = true;
         let mut stored = json!(state);
         stored["plan"]["from a new step"] = json!({"list": [1, 2]});
-        let run = Run::from(&serde_json::from_value::<State>(stored.clone()).expect("a state"));
-        assert_eq!(difference(&stored, &json!(State::from(&run))), None);
-        assert_eq!(State::from(&run).targets, state.targets);
+        let run: Run = serde_json::from_value(stored.clone()).expect("a run");
+        assert_eq!(difference(&stored, &json!(run)), None);
+        assert_eq!(json!(run)["awaiting"], json!({}));
+        assert_eq!(State::from(&Run::from(&state)).targets, state.targets);
+    }
+
+    #[test]
+    fn a_balancer_name_that_cannot_be_stored_loses_nothing_and_panics_nowhere() {
+        let mut run = Run::new(Workflow::Register, "me", &json!({"instance_id": ID}), START);
+        let illegal = BalancerRef { name: BalancerName::Either("web_1".into()), port: None };
+        run.request.iter_mut().for_each(|request| request.balancers.push(illegal.clone()));
+        run.fail(Failure::invalid("no"));
+        assert_eq!(run.request().map(|it| it.balancers), Ok(vec![illegal]));
+        assert_eq!(
+            (run.report().subject, run.report().error),
+            (ID.into(), Some(Failure::invalid("no")))
+        );
+
+        let mut stored =
+            json!(State::new(Workflow::Register, "me", &json!({"instance_id": ID}), START));
+        stored["plan"]["wanted"] = json!([{"balancer": "web_1", "source": "named"}]);
+        let run = Run::from(&serde_json::from_value::<State>(stored).expect("not parsed yet"));
+        assert_eq!(run.report().error.map(|it| it.code), Some(Code::Internal));
     }
 }

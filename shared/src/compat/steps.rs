@@ -2,7 +2,7 @@
 
 use async_trait::async_trait;
 
-use super::run::Run;
+use super::run::{Run, try_convert};
 use crate::aws::AwsError;
 pub use crate::classic_elb::EnsureBalancer;
 pub use crate::execution::Context;
@@ -40,7 +40,7 @@ pub enum Trouble {
 #[async_trait]
 impl<T: execution::Step> Step for T {
     async fn run(&self, cx: &Context, run: &mut Run) -> Result<Flow, Trouble> {
-        let mut converted = Converted::<Run, State>::new(run);
+        let mut converted = Converted::<Run, State> { copy: try_convert(run)?, original: run };
         match execution::Step::run(self, cx, &mut converted.copy).await {
             Ok(Next::Do(Abandon)) => Ok(Flow::Abandon),
             Ok(Next::Wait(wait)) => {
@@ -65,7 +65,7 @@ pub(super) struct Released<'a>(pub &'a dyn Step);
 #[async_trait]
 impl execution::Step for Released<'_> {
     async fn run(&self, cx: &Context, state: &mut State) -> StepResult {
-        let mut converted = Converted::<State, Run>::new(state);
+        let mut converted = Converted::<State, Run> { copy: try_convert(state)?, original: state };
         Ok(match self.0.run(cx, &mut converted.copy).await? {
             Flow::Done => Next::DONE,
             Flow::Wait { until, why } => Next::wait(until, why),
@@ -79,12 +79,6 @@ impl execution::Step for Released<'_> {
 struct Converted<'a, A: for<'b> From<&'b B>, B> {
     original: &'a mut A,
     copy: B,
-}
-
-impl<'a, A: for<'b> From<&'b B>, B: for<'b> From<&'b A>> Converted<'a, A, B> {
-    fn new(original: &'a mut A) -> Self {
-        Self { copy: B::from(original), original }
-    }
 }
 
 impl<A: for<'b> From<&'b B>, B> Drop for Converted<'_, A, B> {

@@ -4,7 +4,7 @@ use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::run::{Run, restore_newer_fields};
+use super::run::Run;
 use super::steps::{Released, Step};
 use crate::execution::{self, Context};
 pub use crate::execution::{
@@ -28,8 +28,7 @@ impl From<StepOutput> for execution::StepOutput {
     }
 }
 
-pub async fn invoke(cx: &Context, step: &dyn Step, mut input: StepInput) -> StepOutput {
-    restore_newer_fields(&mut input.carried.run);
+pub async fn invoke(cx: &Context, step: &dyn Step, input: StepInput) -> StepOutput {
     let execution::StepOutput { next, seconds, why, state, report, .. } =
         execution::invoke(cx, &Released(step), input).await;
     StepOutput { next, seconds, why, run: (&state).into(), report }

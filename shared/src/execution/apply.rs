@@ -1,4 +1,5 @@
-//! The one way in which a step changes anything, and so the one place that knows a dry run.
+//! How a step changes a target, a zone, a volume, a group or a Classic ELB, and what a dry run does
+//! instead. Only completing the hook does not come through here, since that must never be left out.
 //!
 //! A write goes through these in turn:
 //!
@@ -6,7 +7,7 @@
 //! 2. [`Execution::apply`] enters it in the write log, makes the call, and handles the answer.
 //! 3. After the next read, [`Execution::confirm`] settles a call that got no answer.
 //!
-//! A dry run has the same plan. It reports its AWS writes, stores nothing about the instance, and
+//! A dry run has the same plan. It reports its AWS writes, changes no record or lease, and
 //! does not wait for the effect of what it has not done.
 
 use super::{
@@ -43,8 +44,8 @@ pub(crate) async fn wait_for<T>(
 }
 
 impl Policy {
-    /// Passes on a wait for AWS or for another execution. A dry run drops it.
-    pub(crate) fn wait<T>(self, wait: T) -> Option<T> {
+    /// Returns a wait for AWS or for another execution, if it is to be made. A dry run goes on.
+    pub(crate) fn allow_wait<T>(self, wait: T) -> Option<T> {
         self.waits().then_some(wait)
     }
 
@@ -67,7 +68,7 @@ impl Execution {
         match sent.next(what, WRITE_LAG, clock) {
             Next::Wait(wait) => {
                 if clock.is_overdue() {
-                    self.stop_reporting(sent, WRITE_LAG, is_own);
+                    self.give_up_on(sent, WRITE_LAG, is_own);
                 }
                 Ok(Some(wait.until))
             }
@@ -81,12 +82,7 @@ impl Execution {
 
     /// For calls that no read has shown by the deadline. If they have had time enough they had no
     /// effect, and otherwise the report says that it cannot tell.
-    pub(crate) fn stop_reporting(
-        &mut self,
-        sent: Writes,
-        lag: Span,
-        is_own: impl Fn(&Change) -> bool,
-    ) {
+    pub(crate) fn give_up_on(&mut self, sent: Writes, lag: Span, is_own: impl Fn(&Change) -> bool) {
         match sent.should_show_by(self.now, lag) {
             true => self.log.discard(is_own),
             false => self.log.mark_uncertain(is_own),
@@ -103,7 +99,7 @@ impl Execution {
         call: impl Future<Output = Result<(), AwsError>>,
     ) -> Result<Option<Applied>, StepError> {
         let changes = write.changes();
-        if self.only_reports(&changes) {
+        if self.report_if_dry_run(&changes) {
             return Ok(None);
         }
         let answer = match self.log_and_send(cx, targets, &changes, call).await {
@@ -129,7 +125,7 @@ impl Execution {
 
     /// In a dry run, reports `changes` and says that they are not to be made. A step calls this
     /// itself only if its later writes depend on the result of its first.
-    pub(crate) fn only_reports(&mut self, changes: &[Change]) -> bool {
+    pub(crate) fn report_if_dry_run(&mut self, changes: &[Change]) -> bool {
         let dry_run = self.policy().dry_run.is_some();
         if dry_run {
             changes.iter().for_each(|change| self.log.accepted(self.now, change.clone(), true));

@@ -1,4 +1,5 @@
-//! What an execution has changed, may have changed, and noticed.
+//! What an execution has changed, may have changed, and noticed. It is part of the state, and the
+//! report is made from it. The write log in the table is a copy that survives a crash.
 
 use serde::{Deserialize, Serialize};
 
@@ -84,7 +85,7 @@ impl ChangeLog {
         }
     }
 
-    /// Makes inferred changes uncertain again, where someone else may have made them.
+    /// Makes an inferred change uncertain again if it is `contested`: someone else may have made it.
     pub(crate) fn mark_contested(&mut self, contested: impl Fn(&Change) -> bool) {
         for change in self.inferred.extract_if(.., |change| contested(change)) {
             self.changes.retain(|claimed| *claimed != change);

@@ -13,7 +13,7 @@ const ENSURE_TIMEOUT: Span = Span::minutes(20);
 
 /// What a stage needs of the wrapper, as far as that depends on how its work stands.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Needs {
+pub(crate) struct StageNeeds {
     pub time: TimeLimit,
     /// Every removal has been sent, so no outage may cut the drain short.
     pub only_draining: bool,
@@ -28,7 +28,7 @@ pub(crate) enum TimeLimit {
     /// [`MARGIN`]. A request's timeout can only shorten it.
     Default,
     /// This much and [`MARGIN`], whatever the request says.
-    Extra(Span),
+    DefaultPlus(Span),
     At(Time),
     /// A wait for health checks or for a drain.
     Balancers {
@@ -39,12 +39,12 @@ pub(crate) enum TimeLimit {
         tagged: Option<Span>,
         /// What to allow with neither, besides [`MARGIN`].
         needed: Span,
-        /// What the balancers' own settings take even for an instance that is ready.
-        least: Span,
+        /// What the balancers' settings take even for a ready instance. A shorter timeout is warned of.
+        warn_below: Span,
     },
 }
 
-impl From<TimeLimit> for Needs {
+impl From<TimeLimit> for StageNeeds {
     fn from(time: TimeLimit) -> Self {
         Self { time, only_draining: false, heartbeats: false, retries: Vec::new() }
     }
@@ -111,14 +111,14 @@ impl Execution {
                 let requested = self.request().and_then(|it| it.timeout).unwrap_or(MAX_DURATION);
                 ((self.stage_began + margin).min(self.started + requested), None)
             }
-            TimeLimit::Extra(extra) => (self.stage_began + extra + margin, None),
+            TimeLimit::DefaultPlus(extra) => (self.stage_began + extra + margin, None),
             TimeLimit::At(deadline) => (deadline, None),
-            TimeLimit::Balancers { from, requested, tagged, needed, least } => {
+            TimeLimit::Balancers { from, requested, tagged, needed, warn_below } => {
                 let waits = self.request().is_some_and(|request| request.wait);
-                let short = requested.or(tagged).filter(|timeout| waits && *timeout < least);
+                let short = requested.or(tagged).filter(|timeout| waits && *timeout < warn_below);
                 let warning = short.map(|timeout| {
                     WarningCode::ShortTimeout.because(format!(
-                        "the timeout of {timeout} is shorter than the {least} that the balancer's \
+                        "the timeout of {timeout} is shorter than the {warn_below} that the balancer's \
                          own settings can take"
                     ))
                 });
@@ -151,7 +151,7 @@ mod tests {
                 requested: requested.map(Span),
                 tagged: tagged.map(Span),
                 needed: Span(300),
-                least: Span(300),
+                warn_below: Span(300),
             });
             assert_eq!((deadline - START, said.map(|it| it.code)), (Span(expected), warning));
         }

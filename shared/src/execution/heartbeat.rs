@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Context, Execution, HookState, Needs};
+use super::{Context, Execution, HookState, StageNeeds};
 use crate::model::{Span, Time, WarningCode};
 
 /// In a large scale-out, heartbeats in the first seconds would get the first reads throttled.
@@ -13,20 +13,20 @@ const CALL_TIME: Duration = Duration::from_secs(4);
 impl Execution {
     /// `None` if no hook is to be kept alive. With a heartbeat due after a third of the timeout,
     /// and no wait longer than that, one heartbeat can fail without harm.
-    pub(super) fn heartbeat_interval(&self, needs: &Needs) -> Option<Span> {
+    pub(super) fn heartbeat_interval(&self, needs: &StageNeeds) -> Option<Span> {
         let hook =
             self.open_hook().filter(|_| self.stage.rules().heartbeats || needs.heartbeats)?;
         Some(Span(hook.heartbeat_timeout.0 / 3))
     }
 
     /// When to wake for a heartbeat that has failed, while that can still save the hook.
-    pub(super) fn heartbeat_retry(&self, needs: &Needs) -> Option<Time> {
+    pub(super) fn heartbeat_retry(&self, needs: &StageNeeds) -> Option<Time> {
         let hook = self.heartbeat_interval(needs).and(self.hook.as_ref())?;
         hook.retry_heartbeat.filter(|retry| *retry < self.last_heartbeat() + hook.heartbeat_timeout)
     }
 
     /// This comes before the step and waits in no queue, so that nothing can delay it.
-    pub(super) async fn heartbeat_if_due(&mut self, cx: &Context, needs: &Needs) {
+    pub(super) async fn heartbeat_if_due(&mut self, cx: &Context, needs: &StageNeeds) {
         let Some(interval) = self.heartbeat_interval(needs) else { return };
         let retry = self.hook.as_ref().and_then(|hook| hook.retry_heartbeat);
         if self.now >= retry.unwrap_or(self.last_heartbeat() + interval) {
@@ -35,7 +35,12 @@ impl Execution {
     }
 
     /// The event may have come late, so the first wait cannot count on a whole timeout.
-    pub(super) async fn first_heartbeat(&mut self, cx: &Context, needs: &Needs, wait_until: Time) {
+    pub(super) async fn first_heartbeat(
+        &mut self,
+        cx: &Context,
+        needs: &StageNeeds,
+        wait_until: Time,
+    ) {
         let tried =
             self.hook.as_ref().and_then(|hook| hook.last_heartbeat.or(hook.retry_heartbeat));
         let short = wait_until <= self.started + FIRST_HEARTBEAT_AFTER;

@@ -1,7 +1,8 @@
 //! What every workflow has in common: the state that it carries, the table of stages, the wrapper
-//! around each step, and the one way in which a step changes anything.
+//! around each step, and `apply`, through which a step writes to AWS.
 //!
-//! Only `stages` and `state` name the features. The other files here work for any step.
+//! `stages` and `state` list the features. The other files work for any step, with the help of
+//! `record` and `throttling`.
 
 mod apply;
 mod change_log;
@@ -34,7 +35,7 @@ pub(crate) use apply::{Answer, wait_for};
 pub(crate) use change_log::ChangeLog;
 pub(crate) use clock::{AUTO_SCALING_LAG, Clock, MAX_DURATION, READ_LAG, WRITE_LAG};
 pub use context::Context;
-pub(crate) use deadline::{MARGIN, Needs, TimeLimit};
+pub(crate) use deadline::{MARGIN, StageNeeds, TimeLimit};
 pub use lifecycle_hook::HookState;
 pub(crate) use lifecycle_hook::LifecycleHook;
 pub use local::{Host, resume_locally, run_locally};
@@ -48,6 +49,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 pub use stages::{Function, Stage};
 pub use state::State;
+pub(crate) use state::unreadable_state;
 pub use state_machine::{NO_ROOM, definition, retry_delays};
 pub(crate) use targets::{Direction, TargetProgress, TargetState, Targets};
 pub use targets::{MissingBalancer, StandbyMove};
@@ -107,14 +109,14 @@ pub struct Execution {
     /// It has been sent back to `Resolve`, and has not got there yet.
     #[serde(default, skip_serializing_if = "is_false")]
     restarting: bool,
-    /// A function has crashed, also one whose failure the report gives only as a warning.
+    /// A function has crashed, and the report gives that only as a warning. It still raises the alarm.
     #[serde(default, skip_serializing_if = "is_false")]
     pub(crate) crashed: bool,
 
     // `State` stores the rest under `plan`, where release 0.1.0 has it.
     #[serde(skip)]
     pub(crate) resolved: Resolved,
-    /// Failures that fail the report and do not stop the work.
+    /// Failures that did not stop the work. The report fails with them at the end.
     #[serde(skip)]
     pub(crate) faults: Vec<Failure>,
     /// What `ensure` found that it cannot change in place.

@@ -44,8 +44,8 @@ pub struct Reason {
 
 pub type StepResult = Result<Next<Abandon>, StepError>;
 
-/// The one thing that a step can ask of its workflow: to take the route for a launch that is
-/// abandoned, or for a member that must stay in Standby.
+/// A step gives up on the instance, and the workflow takes the stage's `on_abandon` route. A launch
+/// then ends with ABANDON. A manual registration deregisters the member, which stays in Standby.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Abandon;
 

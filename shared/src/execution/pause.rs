@@ -1,6 +1,6 @@
 //! Stops an execution while Usher is paused. Its hook is still completed.
 
-use super::{Context, Ending, Execution, Needs, StepError};
+use super::{Context, Ending, Execution, StageNeeds, StepError};
 use crate::model::text::shell_word;
 use crate::model::{Code, Pauses};
 
@@ -9,7 +9,7 @@ impl Execution {
     pub(super) async fn check_pause(
         &self,
         cx: &Context,
-        needs: &Needs,
+        needs: &StageNeeds,
     ) -> Result<Option<Ending>, StepError> {
         let before_drain = !self.stage.rules().writes && self.delays_termination();
         match self.read_pause(cx).await {

@@ -6,7 +6,7 @@ use crate::model::{Mode, Trigger, Workflow};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Policy {
     pub origin: Origin,
-    /// Steps cannot see this. They pass what they would write or wait for to `apply`.
+    /// Steps do not read this. They pass their writes and their waits through `apply.rs`.
     pub(super) dry_run: Option<DryRun>,
 }
 
@@ -65,9 +65,9 @@ impl Policy {
         }
     }
 
-    /// Whether it may hold an instance that lacks a volume, send ABANDON, and reset the ABANDON
-    /// limit.
-    pub(crate) fn may_act_as_launch(self) -> bool {
+    /// Whether it does the real work of an instance's own hook. Only then may it hold an instance
+    /// that lacks a volume, send ABANDON, or reset the ABANDON limit.
+    pub(crate) fn acts_for_a_hook(self) -> bool {
         self.origin == Origin::Hook && self.dry_run.is_none()
     }
 
@@ -85,6 +85,7 @@ impl Execution {
         let requested = self.request().is_some_and(|it| it.dry_run)
             || self.ensure().is_some_and(|it| it.dry_run);
         let trigger = match self.request().map_or(Trigger::Manual, |request| request.trigger) {
+            // A launch event for a member in service counts as a repair, as the sweep's does.
             Trigger::Hook if self.launch_was_over() => Trigger::Sweep,
             trigger => trigger,
         };
@@ -126,7 +127,7 @@ mod tests {
         ] {
             let policy = Policy::new(trigger, requested, mode);
             assert_eq!(
-                (policy.is_allowed_in(mode), policy.may_act_as_launch(), policy.is_tracked()),
+                (policy.is_allowed_in(mode), policy.acts_for_a_hook(), policy.is_tracked()),
                 (allowed, acts_as_launch, tracked),
                 "{policy:?} in {mode:?}"
             );

@@ -35,7 +35,7 @@ pub(super) async fn restart(cx: &Context, state: &mut State, idle: Span) -> Resu
     execution.forget_unmade_changes();
     (execution.stage, execution.restarting) = (Stage::Resolve, true);
     (execution.deadline, execution.ran_at_deadline) = (execution.now, false);
-    (execution.ending, execution.crashed) = (None, false);
+    execution.ending = None;
     state.forget_plan();
     Ok(())
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Context, Execution, MAX_DURATION, Needs, StepError, Wait};
+use super::{Context, Execution, MAX_DURATION, StageNeeds, StepError, Wait};
 use crate::aws::{AwsError, ErrorKind};
 use crate::model::{Failure, Mode, Span, Time};
 use crate::throttling;
@@ -35,7 +35,7 @@ impl Execution {
         cx: &Context,
         error: StepError,
         retry: &mut RetryState,
-        needs: &Needs,
+        needs: &StageNeeds,
     ) -> Result<Wait, Failure> {
         let mut outage = false;
         if let StepError::Aws(error) = &error {
@@ -83,15 +83,17 @@ impl Execution {
     /// A retry by the SDK saves the calls before it from being made again. But it adds to
     /// throttling, so automation gets it only once a call has failed and no queue has formed. A call
     /// that keeps failing is left to the backoff.
-    pub(super) fn calls_not_to_retry(&self, needs: &Needs) -> Option<Vec<String>> {
+    pub(super) fn calls_not_to_retry(&self, needs: &StageNeeds) -> Option<Vec<String>> {
         let manual = self.policy().is_manual();
-        let alone = self.call_failed && self.stage.rules().queues && !self.has_queued();
+        let failed_with_no_queue =
+            self.call_failed && self.stage.rules().queues && !self.has_queued();
         let keeps_failing = |retry: &&RetryState| match retry.failures {
             0 | SDK_RETRIES_AGAIN_AT => false,
             failures => failures < SDK_RETRIES_AGAIN_AT || !manual,
         };
         let failing = needs.retries.iter().chain([&self.retry]).filter(keeps_failing);
-        (manual || alone).then(|| failing.filter_map(|retry| retry.action.clone()).collect())
+        (manual || failed_with_no_queue)
+            .then(|| failing.filter_map(|retry| retry.action.clone()).collect())
     }
 
     fn back_off(

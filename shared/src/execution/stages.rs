@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Needs, State, Step, TimeLimit};
+use super::{StageNeeds, State, Step, TimeLimit};
 use crate::model::Workflow::{Deregister, Ensure, Launch, Register, Terminate};
 use crate::model::{Failure, Span, Workflow};
 use crate::{classic_elb, health_check, hook, report, resolve, targets, volumes, zones};
@@ -18,13 +18,13 @@ pub(crate) struct Rules {
     /// Whether that is the only way to reach this stage.
     pub only_on_abandon: bool,
     /// Its deadline, and whatever else depends on how its work stands.
-    pub needs: fn(&State) -> Needs,
+    pub needs: fn(&State) -> StageNeeds,
     /// What a failure, a crash or the deadline leads to.
     pub on_failure: fn(&mut State, Failure),
     /// Whether it keeps the hook alive, and must end before the hook does.
     pub heartbeats: bool,
     pub pausable: bool,
-    /// Whether it may write to AWS.
+    /// Whether it may write to AWS. If not, a termination goes on while the pause cannot be read.
     pub writes: bool,
     /// Whether it queues behind other executions when AWS throttles it.
     pub queues: bool,
@@ -158,7 +158,7 @@ stage_table! {
     };
 }
 
-fn default_needs(_: &State) -> Needs {
+fn default_needs(_: &State) -> StageNeeds {
     TimeLimit::Default.into()
 }
 

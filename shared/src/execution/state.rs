@@ -9,12 +9,12 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::{Map, Value, json};
 
-use super::{Execution, Needs, Resolved, StandbyMove, Targets};
+use super::{Execution, Resolved, StageNeeds, StandbyMove, Targets};
 use crate::input::asks_for_standby;
 use crate::model::{Difference, Failure, Report, Time, Workflow};
 use crate::{min_healthy, report, volumes, zones};
 
-/// A step takes from this the parts that it needs, and passes on no more than those.
+/// A step's `run` takes this apart, and its helpers get only the fields that they use.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(from = "Stored")]
 pub struct State {
@@ -40,7 +40,7 @@ impl State {
     pub(crate) fn read(stored: Value, new: impl FnOnce() -> Self) -> Self {
         serde_json::from_value(stored).unwrap_or_else(|cause| {
             let mut state = new();
-            state.execution.fail(unreadable(&cause));
+            state.execution.fail(unreadable_state(&cause));
             state
         })
     }
@@ -50,7 +50,7 @@ impl State {
         report::shortened(report::of(&self.execution, &self.targets))
     }
 
-    pub(super) fn needs(&self) -> Needs {
+    pub(super) fn needs(&self) -> StageNeeds {
         (self.execution.stage.rules().needs)(self)
     }
 
@@ -70,7 +70,7 @@ impl State {
     }
 }
 
-fn unreadable(cause: &serde_json::Error) -> Failure {
+pub(crate) fn unreadable_state(cause: &serde_json::Error) -> Failure {
     Failure::internal(format!("the execution's state could not be read: {cause}"))
 }
 
@@ -83,7 +83,7 @@ impl PrivateStates {
     pub(crate) fn open<T: Serialize + DeserializeOwned>(
         &mut self,
     ) -> Result<Private<'_, T>, Failure> {
-        let state = T::deserialize(&self.0).map_err(|cause| unreadable(&cause))?;
+        let state = T::deserialize(&self.0).map_err(|cause| unreadable_state(&cause))?;
         Ok(Private { state, stored: &mut self.0 })
     }
 }

@@ -170,7 +170,7 @@ pub(crate) struct TargetProgress {
     /// The instance's generation has not been checked since the last write, so a newer execution
     /// may have decided the opposite meanwhile.
     #[serde(rename = "unchecked")]
-    pub just_written: bool,
+    pub generation_unchecked: bool,
     /// A read has shown it where it is meant to be, or on its way there.
     pub took_effect: bool,
     #[serde(rename = "standing")]

@@ -124,7 +124,7 @@ fn resume(input: StepInput, now: Time) -> (State, usize, Resumed) {
         execution.fail(redrive::cannot_go_back());
     }
     if let Some(Crash { stage, error }) = crash {
-        (execution.stage, execution.crashed) = (stage, true);
+        execution.stage = stage;
         let name = error["Error"].as_str().unwrap_or("no error name");
         let message = format!("the {stage} step crashed and its retries ran out ({name})");
         (stage.rules().on_failure)(&mut state, Failure::internal(message));

@@ -9,28 +9,34 @@ use crate::model::{
     Settings, Span, Stack, TargetHealth, Warning, WarningCode, text,
 };
 
-/// What a launch does about its group's health checks.
+/// What a launch does if its group has other health checks than it should.
 #[derive(Debug, PartialEq, Eq)]
-pub(super) struct AtLaunch {
-    pub wanted: HealthChecks,
-    /// `None` if it is to correct them. Otherwise it only warns, and adds this to say why.
-    pub left_alone: Option<String>,
+pub(super) enum OnMismatch {
+    Warn,
+    /// A tag asks for a correction, but for this reason the launch only warns.
+    LeaveAlone(String),
+    Correct,
 }
 
 /// `None` if the group is not the stack's, or nothing says which health checks it should have.
-pub(super) fn at_launch(group: &Group, stack: Option<&Stack>, policy: Policy) -> Option<AtLaunch> {
+pub(super) fn at_launch(
+    group: &Group,
+    stack: Option<&Stack>,
+    policy: Policy,
+) -> Option<(HealthChecks, OnMismatch)> {
     let (settings, _) = Settings::read(&group.tags, &group.name);
     let ours = stack.is_none_or(|stack| settings.managed_by.as_deref() == Some(stack.as_str()));
     let wanted = settings.wanted_checks(group).filter(|_| ours && settings.mode != Mode::Off)?;
-    let left_alone = match other_owner(group) {
-        _ if !settings.fix_health_checks => Some(String::new()),
+    let action = match other_owner(group) {
+        _ if !settings.fix_health_checks => OnMismatch::Warn,
         // The launch keeps the mode that it began with, but a correction obeys the newer one too.
         _ if !policy.is_allowed_in(settings.mode) => {
-            Some(format!(" It is left alone because {MODE} is observe."))
+            OnMismatch::LeaveAlone(format!("{MODE} is observe"))
         }
-        owner => owner.map(|owner| format!(" It is left alone because {owner} owns the group.")),
+        Some(owner) => OnMismatch::LeaveAlone(format!("{owner} owns the group")),
+        None => OnMismatch::Correct,
     };
-    Some(AtLaunch { wanted, left_alone })
+    Some((wanted, action))
 }
 
 /// The warning, if the group lacks any of the `wanted` checks.
@@ -210,8 +216,10 @@ mod tests {
         ] {
             let group = Group { tags: tags(pairs), ..group() };
             let policy = Policy::new(Trigger::Hook, false, Mode::Enforce);
-            let found = at_launch(&group, Some(&Stack::default()), policy)
-                .map_or("nothing", |it| if it.left_alone.is_some() { "warn" } else { "correct" });
+            let found =
+                at_launch(&group, Some(&Stack::default()), policy).map_or("nothing", |it| {
+                    if it.1 == OnMismatch::Correct { "correct" } else { "warn" }
+                });
             assert_eq!(found, expected, "{pairs:?}");
         }
     }

@@ -3,13 +3,13 @@
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 
-use super::plan::{self, AtLaunch, Correction};
+use super::plan::{self, Correction, OnMismatch};
 use crate::execution::{
-    Answer, Context, Execution, Needs, Next, State, Step, StepError, StepResult, Targets,
+    Answer, Context, Execution, Next, StageNeeds, State, Step, StepError, StepResult, Targets,
     TimeLimit, Writes,
 };
 use crate::model::{
-    Failure, Feature, Group, GroupSpec, Settings, Span, Subject, WarningCode, Workflow,
+    Code, Failure, Feature, Group, GroupSpec, Settings, Span, Subject, WarningCode, Workflow,
     group_deleting, group_not_found,
 };
 use crate::{record, throttling};
@@ -37,7 +37,7 @@ impl Step for VerifyHealthCheck {
     }
 }
 
-pub(crate) fn needs(State { execution, .. }: &State) -> Needs {
+pub(crate) fn needs(State { execution, .. }: &State) -> StageNeeds {
     // A correction needs long enough to find out that it was never applied.
     let time =
         if execution.resolved.settings.fix_health_checks { Span::minutes(3) } else { Span(30) };
@@ -48,6 +48,7 @@ pub(crate) fn needs(State { execution, .. }: &State) -> Needs {
 pub(crate) fn on_failure(State { execution, .. }: &mut State, failure: Failure) {
     match execution.workflow {
         Workflow::Launch => {
+            execution.crashed |= failure.code == Code::Internal;
             execution.warn(WarningCode::HealthCheckTypeUnverified.because(failure.message))
         }
         _ => execution.fail(failure),
@@ -72,15 +73,16 @@ impl GroupWork<'_> {
             group = cx.aws.group(&name).await?;
         }
         let Some(group) = group else { return Ok(Next::DONE) };
-        let Some(AtLaunch { wanted, left_alone }) =
+        let Some((wanted, action)) =
             plan::at_launch(&group, cx.stack.as_ref(), self.execution.policy())
         else {
             return Ok(Next::DONE);
         };
         let spec = GroupSpec { name, health_checks: Some(wanted.clone()), grace_period: None };
-        let why_not = match left_alone {
-            Some(why_not) => why_not,
-            None => match self.correct(&group, &spec, false).await {
+        let why_not = match action {
+            OnMismatch::Warn => String::new(),
+            OnMismatch::LeaveAlone(because) => format!(" It is left alone because {because}."),
+            OnMismatch::Correct => match self.correct(&group, &spec, false).await {
                 Err(error) if !error.is_transient() => {
                     format!(" It was not corrected: {}.", Failure::from(error))
                 }
@@ -114,7 +116,7 @@ impl GroupWork<'_> {
         );
         let applied = self.execution.apply(cx, self.targets, &correction, self.sent, call).await?;
         let Some(applied) = applied else { return Ok(Next::DONE) };
-        // This stage does not give way to a newer execution, so the tries must run out instead.
+        // A newer execution will block the call every time. Counting it ends that after three tries.
         if applied.answer == Answer::NotSent {
             self.sent.add(self.execution.now());
         }

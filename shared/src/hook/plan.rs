@@ -1,4 +1,4 @@
-//! When the hook is completed, and with which result. Every decision to ABANDON is made here.
+//! When the hook is completed, and with which result. Only [`wants_abandon`] can lead to ABANDON.
 
 use crate::execution::{
     Clock, Ending, LifecycleHook, Next, Policy, Resolved, TargetState, Targets,
@@ -19,7 +19,7 @@ pub(super) fn wants_abandon(code: Code, settings: &Settings, policy: Policy) -> 
         Code::VolumeFailed => settings.on_volume_failure,
         _ => HookResult::Continue,
     };
-    asked == HookResult::Abandon && policy.may_act_as_launch()
+    asked == HookResult::Abandon && policy.acts_for_a_hook()
 }
 
 /// Nothing promises a drain after ABANDON, so it is sent only once the instance has left every
@@ -34,13 +34,13 @@ pub(super) fn result(abandoning: bool, stopped: bool, targets: &Targets) -> Hook
 /// Whether a launch that did not fail shows that new instances serve, so that the group gets its
 /// ABANDONs back. One into the warm pool, or of a held instance, shows nothing.
 pub(super) fn resets_limit(resolved: &Resolved, targets: &Targets, policy: Policy) -> bool {
-    policy.may_act_as_launch()
+    policy.acts_for_a_hook()
         && resolved.desired_state == Some(DesiredState::In)
         && targets.planned.iter().all(TargetState::succeeded)
 }
 
-/// Auto Scaling has answered that there is no such action. The action is whether this execution
-/// completed it after all, with an earlier call that got no answer.
+/// Auto Scaling has answered that it knows no such lifecycle action. `Do(true)` means that an earlier
+/// call of this execution, which got no answer, completed it. `Do(false)` means that it has ended.
 pub(super) fn after_denial(hook: &LifecycleHook, still_waiting: bool, now: Time) -> Next<bool, ()> {
     match still_waiting && hook.denials < MAX_DENIALS {
         true => Next::wait_until(now + Span(4 << hook.denials)),

@@ -5,7 +5,7 @@ use async_trait::async_trait;
 use super::plan::{self, Removals};
 use crate::aws::ErrorKind;
 use crate::execution::{
-    Context, Execution, HookState, MARGIN, Needs, Next, State, Step, StepError, StepResult,
+    Context, Execution, HookState, MARGIN, Next, StageNeeds, State, Step, StepError, StepResult,
     Targets, TimeLimit,
 };
 use crate::model::{Abandons, Change, Code, HookResult, Time, Transition, WarningCode, Workflow};
@@ -79,10 +79,10 @@ impl Step for ReleaseHook {
     }
 }
 
-pub(crate) fn needs(State { execution, targets, .. }: &State) -> Needs {
+pub(crate) fn needs(State { execution, targets, .. }: &State) -> StageNeeds {
     let drains_end = unwatched_drains_end(execution, targets);
     let from = drains_end.unwrap_or(execution.clock().stage_began);
-    Needs { heartbeats: drains_end.is_some(), ..TimeLimit::At(from + MARGIN).into() }
+    StageNeeds { heartbeats: drains_end.is_some(), ..TimeLimit::At(from + MARGIN).into() }
 }
 
 fn unwatched_drains_end(execution: &Execution, targets: &Targets) -> Option<Time> {

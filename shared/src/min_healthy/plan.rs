@@ -161,7 +161,7 @@ pub(super) fn latest_removal(target: &TargetState, clock: Clock) -> Time {
     clock.before_deadline(target.draining_time + DRAIN_MARGIN)
 }
 
-/// For a termination that would leave too few. The action is to go ahead all the same.
+/// For a termination that would leave too few. `Do` means that it can wait no longer, and goes ahead.
 pub(super) fn while_too_few(target: &TargetState, clock: Clock) -> Next<(), ()> {
     match latest_removal(target, clock) {
         latest if clock.now >= latest => Next::Do(()),

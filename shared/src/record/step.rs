@@ -78,7 +78,7 @@ pub(crate) async fn claim_withdrawal(
 ) -> Result<Option<u64>, StepError> {
     let work = Work::of(execution, targets)?;
     let manual = work.request.is_manual();
-    // An abandoned launch names no balancer, so it takes over from no other execution.
+    // Before ABANDON the claim is made for the targets that are still open, not the withdrawals.
     let work = if manual { Work { direction: Direction::Withdraw, ..work } } else { work };
     let claim = |record: &mut InstanceItem, now| {
         let overruled = manual && record.has_later_registration(work.started);

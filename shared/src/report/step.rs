@@ -4,8 +4,7 @@ use async_trait::async_trait;
 
 use super::plan::Results;
 use crate::execution::{
-    Context, Ending, Execution, Needs, Next, State, Step, StepError, StepResult, Targets,
-    TimeLimit, Wait, wait_for,
+    Context, Ending, Execution, Next, StageNeeds, State, Step, StepResult, Targets, TimeLimit, Wait,
 };
 use crate::model::{Code, Failure, HistoryEntry, InstanceItem, Report, Span, Trigger, WarningCode};
 use crate::record::{self, Closing, Work};
@@ -19,11 +18,13 @@ impl Step for WriteReport {
         let policy = state.execution.policy();
         let stack = cx.stack.as_ref().filter(|_| policy.is_tracked());
         // A step that crashed may have sent writes, which must be known before they are read back.
-        // If this fails, the call below fails or makes up for it.
+        // An error is ignored here, since the same call is made again after the read-back.
         if stack.is_some() && state.execution.ending().is_some() {
             let _ = record::catch_up_for_report(cx, &mut state.execution, &state.targets).await;
         }
-        if let Some(wait) = wait_for(policy, read_back(cx, state)).await? {
+        if state.execution.log.has_written()
+            && let Some(wait) = read_back(cx, state).await
+        {
             return Ok(Next::Wait(wait));
         }
         let Some(stack) = stack else { return Ok(Next::DONE) };
@@ -70,10 +71,10 @@ impl Step for WriteReport {
 
 /// Reads back the writes of an execution that stopped before it could. One that does not show is
 /// reported as unconfirmed.
-async fn read_back(cx: &Context, state: &mut State) -> Result<Option<Wait>, StepError> {
+async fn read_back(cx: &Context, state: &mut State) -> Option<Wait> {
     let State { execution, targets, zones, volumes, .. } = state;
     if let Some(wait) = targets::read_back(cx, execution, targets).await {
-        return Ok(Some(wait));
+        return Some(wait);
     }
     zones::read_back(cx, zones, &execution.resolved.instance.zone, &mut execution.log).await;
     // After any other failure, the step has itself dropped what its last read did not show.
@@ -88,10 +89,10 @@ async fn read_back(cx: &Context, state: &mut State) -> Result<Option<Wait>, Step
             .log
             .mark_uncertain(|it| unread.contains(it) || (ensures && health_check::is_update(it)));
     }
-    Ok(None)
+    None
 }
 
-pub(crate) fn needs(state: &State) -> Needs {
+pub(crate) fn needs(state: &State) -> StageNeeds {
     TimeLimit::At(state.execution.clock().stage_began + Span(30)).into()
 }
 

@@ -25,6 +25,8 @@ struct Progress {
     /// Balancers that are still to be looked up.
     wanted: Vec<Wanted>,
     search: Option<Search>,
+    /// How many of the planned targets a manual removal has read.
+    targets_read: usize,
     /// What a manual removal would leave on each balancer that has too few healthy instances.
     shortfalls: Vec<String>,
 }
@@ -89,7 +91,7 @@ impl Resolver<'_> {
             Ok(None) => self.claim().await,
             Err(error) => Err(error),
         };
-        // Other removals now see the hold, or this one has been refused or starts again.
+        // A reservation is needed only while this removal may still record its hold.
         let decided = manual && !claimed.as_ref().is_err_and(StepError::is_transient);
         if decided || matches!(claimed, Ok(Next::Do(StartAgain))) {
             min_healthy::release_reservations(self.cx, self.execution, self.targets).await;

@@ -14,7 +14,7 @@ use crate::model::{Code, Failure, HealthState, InstanceId, Request, Span, Target
 
 /// What the planners know besides the target itself.
 #[derive(Clone, Copy)]
-pub(super) struct Given<'a> {
+pub(super) struct Inputs<'a> {
     pub request: &'a Request,
     pub resolved: &'a Resolved,
     /// When the member reached the lifecycle state that the work needs, or else the stage began.
@@ -28,7 +28,7 @@ pub(crate) fn default_grace(of_group: Span, time_to_pass: Span) -> Span {
     of_group.max(Span(300)) + time_to_pass
 }
 
-impl Given<'_> {
+impl Inputs<'_> {
     /// How long the instance may fail its health checks on `target`.
     fn grace(&self, target: &TargetState) -> Span {
         let of_group = self.resolved.group.as_ref().map_or(Span::ZERO, |group| group.grace_period);
@@ -52,7 +52,7 @@ impl Given<'_> {
         let (settings, in_service) = (&self.resolved.settings, stage == Stage::RegisterInService);
         if in_service && targets.lifecycle_reached.is_none() {
             let other_hooks = self.resolved.group.as_ref().and_then(|group| group.other_hooks);
-            return TimeLimit::Extra(other_hooks.unwrap_or_default());
+            return TimeLimit::DefaultPlus(other_hooks.unwrap_or_default());
         }
         let longest = |of: &dyn Fn(&TargetState) -> Span| {
             targets.open(direction).map(of).max().unwrap_or_default()
@@ -62,7 +62,7 @@ impl Given<'_> {
         let requested = self.request.timeout.filter(|_| direction != Direction::Withdraw);
         if !direction.registers() {
             let (tagged, needed) = (settings.drain_timeout, longest(&|it| it.draining_time));
-            return TimeLimit::Balancers { from, requested, tagged, needed, least: needed };
+            return TimeLimit::Balancers { from, requested, tagged, needed, warn_below: needed };
         }
         // It may have to finish draining before it can leave Standby or be registered again.
         let returning = targets.standby.is_some() || self.resolved.seen_hold.is_some();
@@ -73,7 +73,7 @@ impl Given<'_> {
             requested,
             tagged: settings.register_timeout,
             needed: longest(&|target| self.grace(target) + drain(target)),
-            least: longest(&|target| target.time_to_pass),
+            warn_below: longest(&|target| target.time_to_pass),
         }
     }
 }
@@ -107,7 +107,7 @@ pub(super) fn describe_progress(progress: &TargetProgress) -> Option<String> {
         _ if progress.retry.failures > 0 => Some("AWS is throttling or failing calls".into()),
         TargetProgress { slot: Some(_), .. } => Some("its write is queued behind others".into()),
         // What was read before a write says nothing about it.
-        _ if progress.health_reason.is_empty() || progress.just_written => None,
+        _ if progress.health_reason.is_empty() || progress.generation_unchecked => None,
         _ => Some(format!("it reads {}", progress.health_reason)),
     }
 }
@@ -129,8 +129,8 @@ pub(super) mod tests {
     use crate::execution::fixtures::*;
     use crate::model::Trigger;
 
-    pub(crate) fn given<'a>(request: &'a Request, resolved: &'a Resolved, now: u64) -> Given<'a> {
-        Given { request, resolved, since: START, clock: clock(now) }
+    pub(crate) fn inputs<'a>(request: &'a Request, resolved: &'a Resolved, now: u64) -> Inputs<'a> {
+        Inputs { request, resolved, since: START, clock: clock(now) }
     }
 
     #[test]
@@ -149,11 +149,11 @@ pub(super) mod tests {
         ] {
             targets.standby = standby.then(StandbyMove::default);
             let limit =
-                given(&request, &Resolved::default(), 0).time_limit(stage, direction, &targets);
-            let TimeLimit::Balancers { requested, needed, least, .. } = limit else {
+                inputs(&request, &Resolved::default(), 0).time_limit(stage, direction, &targets);
+            let TimeLimit::Balancers { requested, needed, warn_below, .. } = limit else {
                 panic!("{limit:?}")
             };
-            assert_eq!((requested.map(|it| it.0), needed.0, least.0), expected, "{stage}");
+            assert_eq!((requested.map(|it| it.0), needed.0, warn_below.0), expected, "{stage}");
         }
     }
 
@@ -162,7 +162,11 @@ pub(super) mod tests {
         let (request, trust_from) = (request(Trigger::Manual), at(50));
         let resolved = Resolved { trust_from, ..Resolved::default() };
         for (now, expected) in [(0, Some(9)), (20, Some(40)), (40, Some(50)), (50, None)] {
-            assert_eq!(given(&request, &resolved, now).distrust_until(), expected.map(at), "{now}");
+            assert_eq!(
+                inputs(&request, &resolved, now).distrust_until(),
+                expected.map(at),
+                "{now}"
+            );
         }
     }
 }

@@ -13,11 +13,11 @@ pub(crate) use read_back::read_back;
 pub use register::Register;
 pub(crate) use undo::yield_if_superseded;
 
-use super::plan::{self, Given};
+use super::plan::{self, Inputs};
 use crate::aws::AwsError;
 use crate::execution::{
-    Answer, Context, Ending, Execution, Needs, Next, RetryState, State, StepError, TargetState,
-    Targets, TimeLimit, WRITE_LAG, Wait, Write, wait_for,
+    Answer, Context, Ending, Execution, Next, RetryState, StageNeeds, State, StepError,
+    TargetState, Targets, TimeLimit, WRITE_LAG, Wait, Write, wait_for,
 };
 use crate::model::{Code, Failure, Request, Span, TargetHealth, Time, Writer};
 use crate::throttling;
@@ -48,16 +48,16 @@ trait Poll: Send {
     fn left_to_auto_scaling(target: &TargetState) -> Ending;
 }
 
-pub(crate) fn needs(state: &State) -> Needs {
+pub(crate) fn needs(state: &State) -> StageNeeds {
     needs_of(&state.execution, &state.targets)
 }
 
-fn needs_of(execution: &Execution, targets: &Targets) -> Needs {
+fn needs_of(execution: &Execution, targets: &Targets) -> StageNeeds {
     let direction = execution.direction();
     let limit = |request| {
-        given(execution, targets, request).time_limit(execution.stage(), direction, targets)
+        inputs(execution, targets, request).time_limit(execution.stage(), direction, targets)
     };
-    Needs {
+    StageNeeds {
         time: execution.request().map_or(TimeLimit::Default, limit),
         only_draining: plan::deregister::is_only_draining(targets, direction),
         heartbeats: false,
@@ -65,10 +65,10 @@ fn needs_of(execution: &Execution, targets: &Targets) -> Needs {
     }
 }
 
-fn given<'a>(execution: &'a Execution, targets: &Targets, request: &'a Request) -> Given<'a> {
+fn inputs<'a>(execution: &'a Execution, targets: &Targets, request: &'a Request) -> Inputs<'a> {
     let clock = execution.clock();
     let since = targets.lifecycle_reached.unwrap_or(clock.stage_began);
-    Given { request, resolved: &execution.resolved, since, clock }
+    Inputs { request, resolved: &execution.resolved, since, clock }
 }
 
 impl<'a> TargetWork<'a> {
@@ -80,11 +80,11 @@ impl<'a> TargetWork<'a> {
         Ok(Self { cx, request: execution.required_request()?.clone(), execution, targets })
     }
 
-    fn given(&self) -> Given<'_> {
-        given(self.execution, self.targets, &self.request)
+    fn inputs(&self) -> Inputs<'_> {
+        inputs(self.execution, self.targets, &self.request)
     }
 
-    fn needs(&self) -> Needs {
+    fn needs(&self) -> StageNeeds {
         needs_of(self.execution, self.targets)
     }
 
@@ -157,7 +157,7 @@ impl<'a> TargetWork<'a> {
                         false => plan::deregister::hidden_drain(target),
                     };
                     let is_own = |change: &_| target.is_moved_by(change, direction);
-                    self.execution.stop_reporting(writes, WRITE_LAG + hidden, is_own);
+                    self.execution.give_up_on(writes, WRITE_LAG + hidden, is_own);
                 }
                 let awaited = self.wait_on::<P>(target, 0, clock.now).reason;
                 let failure = plan::timed_out(&self.request.instance, awaited, clock);
@@ -196,7 +196,7 @@ impl<'a> TargetWork<'a> {
 
     /// A planner's wait for the balancer.
     fn wait_for_balancer(&self, wait: Wait<()>) -> Next<StopAll, ()> {
-        self.execution.policy().wait(wait).map_or(Next::DONE, Next::Wait)
+        self.execution.policy().allow_wait(wait).map_or(Next::DONE, Next::Wait)
     }
 
     /// When the write for `target` may be sent. `None` if that is now.
@@ -216,7 +216,7 @@ impl<'a> TargetWork<'a> {
             self.execution.apply(self.cx, self.targets, write, &mut progress.writes, call).await;
         (progress.slot, progress.last_call) = (None, self.cx.aws.now());
         let Some(applied) = applied? else { return Ok(Next::DONE) };
-        progress.just_written |= applied.answer == Answer::Accepted;
+        progress.generation_unchecked |= applied.answer == Answer::Accepted;
         Ok(Next::wait_until(applied.read_at))
     }
 }

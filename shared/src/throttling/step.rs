@@ -11,6 +11,6 @@ pub(crate) use queue::{is_backed_up, retry_slot, write_slot};
 use crate::execution::{Context, Execution};
 
 /// At its deadline a step runs for the last time, so it cannot wait for another execution.
-fn takes_part(cx: &Context, execution: &Execution) -> bool {
+fn is_coordinated(cx: &Context, execution: &Execution) -> bool {
     cx.stack.is_some() && !execution.policy().is_manual() && !execution.clock().is_overdue()
 }

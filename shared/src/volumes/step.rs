@@ -62,7 +62,7 @@ impl VolumeWork<'_> {
         let ready = plan::takes_volumes(id, instance.as_ref(), policy, self.execution.clock())?;
         let not_ready = self.wait(format!("{id} to be running"));
         let Some(instance) = instance else { return Ok(not_ready) };
-        if !ready && let Some(wait) = policy.wait(not_ready) {
+        if !ready && let Some(wait) = policy.allow_wait(not_ready) {
             return Ok(wait);
         }
         let attached = cx.aws.volumes_attached_to(id).await?;
@@ -83,7 +83,7 @@ impl VolumeWork<'_> {
                 return Ok(wait);
             }
             self.check_snapshots(&found).await?;
-            if self.execution.only_reports(&changes) {
+            if self.execution.report_if_dry_run(&changes) {
                 return Ok(Next::DONE);
             }
         }
@@ -133,7 +133,7 @@ impl VolumeWork<'_> {
         };
         let policy = self.execution.policy();
         let may_lag = !policy.is_manual() && self.execution.clock().elapsed() < READ_LAG;
-        let wait = policy.wait(self.wait(format!("the tags of {}", instance.id)));
+        let wait = policy.allow_wait(self.wait(format!("the tags of {}", instance.id)));
         wait.filter(|_| may_lag).map(Some).ok_or(refusal)
     }
 
@@ -170,7 +170,7 @@ fn wanted(execution: &Execution) -> Result<&[VolumeSpec], &Failure> {
 /// Whether `failure` leaves a launching instance without a volume that it needs.
 fn needs_hold(execution: &Execution, failure: &Failure) -> bool {
     execution.workflow == Workflow::Launch
-        && execution.policy().may_act_as_launch()
+        && execution.policy().acts_for_a_hook()
         && failure.code != Code::Superseded
         && !wanted(execution).is_ok_and(<[_]>::is_empty)
 }

@@ -3,12 +3,12 @@
 mod plan;
 mod step;
 
-pub(crate) use plan::{can_name_zone, choose_subnet, evacuated, was_evacuated};
+pub(crate) use plan::{can_name_zone, choose_subnet, evacuated, was_removed};
 use serde::{Deserialize, Serialize};
 pub use step::EnableZone;
 pub(crate) use step::{read_back, remember_zones};
 
-use crate::execution::{Needs, RetryState, TimeLimit, Writes};
+use crate::execution::{RetryState, StageNeeds, TimeLimit, Writes};
 use crate::model::{LoadBalancerId, Time};
 
 /// The load balancers that lack the zone.
@@ -41,9 +41,9 @@ impl Progress {
         new
     }
 
-    pub(crate) fn needs(&self) -> Needs {
+    pub(crate) fn needs(&self) -> StageNeeds {
         let retries = self.open().map(|zone| zone.retry.clone()).collect();
-        Needs { retries, ..TimeLimit::Default.into() }
+        StageNeeds { retries, ..TimeLimit::Default.into() }
     }
 
     fn open(&self) -> impl Iterator<Item = &MissingZone> {

@@ -76,7 +76,7 @@ pub(super) fn must_wait(
 }
 
 /// For a zone that the load balancer lacks: whether it had it once, so that someone has removed it.
-pub(crate) fn was_evacuated(record: &ZoneRecord, zone: &str) -> bool {
+pub(crate) fn was_removed(record: &ZoneRecord, zone: &str) -> bool {
     record.seen.contains_key(zone)
 }
 

@@ -89,7 +89,7 @@ impl ZoneWork<'_> {
             // A lease that cannot be released runs out by itself.
             let _ = self.cx.store.update(&found, self.cx.aws.now(), release).await;
         }
-        MissingZone { done: true, ..missing }
+        MissingZone { done: true, retry: RetryState::default(), ..missing }
     }
 
     /// A read-back cannot rest on another execution's read.
@@ -117,11 +117,11 @@ impl ZoneWork<'_> {
         let (now, soon) = (cx.aws.now(), clock.poll_soon(clock.in_stage()));
         let mut record = cx.store.load::<ZoneRecord>(found).await?;
         if plan::must_wait(found, &record.item, &self.execution.id, now)
-            && let Some(until) = policy.wait(soon)
+            && let Some(until) = policy.allow_wait(soon)
         {
             return Ok(Some(until));
         }
-        if plan::was_evacuated(&record.item, &self.zone) && !policy.is_manual() {
+        if plan::was_removed(&record.item, &self.zone) && !policy.is_manual() {
             return Err(plan::evacuated(found, &self.zone).into());
         }
         // Saving also proves that nobody has extended it since the record was loaded.

@@ -103,6 +103,6 @@ async fn missing_zone(
     // With no stack there is no table, which is no fault. The finding says that this is unknown.
     let record = cx.store.find::<ZoneRecord>(load_balancer).await.ok();
     let was_removed =
-        record.map(|record| record.is_some_and(|record| zones::was_evacuated(&record, zone)));
+        record.map(|record| record.is_some_and(|record| zones::was_removed(&record, zone)));
     MissingZone { zone: zone.into(), load_balancer_tags, by_name, subnets, was_removed }
 }

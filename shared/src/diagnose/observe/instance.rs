@@ -116,15 +116,16 @@ async fn search(
     found: &mut Vec<BalancerId>,
 ) -> Result<(), AwsError> {
     let resolved = ResolvedInstance::of(Some(instance), aws.now());
-    let (mut rest, mut page) = (Some(first), 0);
+    let mut rest = Some(first);
     while let Some(search) = rest.filter(|rest| Some(rest) != end) {
-        // A page's target groups are asked from the last, and are shown in AWS's order.
-        if !matches!(search, Search::Asking { .. }) {
-            page = found.len();
+        let lists_a_page = matches!(search, Search::TargetGroups { .. });
+        let (more, next) = search.advance(aws, &instance.id, &resolved).await?;
+        found.extend(more);
+        rest = next;
+        // A search asks from the end of a page, and findings are shown in AWS's order.
+        if let (true, Some(Search::Asking { candidates, .. })) = (lists_a_page, &mut rest) {
+            candidates.reverse();
         }
-        let more;
-        (more, rest) = search.advance(aws, &instance.id, &resolved).await?;
-        found.splice(page..page, more);
     }
     Ok(())
 }

@@ -39,7 +39,8 @@ pub(crate) fn close(record: &mut InstanceItem, work: &Work<'_>, closing: Closing
     record.sum_holds();
 }
 
-/// A request that only ran out of time, or found the instance unhealthy, keeps its hold or its lift.
+/// Whether a request that failed with `code` and changed nothing must leave the holds as they were.
+/// One that only ran out of time, or found the instance unhealthy, still counts as asked for.
 fn never_began(code: Code) -> bool {
     match code.class() {
         Class::Refused | Class::Aws | Class::BadInput => true,

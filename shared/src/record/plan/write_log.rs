@@ -5,7 +5,7 @@ use super::{Work, precedence};
 use crate::execution::WRITE_LAG;
 use crate::model::{Attempt, Change, InstanceRecord, RecentWriter, RunningExecution, Span, Time};
 
-/// More than ever write for one instance at once.
+/// Fewer executions than this write for one instance at the same time.
 const WRITERS_KEPT: usize = 6;
 
 /// Longer than a step takes from its read to its write.

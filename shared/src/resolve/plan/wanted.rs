@@ -36,7 +36,7 @@ impl Planner<'_> {
         by_sweep && !self.resolved.instance.down
     }
 
-    /// Only a person's word is worth the calls that a search of the whole account takes.
+    /// A search of the whole account takes many calls, so only a manual removal makes one.
     pub(crate) fn searches_account(&self) -> bool {
         let request = self.request;
         self.workflow == Workflow::Deregister && request.is_manual() && request.balancers.is_empty()
@@ -76,7 +76,7 @@ impl Planner<'_> {
             return want(record, ports, Source::Named);
         }
         if !named.is_empty() {
-            // Only a person's word stands in for the balancer's own list of members.
+            // Unless the request is manual, the balancer's `usher:members` tag must still allow it.
             let source = if manual { Source::Named } else { Source::Tagged };
             return want(record, named.iter().cloned(), source);
         }

@@ -84,7 +84,7 @@ impl Resolver<'_> {
                 Next::DONE
             }
             // Observing must not delay a launch.
-            Next::Wait(wait) if request.hook.is_some() && policy.wait(&wait).is_none() => {
+            Next::Wait(wait) if request.hook.is_some() && policy.allow_wait(&wait).is_none() => {
                 Next::skip(format!("would wait for {}", wait.reason))
             }
             Next::Wait(wait) => Next::wait(wait.until, wait.reason.to_string()),
@@ -103,7 +103,8 @@ impl Resolver<'_> {
             self.note_hooks(hook, &hooks);
         }
         let group = throttling::read_group(cx, self.execution, &hook.group).await?;
-        // The mode is set now, so that an outage of the table delays no group that Usher leaves alone.
+        // A termination waits out an outage only in enforce mode. So the mode is set before the table is
+        // read, and an outage there delays no group that Usher does not write for.
         if let Some(group) = &group {
             let (settings, _) = Settings::read(&group.tags, &group.name);
             self.execution.resolved.settings.mode = match settings.mode {

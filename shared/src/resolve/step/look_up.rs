@@ -16,7 +16,7 @@ use crate::{throttling, zones};
 /// What a name turned out to mean.
 pub(crate) enum Found {
     Nothing,
-    /// A Classic ELB comes with its load balancer.
+    /// The call that finds a Classic ELB also describes it as a load balancer, with its zones.
     One(Box<(Balancer, Option<LoadBalancer>)>),
     Ambiguous(Failure),
 }
@@ -56,11 +56,12 @@ async fn read_facts(
     name: &BalancerName,
     extras: Extras,
 ) -> Result<Option<BalancerFacts>, StepError> {
-    let Some((balancer, mut front)) = find_balancer(&cx.aws, name).await?.unambiguous()? else {
+    let Some((balancer, mut load_balancer)) = find_balancer(&cx.aws, name).await?.unambiguous()?
+    else {
         return Ok(None);
     };
-    if let Some(id) = balancer.front.as_ref().filter(|_| extras.zones && front.is_none()) {
-        front = cx.aws.load_balancer(id).await?;
+    if let Some(id) = balancer.front.as_ref().filter(|_| extras.zones && load_balancer.is_none()) {
+        load_balancer = cx.aws.load_balancer(id).await?;
     }
     // Without a stack no opt-in is needed, and some AWS-compatible clouds have no tags.
     let tags = match cx.stack {
@@ -74,7 +75,7 @@ async fn read_facts(
         }),
         false => None,
     };
-    Ok(Some(BalancerFacts { balancer, tags, front, draining }))
+    Ok(Some(BalancerFacts { balancer, tags, front: load_balancer, draining }))
 }
 
 impl Resolver<'_> {

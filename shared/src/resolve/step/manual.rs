@@ -3,9 +3,7 @@
 use super::Resolver;
 use crate::execution::{MissingBalancer, READ_LAG, StandbyMove, StepError, TargetState, Wait};
 use crate::min_healthy;
-use crate::model::{
-    Code, Failure, Group, Lifecycle, Span, TargetHealth, Time, WarningCode, Writer,
-};
+use crate::model::{Code, Failure, Group, Lifecycle, Span, TargetHealth, WarningCode, Writer};
 use crate::resolve::plan::{manual, standby};
 
 impl Resolver<'_> {
@@ -20,7 +18,7 @@ impl Resolver<'_> {
         let member = self.read_membership(asked).await?;
         let stale =
             standby::stale_until(&self.execution.resolved, registers, member.as_ref(), asked, now);
-        if let Some(until) = stale.and_then(|until| self.execution.policy().wait(until)) {
+        if let Some(until) = stale.and_then(|until| self.execution.policy().allow_wait(until)) {
             return Ok(Some(Wait::new(until, "the previous request's last write to show")));
         }
         let decide = if registers { standby::must_exit } else { standby::must_enter };
@@ -115,13 +113,16 @@ impl Resolver<'_> {
 
     /// Finds the ports that the instance is on, and checks `min_healthy` on each balancer.
     async fn check_removal(&mut self, through_standby: bool) -> Result<(), StepError> {
-        let unread = |it: &TargetState| it.is_open() && it.progress.last_call == Time::default();
-        while let Some(index) = self.targets.planned.iter().position(unread) {
-            let mut target = self.targets.planned[index].clone();
+        while let Some(mut target) = self.targets.planned.get(self.progress.targets_read).cloned() {
+            let index = self.progress.targets_read;
+            if !target.is_open() {
+                self.progress.targets_read += 1;
+                continue;
+            }
             let health = self.read_and_reserve(&target).await?;
-            // A simulated clock can stand at zero, which would mean that it is still unread.
-            target.progress.last_call = self.cx.aws.now().max(Time(1));
+            target.progress.last_call = self.cx.aws.now();
             let ports = manual::by_port(target, &health, through_standby);
+            self.progress.targets_read += ports.len();
             let restored = ports.iter().filter(|(_, restored)| *restored);
             self.targets.found_on.extend(restored.map(|(target, _)| target.on.clone()));
             self.targets.planned.splice(index..=index, ports.into_iter().map(|(target, _)| target));

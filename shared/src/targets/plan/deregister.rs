@@ -1,6 +1,6 @@
 //! Deregistering the instance from one balancer.
 
-use super::Given;
+use super::Inputs;
 use crate::execution::{
     AUTO_SCALING_LAG, Clock, Direction, Ending, FailedWrite, Next, OnError, READ_LAG, TargetState,
     Targets, WRITE_LAG, Wait, Write,
@@ -40,7 +40,7 @@ impl Write for Removal {
 
 /// What depends on this removal.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Stakes {
+pub(crate) struct WhatFollows {
     /// Auto Scaling terminates the instance once the stage ends.
     pub delays_termination: bool,
     /// ABANDON follows.
@@ -54,12 +54,12 @@ pub(crate) fn slowest(ports: &[TargetHealth]) -> Option<&TargetHealth> {
 
 /// Decides from `ports`, which `target.progress` has just taken in.
 pub(crate) fn next(
-    given: &Given<'_>,
-    stakes: Stakes,
+    inputs: &Inputs<'_>,
+    follows: WhatFollows,
     target: &TargetState,
     ports: &[TargetHealth],
 ) -> Next<Removal, ()> {
-    let (Given { request, resolved, since, clock }, progress) = (*given, &target.progress);
+    let (Inputs { request, resolved, since, clock }, progress) = (*inputs, &target.progress);
     let (id, on, now) = (&request.instance, &target.on, clock.now);
     let poll = clock.poll(clock.in_stage());
     let lag = WRITE_LAG + hidden_drain(target);
@@ -70,7 +70,7 @@ pub(crate) fn next(
     });
     let leaving = resolved.desired_state == Some(DesiredState::Leaving) && !request.is_manual();
     let about_to_stop =
-        (stakes.delays_termination || stakes.abandoning || leaving) && !resolved.instance.down;
+        (follows.delays_termination || follows.abandoning || leaving) && !resolved.instance.down;
     match slowest(ports).map_or(Absent, |port| port.standing) {
         Absent => Next::DONE,
         Draining if !request.wait || resolved.instance.down => Next::DONE,
@@ -100,7 +100,7 @@ pub(crate) fn next(
         },
         _ => match progress.writes.next(&format!("the removal from {on}"), lag, clock) {
             // Giving up would let it be terminated while it serves.
-            Next::End(_) if stakes.delays_termination && !clock.is_overdue() => removal,
+            Next::End(_) if follows.delays_termination && !clock.is_overdue() => removal,
             next => next.and_then(|()| removal),
         },
     }
@@ -136,14 +136,14 @@ pub(crate) fn is_only_draining(targets: &Targets, direction: Direction) -> bool 
 
 /// The targets that were last read well before the slowest drain ended. The instance may have been
 /// registered there again since.
-pub(crate) fn to_read_again(given: &Given<'_>, targets: &[TargetState]) -> Option<Vec<usize>> {
+pub(crate) fn to_read_again(inputs: &Inputs<'_>, targets: &[TargetState]) -> Option<Vec<usize>> {
     let drained =
         |target: &TargetState| target.succeeded() && target.progress.health == Some(Absent);
     let drained = || targets.iter().enumerate().filter(|(_, target)| drained(target));
     let last = drained().map(|(_, target)| target.progress.health_since).max()?;
     let early = drained().filter(|(_, target)| last - target.progress.due > Span(10));
     let early: Vec<usize> = early.map(|(index, _)| index).collect();
-    (given.request.wait && !given.resolved.instance.down && !early.is_empty()).then_some(early)
+    (inputs.request.wait && !inputs.resolved.instance.down && !early.is_empty()).then_some(early)
 }
 
 /// What becomes of a target that Usher may not write to. Auto Scaling removes its own.
@@ -183,19 +183,19 @@ mod tests {
     use crate::execution::fixtures::*;
     use crate::model::HealthState::{self, Failing};
     use crate::model::{BalancerId, Trigger};
-    use crate::targets::plan::tests::given;
+    use crate::targets::plan::tests::inputs;
 
-    const TERMINATION: Stakes = Stakes { delays_termination: true, abandoning: false };
+    const TERMINATION: WhatFollows = WhatFollows { delays_termination: true, abandoning: false };
 
     fn decide(
         target: &TargetState,
         state: HealthState,
         now: u64,
-        stakes: Stakes,
+        follows: WhatFollows,
     ) -> Next<Removal, ()> {
         let target = with(target.clone(), |it| _ = it.progress.observe(state, "", START));
         let (request, resolved) = (request(Trigger::Manual), Resolved::default());
-        next(&given(&request, &resolved, now), stakes, &target, &[health(state)])
+        next(&inputs(&request, &resolved, now), follows, &target, &[health(state)])
     }
 
     fn written(count: u32) -> TargetState {
@@ -225,7 +225,7 @@ mod tests {
             (standby.clone(), Healthy, 179, "wait", "wait"),
             (standby, Healthy, 180, "NotApplied", "NotApplied"),
         ] {
-            let outcomes = [Stakes::default(), TERMINATION]
+            let outcomes = [WhatFollows::default(), TERMINATION]
                 .map(|it| outcome(&decide(&target, state, now, it)));
             assert_eq!(outcomes, [manual, termination], "{state:?} at {now}: {target:?}");
         }
@@ -248,7 +248,7 @@ mod tests {
         let on = |port, state| TargetHealth { port: Some(port), ..health(state) };
         let ports = [on(80, Draining), on(81, Failing), on(82, Healthy)];
         let (request, resolved) = (request(Trigger::Manual), Resolved::default());
-        let next = next(&given(&request, &resolved, 0), TERMINATION, &target("web"), &ports);
+        let next = next(&inputs(&request, &resolved, 0), TERMINATION, &target("web"), &ports);
         let Next::Do(removal) = next else { panic!("{next:?}") };
         assert_eq!((removal.ports(), removal.serving), (vec![Some(81), Some(82)], true));
     }
@@ -264,7 +264,7 @@ mod tests {
         let (request, resolved) = (request(Trigger::Manual), Resolved::default());
         for (first, expected) in [(89, Some(vec![0])), (90, None)] {
             let targets = [drained(first), drained(100)];
-            assert_eq!(to_read_again(&given(&request, &resolved, 100), &targets), expected);
+            assert_eq!(to_read_again(&inputs(&request, &resolved, 100), &targets), expected);
         }
     }
 }

@@ -2,6 +2,7 @@
 //! does not show that anything changed.
 
 use super::register::shows_registration;
+use crate::aws::AwsError;
 use crate::execution::{Clock, Direction, TargetState, Targets};
 use crate::model::{Change, HealthState, Span};
 
@@ -30,7 +31,7 @@ pub(crate) fn never_seen_registered(targets: &Targets) -> impl Iterator<Item = &
     })
 }
 
-/// A write that undid a late one is always unread, since the execution stopped there.
+/// This includes any write that undid an earlier one, since the execution stopped just after it.
 pub(crate) fn unread(targets: &Targets, direction: Direction, changes: &[Change]) -> Vec<Unread> {
     let of = |target: &TargetState, direction: Direction| {
         let progress = &target.progress;
@@ -49,10 +50,9 @@ pub(crate) fn unread(targets: &Targets, direction: Direction, changes: &[Change]
 }
 
 impl Unread {
-    /// `read` is the target's health now, or whether the error that came instead is transient.
     pub(crate) fn judge(
         &self,
-        read: Result<HealthState, bool>,
+        read: Result<HealthState, &AwsError>,
         direction: Direction,
         clock: Clock,
     ) -> Finding {
@@ -65,7 +65,7 @@ impl Unread {
         let has_time = clock.in_stage() < MAX_WAIT && !clock.is_overdue();
         match read {
             _ if unseen.is_empty() => Finding::Shown,
-            Ok(_) | Err(true) if has_time => Finding::MayYetShow,
+            _ if has_time && read.err().is_none_or(AwsError::is_transient) => Finding::MayYetShow,
             // The drain has gone on all this time, and AWS may ignore a registration during one.
             Ok(HealthState::Draining) if !direction.registers() => Finding::NoEffect(unseen),
             _ if self.target.progress.took_effect => Finding::Uncertain(unseen),
@@ -84,14 +84,16 @@ mod tests {
     #[test]
     fn an_unread_write_counts_only_once_a_read_shows_it() {
         use Direction::{Deregister, Register};
+        let throttled = aws_error(crate::aws::ErrorKind::Throttled, "Throttling");
+        let denied = aws_error(crate::aws::ErrorKind::Denied, "AccessDenied");
         let registered = || vec![Change::Registered(target("web").reported(Some(80)))];
         for (direction, before, read, now, expected) in [
             (Register, Absent, Ok(Healthy), 0, Finding::Shown),
             (Register, Absent, Ok(Draining), 0, Finding::Shown),
             (Register, Absent, Ok(Absent), 25, Finding::MayYetShow),
             (Register, Absent, Ok(Absent), 26, Finding::Uncertain(registered())),
-            (Register, Absent, Err(true), 0, Finding::MayYetShow),
-            (Register, Absent, Err(false), 0, Finding::Uncertain(registered())),
+            (Register, Absent, Err(&throttled), 0, Finding::MayYetShow),
+            (Register, Absent, Err(&denied), 0, Finding::Uncertain(registered())),
             (Deregister, Healthy, Ok(Draining), 26, Finding::NoEffect(registered())),
         ] {
             let mut target = target("web");

@@ -1,6 +1,6 @@
 //! Registering the instance with one balancer.
 
-use super::Given;
+use super::Inputs;
 use crate::execution::{
     AUTO_SCALING_LAG, Clock, FailedWrite, Next, OnError, READ_LAG, TargetProgress, TargetState,
     WRITE_LAG, Wait, Write,
@@ -17,8 +17,8 @@ const ELB_LAG: Span = Span::minutes(5);
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) struct Registration {
     target: Target,
-    /// Until then a refusal of the target may pass. `None` for as long as the stage lasts.
-    refusal_passes_until: Option<Time>,
+    /// `None` while the target drains, when ELB may refuse it for as long as that takes.
+    retry_invalid_target_until: Option<Time>,
     waits_for_health: bool,
 }
 
@@ -28,7 +28,9 @@ impl Write for Registration {
     }
 
     fn on_error(&self, &FailedWrite { error, clock, .. }: &FailedWrite<'_>) -> OnError {
-        match error.is_bad_target() && self.refusal_passes_until.is_none_or(|it| clock.now < it) {
+        match error.is_bad_target()
+            && self.retry_invalid_target_until.is_none_or(|it| clock.now < it)
+        {
             true => OnError::ReadAgainAt(clock.poll(Span::ZERO)),
             false => OnError::Return,
         }
@@ -47,14 +49,14 @@ pub(crate) fn shows_registration(before: &TargetProgress, now: HealthState) -> b
 
 /// Decides from the read that `target.progress` has just taken in.
 pub(crate) fn next(
-    given: &Given<'_>,
+    inputs: &Inputs<'_>,
     target: &TargetState,
     health: &TargetHealth,
 ) -> Next<Registration, ()> {
-    let (Given { request, since, clock, .. }, progress) = (*given, &target.progress);
+    let (Inputs { request, since, clock, .. }, progress) = (*inputs, &target.progress);
     let (id, on, reason) = (&request.instance, &target.on, &health.evidence);
     let (waited, unchanged_for) = (clock.now - since, clock.now - progress.health_since);
-    let (poll, grace) = (clock.poll(waited), given.grace(target));
+    let (poll, grace) = (clock.poll(waited), inputs.grace(target));
     match health.standing {
         Healthy => Next::DONE,
         // Just after a start, the balancer may not have noticed it yet.
@@ -71,7 +73,7 @@ pub(crate) fn next(
         // Its zone may only just have been enabled.
         Unused if unchanged_for < READ_LAG => Next::wait_until(poll),
         Unused if health.is_outside_enabled_zones() => Next::fail(Code::ZoneNotEnabled.because(
-            format!("{on} sends no traffic to {}: {reason}", given.resolved.instance.zone),
+            format!("{on} sends no traffic to {}: {reason}", inputs.resolved.instance.zone),
             "Find out who removed the zone from the load balancer, then register again.",
         )),
         Unused | Unchecked => Next::fail(Code::BalancerNotInUse.because(
@@ -99,7 +101,8 @@ pub(crate) fn next(
         state @ (Absent | Draining) => {
             let registration = Registration {
                 target: target.reported(on.port),
-                refusal_passes_until: (state == Absent).then(|| progress.health_since + ELB_LAG),
+                retry_invalid_target_until: (state == Absent)
+                    .then(|| progress.health_since + ELB_LAG),
                 waits_for_health: request.wait,
             };
             let what = format!("the registration with {on}");
@@ -129,7 +132,7 @@ pub(crate) fn until_in_service(
 
 /// Why an instance that is now in this state cannot be registered. `None` for the state if EC2 does
 /// not list it.
-pub(crate) fn unfit(
+pub(crate) fn cannot_register(
     id: &InstanceId,
     state: Option<&InstanceState>,
     clock: Clock,
@@ -154,7 +157,7 @@ mod tests {
     use crate::execution::Resolved;
     use crate::execution::fixtures::*;
     use crate::model::{Request, Trigger};
-    use crate::targets::plan::tests::given;
+    use crate::targets::plan::tests::inputs;
 
     fn decide(
         target: &TargetState,
@@ -164,7 +167,7 @@ mod tests {
     ) -> Next<Registration, ()> {
         let request = Request { wait, ..request(Trigger::Manual) };
         let target = with(target.clone(), |it| it.progress.health_since = START);
-        next(&given(&request, &Resolved::default(), now), &target, health)
+        next(&inputs(&request, &Resolved::default(), now), &target, health)
     }
 
     #[test]

@@ -19,7 +19,7 @@ pub(crate) enum Opposite {
 
 /// Whether a write for `target` may have come too late for a newer execution to see it.
 pub(crate) fn may_be_late(target: &TargetState, log: &ChangeLog) -> bool {
-    target.progress.just_written || log.uncertain.iter().any(|it| target.is_subject_of(it))
+    target.progress.generation_unchecked || log.uncertain.iter().any(|it| target.is_subject_of(it))
 }
 
 pub(crate) fn plan(

@@ -11,7 +11,7 @@ use crate::min_healthy;
 use crate::model::{
     Change, DesiredState, HealthState, Span, TargetHealth, Time, WarningCode, Workflow, Writer,
 };
-use crate::targets::plan::deregister::{self, Removal, Stakes};
+use crate::targets::plan::deregister::{self, Removal, WhatFollows};
 
 pub struct Deregister;
 
@@ -21,8 +21,8 @@ impl Step for Deregister {
         let State { execution, targets, min_healthy, .. } = state;
         let mut work = TargetWork::new(cx, execution, targets)?;
         // A drain is watched to its end even while the table is down, unless a write may have to be
-        // undone. A termination's never is.
-        let may_need_undoing = work.all().iter().any(|target| target.progress.just_written);
+        // undone. A termination never undoes its removal.
+        let may_need_undoing = work.all().iter().any(|target| target.progress.generation_unchecked);
         let needs_no_table = work.needs().only_draining
             && (work.execution.delays_termination() || !may_need_undoing);
         match yield_if_superseded(cx, work.execution, work.targets).await {
@@ -37,8 +37,9 @@ impl Step for Deregister {
             if let Some(wait) = work.poll_all(&mut Removing { min_healthy }).await? {
                 return Ok(Next::Wait(wait));
             }
-            let again = deregister::to_read_again(&work.given(), work.all());
-            let Some(again) = again.and_then(|again| work.execution.policy().wait(again)) else {
+            let again = deregister::to_read_again(&work.inputs(), work.all());
+            let Some(again) = again.and_then(|again| work.execution.policy().allow_wait(again))
+            else {
                 break;
             };
             again.into_iter().for_each(|index| work.all_mut()[index].ending = None);
@@ -72,7 +73,7 @@ impl Poll for Removing<'_> {
         let absent = TargetHealth::absent(target.id(&work.request.instance), target.on.port);
         let slowest = deregister::slowest(&ports).unwrap_or(&absent);
         let removed = !slowest.standing.is_registered();
-        if let Some(until) = work.given().distrust_until().filter(|_| removed) {
+        if let Some(until) = work.inputs().distrust_until().filter(|_| removed) {
             return Ok(Next::wait_until(until));
         }
         work.observe(target, slowest);
@@ -89,12 +90,12 @@ impl Poll for Removing<'_> {
             target.progress.writes.last = target.progress.writes.last.or(entered);
         }
 
-        let stakes = Stakes {
+        let follows = WhatFollows {
             delays_termination: work.execution.delays_termination(),
             abandoning: work.execution.abandoning
                 && work.execution.direction() == Direction::Withdraw,
         };
-        match deregister::next(&work.given(), stakes, target, &ports) {
+        match deregister::next(&work.inputs(), follows, target, &ports) {
             Next::End(ending) => Ok(Next::End(ending)),
             Next::Wait(wait) => Ok(work.wait_for_balancer(wait)),
             Next::Do(removal) => {

@@ -34,11 +34,11 @@ impl TargetWork<'_> {
             let target = &unread.target;
             let read =
                 self.cx.aws.health_of(&target.on.balancer, target.id(&self.request.instance));
-            let read = read.await.map_err(|error| error.is_transient()).map(|mut ports| {
+            let read = read.await.map(|mut ports| {
                 ports.retain(|health| target.covers_port(health.port));
                 slowest(&ports).map_or(HealthState::Absent, |health| health.standing)
             });
-            match unread.judge(read, direction, clock) {
+            match unread.judge(read.as_ref().copied(), direction, clock) {
                 Finding::Shown => {
                     // So late a read may show another execution's write.
                     if !target.progress.took_effect {

@@ -59,26 +59,27 @@ impl TargetWork<'_> {
             self.targets.lifecycle_reached = Some(self.execution.now());
         }
         let failure = match self.pass_checks_and_leave().await {
-            Ok(Next::Do(_)) => None,
-            Ok(next) => return Ok(next),
+            Ok(Some(next)) => return Ok(next),
+            Ok(None) => None,
             Err(error) if self.execution.will_retry(&error) => return Err(error),
             Err(error) => Some(Failure::from(error)),
         };
         self.withdraw_and_stay_in_standby(failure).await
     }
 
-    async fn pass_checks_and_leave(&mut self) -> StepResult {
+    /// `None` if the member must not leave Standby.
+    async fn pass_checks_and_leave(&mut self) -> Result<Option<Next<Abandon>>, StepError> {
         if let Some(wait) = self.poll_all(&mut Register).await? {
-            return Ok(Next::Wait(wait));
+            return Ok(Some(Next::Wait(wait)));
         }
         if !standby::may_leave(self.all()) {
-            return Ok(Next::Do(Abandon));
+            return Ok(None);
         }
         if let Some(wait) = self.leave_standby().await? {
-            return Ok(Next::Wait(wait));
+            return Ok(Some(Next::Wait(wait)));
         }
         let since = standby::last_progress(self.all(), self.execution.clock());
-        Ok(wait_for(self.execution.policy(), self.read_lifecycle(since)).await?.into())
+        Ok(Some(wait_for(self.execution.policy(), self.read_lifecycle(since)).await?.into()))
     }
 
     /// Before a member is `InService`, Auto Scaling registers it and other hooks finish with it.
@@ -123,7 +124,7 @@ impl TargetWork<'_> {
         }
         let state = self.cx.aws.instance(id).await?.map(|instance| instance.state);
         resolved.instance.read_at = clock.now;
-        Ok(register::unfit(id, state.as_ref(), clock))
+        Ok(register::cannot_register(id, state.as_ref(), clock))
     }
 }
 
@@ -137,7 +138,7 @@ impl Poll for Register {
         let health = work.read_health(target).await?.into_iter().find(|it| it.port == on.port);
         let health = health.unwrap_or_else(|| TargetHealth::absent(&id, on.port));
         let state = health.standing;
-        if let Some(until) = work.given().distrust_until().filter(|_| state.is_registered()) {
+        if let Some(until) = work.inputs().distrust_until().filter(|_| state.is_registered()) {
             return Ok(Next::wait_until(until));
         }
         let written = target.progress.writes.count > 0;
@@ -149,7 +150,7 @@ impl Poll for Register {
             work.execution.confirm(|change| target.is_moved_by(change, Direction::Register));
         }
 
-        let next = register::next(&work.given(), target, &health);
+        let next = register::next(&work.inputs(), target, &health);
         if matches!(next, Next::Do(_))
             && let Some(slot) = work.queue(target).await?
         {

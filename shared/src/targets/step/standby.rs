@@ -27,7 +27,7 @@ impl TargetWork<'_> {
         }
         let (cx, id, member) = (self.cx, self.request.instance.clone(), self.member().await?);
         let entering = !member.lifecycle.is_active() && !member.lifecycle.has_entered_standby();
-        if entering && let Some(wait) = self.execution.policy().wait(self.wait_to_enter()) {
+        if entering && let Some(wait) = self.execution.policy().allow_wait(self.wait_to_enter()) {
             return Ok(Some(wait));
         }
         // Before the call, so that a crash just after it leaves no hold on a member in service.

@@ -25,7 +25,7 @@ pub(crate) async fn yield_if_superseded(
             return Err(takeover.failure.into());
         }
     }
-    targets.iter_mut().for_each(|target| target.progress.just_written = false);
+    targets.iter_mut().for_each(|target| target.progress.generation_unchecked = false);
     Ok(())
 }
 

@@ -35,7 +35,7 @@ pub(crate) async fn look_up<T: DeserializeOwned>(
     usable: impl Fn(Time, &T) -> bool,
 ) -> Result<Lookup<T>, StepError> {
     let alone = |previous| Lookup::Miss(CacheFill { previous, lease: None });
-    if !super::takes_part(cx, execution) {
+    if !super::is_coordinated(cx, execution) {
         return Ok(alone(None));
     }
     let mut stored = match cx.store.load::<CachedRead>(key).await {

@@ -60,7 +60,7 @@ pub(crate) async fn is_backed_up(cx: &Context) -> Result<bool, AwsError> {
 
 /// A Spot instance is gone two minutes after its warning, so its removal cannot wait.
 fn queues(cx: &Context, execution: &Execution) -> bool {
-    super::takes_part(cx, execution) && !execution.policy().is_spot()
+    super::is_coordinated(cx, execution) && !execution.policy().is_spot()
 }
 
 async fn take_slot(
