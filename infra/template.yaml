@@ -48,14 +48,14 @@ Parameters:
     Default: 1800
     MinValue: 1
   ForgottenHoldSeconds:
-    Description: Raise an alarm when an instance has been held out this long.
+    Description: Raise an alarm when an instance has been kept out of its load balancers this long.
     Type: Number
     Default: 14400
     MinValue: 1
   # At most 10, so that a sweep runs in every 15-minute period of an alarm. In a period without
   # one the alarm would clear, and then be raised again by the next sweep.
   SweepIntervalMinutes:
-    Description: How often to look for what lost events and dead executions have left.
+    Description: How often to repair what lost events and stopped executions left undone.
     Type: Number
     Default: 5
     AllowedValues: [2, 3, 5, 10]
@@ -71,7 +71,7 @@ Parameters:
     AllowedPattern: '^(arn:[a-z-]+:iam::([0-9]{12}|aws):policy/[!-~]+)?$'
     ConstraintDescription: must be empty or the ARN of a managed policy
   KmsKeyArn:
-    Description: A symmetric key for the table, the logs, the queues and the stack's own alarm topic. Its policy must admit those services.
+    Description: A symmetric key for the table, the logs, the queues and the stack's own alarm topic. Its policy must allow those services to use it.
     Type: String
     Default: ''
     AllowedPattern: '^(arn:[a-z-]+:kms:[a-z0-9-]+:[0-9]{12}:key/[A-Za-z0-9-]+)?$'
@@ -267,7 +267,7 @@ Resources:
   SweepRule:
     Type: AWS::Events::Rule
     Properties:
-      Description: Look for what lost events and dead executions have left
+      Description: Repair what lost events and stopped executions left undone
       ScheduleExpression: !Sub rate(${SweepIntervalMinutes} minutes)
       Targets:
         - Id: sweep
@@ -1482,7 +1482,7 @@ Resources:
     Type: AWS::CloudWatch::Alarm
     Properties:
       AlarmName: !Sub ${AWS::StackName}-forgotten-hold
-      AlarmDescription: An instance has been held out for a long time. See Usher's runbook.
+      AlarmDescription: An instance has been kept out of its load balancers for a long time. See Usher's runbook.
       AlarmActions: [!If [OwnsAlarmTopic, !Ref AlarmTopic, !Ref AlarmTopicArn]]
       ComparisonOperator: GreaterThanOrEqualToThreshold
       EvaluationPeriods: 1
@@ -1499,7 +1499,7 @@ Resources:
     Type: AWS::CloudWatch::Alarm
     Properties:
       AlarmName: !Sub ${AWS::StackName}-abandon-brake
-      AlarmDescription: Launches keep failing, and are no longer abandoned. See Usher's runbook.
+      AlarmDescription: Launches keep failing. The ABANDON limit is reached, so they now continue. See Usher's runbook.
       AlarmActions: [!If [OwnsAlarmTopic, !Ref AlarmTopic, !Ref AlarmTopicArn]]
       ComparisonOperator: GreaterThanOrEqualToThreshold
       EvaluationPeriods: 1
@@ -1516,7 +1516,7 @@ Resources:
     Type: AWS::CloudWatch::Alarm
     Properties:
       AlarmName: !Sub ${AWS::StackName}-replacement-not-serving
-      AlarmDescription: The last healthy instances are kept in, because no replacement serves. See Usher's runbook.
+      AlarmDescription: The last healthy instances stay registered, because no replacement is healthy. See Usher's runbook.
       AlarmActions: [!If [OwnsAlarmTopic, !Ref AlarmTopic, !Ref AlarmTopicArn]]
       ComparisonOperator: GreaterThanOrEqualToThreshold
       EvaluationPeriods: 1
@@ -1585,7 +1585,7 @@ Resources:
     Type: AWS::CloudWatch::Alarm
     Properties:
       AlarmName: !Sub ${AWS::StackName}-no-full-sweep
-      AlarmDescription: No full pass of the sweep has ended for an hour. See Usher's runbook.
+      AlarmDescription: The sweep has not completed a full pass for an hour. See Usher's runbook.
       AlarmActions: [!If [OwnsAlarmTopic, !Ref AlarmTopic, !Ref AlarmTopicArn]]
       ComparisonOperator: LessThanThreshold
       EvaluationPeriods: 12
@@ -1924,7 +1924,7 @@ Outputs:
     Description: Start this state machine to ensure a group, an instance or a Classic ELB.
     Value: !Ref EnsureMachine
   AlarmTopicArn:
-    Description: Subscribe to this topic to be paged.
+    Description: Subscribe to this topic to be notified of alarms.
     Value: !If [OwnsAlarmTopic, !Ref AlarmTopic, !Ref AlarmTopicArn]
   FunctionLogGroup:
     Description: Where every function logs.

@@ -51,7 +51,7 @@ def registration_reason(classic: Classic, clock: Clock, instance: str) -> Findin
     clock.until(f"{instance} to be listed", listed, PROBE_TIMEOUT)
     code, description = seen["ReasonCode"], seen["Description"]
     observed = {"Instance": True, "ELB": False}.get(code) if REGISTERING in description else None
-    return Finding(observed, f"the first reading had reason code {code}: {description}")
+    return Finding(observed, f"the first read had reason code {code}: {description}")
 
 
 def checks_needed(classic: Classic, clock: Clock, instance: str) -> Finding:

@@ -106,7 +106,7 @@ Example:
   usher history i-0abc1234")]
     History(History),
 
-    /// Repair what lost events and dead executions have left, as the schedule does
+    /// Repair what lost events and stopped executions left undone, as the schedule does
     #[command(after_help = "\
 Example:
   usher sweep --dry-run")]

@@ -11,6 +11,6 @@ module "usher" {
 }
 
 output "alarm_topic_arn" {
-  description = "Subscribe to this topic to be paged."
+  description = "Subscribe to this topic to be notified of alarms."
   value       = module.usher.outputs["AlarmTopicArn"]
 }

@@ -1,4 +1,4 @@
-title: An instance is taken out and put back by hand
+title: An instance is deregistered and registered manually
 about: >
   Only the instance id is needed. Usher finds each balancer and port, and restores exactly those.
 account:

@@ -1,6 +1,6 @@
 title: An instance that was taken out stays out
 about: >
-  A stop, a start and a late event all leave it out. Only a registration by hand puts it back.
+  A stop, a start and a late event all leave it out. Only a manual registration puts it back.
 account:
   load_balancers:
     - {name: public, zones: [eu-west-1a, eu-west-1b], tags: {usher:managed-by: usher}}

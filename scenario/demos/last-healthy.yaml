@@ -19,7 +19,7 @@ script:
   - deregister: {instance_id: i-0a1a1a1a}
   - deregister: {instance_id: i-0b2b2b2b}
   - at: 5m
-    say: Removing the unhealthy one leaves the floor as it was.
+    say: Removing the unhealthy one does not lower the number of healthy instances.
     deregister: {instance_id: i-0c3c3c3c}
 expect:
   reports:
@@ -27,7 +27,7 @@ expect:
     - operation: deregister
       changed: false
       error: BelowMinHealthy
-      says: would leave 0 other healthy instances on web, below the floor of 1
+      says: would leave 0 other healthy instances on web, below the minimum of 1
     - {operation: deregister, changed: true}
   held: [i-0a1a1a1a, i-0c3c3c3c]
   balancers:

@@ -1,4 +1,4 @@
-title: The off switch
+title: Pausing Usher
 about: >
   A pause reaches a running execution within a minute, still releases hooks, and refuses requests by
   hand. After it, a sweep catches up.

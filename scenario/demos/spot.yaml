@@ -1,6 +1,6 @@
 title: A Spot interruption warning
 about: >
-  The drain starts at once, with no hook to hold the instance and no floor, and ends quietly when
+  The drain starts at once, with no hook to hold the instance and no `min_healthy`, and ends quietly when
   the instance dies. A warning for an instance that is not managed writes nothing.
 account:
   load_balancers:

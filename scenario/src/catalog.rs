@@ -33,6 +33,6 @@ pub fn unknown_scenario(name: &str) -> Failure {
     let hint = nearest.map(|nearest| format!("Did you mean {nearest}? ")).unwrap_or_default();
     Code::InvalidInput.because(
         format!("there is no scenario or file named {name:?}"),
-        format!("{hint}`usher demo --list` shows them all."),
+        format!("{hint}`usher demo --list --all` shows them all."),
     )
 }

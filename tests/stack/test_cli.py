@@ -47,7 +47,7 @@ def test_progress_status_and_history_tell_of_a_removal(shell):
     assert status.startswith(f"held     {A}: out of every balancer since ")
     assert f"`usher register {A}` returns it to web:80" in status
     history = shell.run("usher", "history", A).stdout
-    for part in ("deregister (by hand): succeeded, changed", "deregistered from web:80", execution):
+    for part in ("deregister (manual): succeeded, changed", "deregistered from web:80", execution):
         assert part in history
 
 
@@ -95,7 +95,7 @@ def test_a_terminal_gets_a_live_line(shell):
 def test_a_refusal_and_a_failure_have_their_exit_codes(shell):
     refusal = shell.run("usher", "deregister", A, "--min-healthy", "2")
     assert refusal.code == 3
-    assert "would leave 1 other healthy instance on web, below the floor of 2" in refusal.stdout
+    assert "would leave 1 other healthy instance on web, below the minimum of 2" in refusal.stdout
     assert shell.world.simulator.writes() == []
 
     assert shell.run("usher", "deregister", A).code == 0

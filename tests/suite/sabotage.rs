@@ -25,7 +25,7 @@ fn every_seed_fails_when_release_hook_always_crashes() {
 #[test]
 fn every_seed_fails_when_every_event_is_dropped() {
     assert_eq!(
-        failures_with(&json!({"events": {"kind": "drop"}}), 12, "no execution took it up"),
+        failures_with(&json!({"events": {"kind": "drop"}}), 12, "no execution started for it"),
         12
     );
 }

@@ -71,7 +71,7 @@ pub(super) fn are_started_at_once(observed: &Observed) -> Vec<String> {
     });
     let describe = |action: &LifecycleAction| {
         format!(
-            "{} opened for {} at {}, and no execution took it up",
+            "{} opened for {} at {}, and no execution started for it",
             action.hook,
             action.instance,
             format_elapsed(action.opened)

@@ -18,7 +18,7 @@ pub(super) fn only_those_asked_or_leaving_go(observed: &Observed) -> Vec<String>
             || observed.account.lifecycle_was(id, observed.read_period(at), not_in_service);
         (!excused).then(|| {
             format!(
-                "at {}, {execution} took {id} out of {}, though it was serving, was staying, and no request that stands asked for that",
+                "at {}, {execution} took {id} out of {}, though it was serving, was staying, and no request that is still in force asked for that",
                 format_elapsed(at),
                 target.balancer
             )

@@ -185,6 +185,6 @@ fn wait(clock: Clock, until: Time, goal: String) -> StepResult {
     }
     Err(StepError::Failed(Code::TimedOut.because(
         format!("gave up after {} waiting for {goal}", clock.elapsed()),
-        "Run it again, with a longer timeout if need be. It picks up what has been made.",
+        "Run it again, with a longer timeout if need be. It goes on from what exists.",
     )))
 }

@@ -156,7 +156,9 @@ pub(super) fn missing_zone(
         Ok(subnet) => {
             let with = subnet.map(|subnet| format!(", with {subnet}")).unwrap_or_default();
             let unless = match missing.was_removed {
-                None => ", unless it was evacuated (the stack's table could not be read)",
+                None => {
+                    ", unless someone removed it on purpose (the stack's table could not be read)"
+                }
                 Some(_) => "",
             };
             ZoneNotEnabled.at(

@@ -131,7 +131,7 @@ fn route(owner: &Tagged, reference: &BalancerRef, balancer: &Balancer) -> Option
     };
     let advice = unsupported.map(|what| {
         format!(
-            ", and Auto Scaling cannot serve {what}; find it another way, and take it out of {}",
+            ", and Auto Scaling cannot register {what}; register it another way, and take it out of {}",
             tags::BALANCERS
         )
     });
@@ -193,7 +193,7 @@ fn unfinished_volumes(found: &Dependants, _: &Stack) -> Vec<Dependant> {
     let listed = unfinished.map(|volume| Dependant {
         kind: DependantKind::Volume,
         subject: volume.id.clone(),
-        message: describe(found, volume) + ", and was never handed over",
+        message: describe(found, volume) + ", and Usher never finished attaching it",
         command: is_unattached(volume)
             .then(|| format!("aws ec2 delete-volume --volume-id {}", volume.id)),
     });

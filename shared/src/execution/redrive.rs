@@ -27,7 +27,7 @@ pub(super) fn may_still_act(execution: &Execution) -> bool {
 /// Sends the execution back to `Resolve`. What it has changed stays in its report.
 pub(super) async fn restart(cx: &Context, state: &mut State, idle: Span) -> Result<(), Failure> {
     let execution = &mut state.execution;
-    execution.saw(format!("the execution stood still for {idle}, so it reads everything again"));
+    execution.saw(format!("the execution did not run for {idle}, so it reads everything again"));
     if execution.clock().elapsed() > EXPIRED_AFTER && idle > PLAN_LASTS {
         yield_to_later_requests(cx, execution).await?;
         execution.started = execution.now;

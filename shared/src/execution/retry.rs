@@ -124,10 +124,10 @@ impl Execution {
             pause = pause.min(Span(5));
         }
         Ok(match error.is_contended() {
-            true => Wait::new(clock.now + pause, "its turn after another request"),
+            true => Wait::new(clock.now + pause, "another request to finish with the table"),
             false => Wait::new(
                 clock.now + pause,
-                format!("AWS to take {} ({})", error.action, error.code),
+                format!("AWS to accept {} ({})", error.action, error.code),
             ),
         })
     }

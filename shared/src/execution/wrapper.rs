@@ -82,7 +82,9 @@ pub async fn invoke(cx: &Context, step: &dyn Step, input: StepInput) -> StepOutp
     let mut output = match resumed {
         Resumed::Stale(idle) if redrive::may_still_act(execution) => {
             match redrive::restart(cx, &mut state, idle).await {
-                Ok(()) => waiting(state, Span::ZERO, "a new look at the account".to_owned().into()),
+                Ok(()) => {
+                    waiting(state, Span::ZERO, "the account to be read again".to_owned().into())
+                }
                 Err(failure) => conclude(cx, state, Next::fail(failure)).await,
             }
         }
@@ -175,7 +177,7 @@ async fn run_step(cx: &Context, step: &dyn Step, state: &mut State) -> Next<Aban
             (Some(paused), _) => Ok(Next::End(paused)),
             (None, Some(slot)) => Err(StepError::NotReady(Wait::new(
                 slot,
-                "its turn to call AWS, which is throttling",
+                "its place in the queue, since AWS is throttling calls",
             ))),
             (None, None) => step.run(cx, state).await,
         }

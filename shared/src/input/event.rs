@@ -143,7 +143,10 @@ const KINDS: [(&str, &str, Kind); 4] = [
 const IGNORED_EVENTS: [(&str, &str); 6] = [
     ("EC2 Instance Launch ", "Usher acts on the lifecycle hook, which comes first"),
     ("EC2 Instance Terminate ", "Usher acts on the lifecycle hook, which comes first"),
-    ("EC2 Instance Detach ", "a detached instance keeps its place on unattached balancers"),
+    (
+        "EC2 Instance Detach ",
+        "a detached instance stays registered with balancers that are not attached to the group",
+    ),
     ("EC2 Auto Scaling Instance Refresh", "a refresh raises lifecycle hooks of its own"),
     ("EC2 Instance Rebalance Recommendation", "the instance may go on running for a long time"),
     ("AWS API Call via CloudTrail", "Usher reads a group's settings at each launch"),

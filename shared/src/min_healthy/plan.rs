@@ -119,7 +119,7 @@ impl HealthyCount {
         let count = self.counted.len();
         let plural = if count == 1 { "" } else { "s" };
         let mut text = format!(
-            "{count} other healthy instance{plural} on {}, below the floor of {min_healthy}",
+            "{count} other healthy instance{plural} on {}, below the minimum of {min_healthy}",
             balancer.name()
         );
         if !self.excluded.is_empty() {

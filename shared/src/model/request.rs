@@ -76,7 +76,7 @@ pub enum Trigger {
 impl fmt::Display for Trigger {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(match self {
-            Self::Manual => "by hand",
+            Self::Manual => "manual",
             Self::Hook => "lifecycle hook",
             Self::StateChange => "state change",
             Self::Spot => "Spot warning",

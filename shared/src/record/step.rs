@@ -105,7 +105,7 @@ pub(crate) async fn lift_holds(
     let (lifted, free) = execution.update_item(cx, &id, lift).await?.unwrap_or_default();
     lifted.iter().for_each(|hold| execution.did(lifting(hold)));
     if free {
-        let message = format!("the hold on {id} is lifted, though it has nowhere to join");
+        let message = format!("the hold on {id} is lifted, though it has no balancer");
         execution.warn(WarningCode::NoEffect.because(message));
     }
     Ok(())

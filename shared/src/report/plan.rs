@@ -31,7 +31,8 @@ impl Results<'_> {
         let mut warnings = log.warnings.clone();
         if !log.uncertain.is_empty() {
             let writes = joined(log.uncertain.iter().map(|change| change.describe(false)));
-            let message = format!("no reading could settle a write, so Usher may have {writes}");
+            let message =
+                format!("no read confirmed a write, so Usher may or may not have {writes}");
             warnings.push(WarningCode::Unconfirmed.because(message));
         }
         let missing = self.targets.missing.iter().map(|missing| BalancerReport {
@@ -104,7 +105,7 @@ impl Results<'_> {
             }
             (Some(Ending::Skipped(reason)), _) => (Outcome::Skipped, None, Some(reason.clone())),
             (None, _) if target.progress.health.is_none() => {
-                (Outcome::Skipped, None, Some("the work stopped before it came to this one".into()))
+                (Outcome::Skipped, None, Some("not attempted".into()))
             }
             (None, Some(Ending::Failed(failure))) => {
                 (Outcome::Failed, Some(failure.code), last_read)

@@ -51,7 +51,7 @@ impl Step for Resolve {
         };
         Ok(next.and_then(|StartAgain| {
             state.forget_plan();
-            let goal = format!("a second look, since another execution has just taken up {id}");
+            let goal = format!("a second read, since another execution has just started on {id}");
             Next::wait(state.execution.now(), goal)
         }))
     }

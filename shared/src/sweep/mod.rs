@@ -110,7 +110,7 @@ impl Sweeper<'_> {
         let busy = scheduled && self.call(Service::Table, || throttling::is_backed_up(cx)).await?;
         // A queued execution has no record yet, so the sweep would start a second one for it.
         if self.progress.should_postpone(busy, self.began) {
-            let reason = "throttled executions are waiting for their turns";
+            let reason = "throttled executions are still queued";
             self.report.note(ProblemKind::Postponed, "", reason.into());
         } else if self.phases().await.is_ok() {
             self.report.complete = self.progress.end_pass();
@@ -144,7 +144,7 @@ impl Sweeper<'_> {
         let save =
             || store.update(&(), began, |stored: &mut Progress| stored.clone_from(&progress));
         if let Err(error) = self.write(Write::Progress, save).await {
-            let message = format!("its place was not saved: {}", Failure::from(error).message);
+            let message = format!("its progress was not saved: {}", Failure::from(error).message);
             self.report.note(ProblemKind::Postponed, "", message);
         }
     }

@@ -91,7 +91,7 @@ pub(super) fn describe_health(
     let (on, reason) = (&target.on, &health.evidence);
     match health.standing {
         HealthState::Absent => format!("{id} is not on {on}"),
-        HealthState::Undecided => format!("{id} awaits a verdict from {on}"),
+        HealthState::Undecided => format!("{id} has no health check result yet on {on}"),
         HealthState::Healthy => format!("{id} is healthy on {on}"),
         HealthState::Draining => format!("{id} is draining from {on}"),
         HealthState::Failing => format!("{id} fails its checks on {on}: {reason}"),

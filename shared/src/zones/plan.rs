@@ -98,7 +98,7 @@ pub(crate) fn evacuated(load_balancer: &LoadBalancer, zone: &str) -> Failure {
     let name = load_balancer.id.name();
     Code::ZoneNotEnabled.because(
         format!("{name} served {zone} until someone removed it, so automation leaves it off"),
-        format!("When the evacuation is over, add {zone} to {name} or register an instance there by hand."),
+        format!("When the zone may take traffic again, add {zone} to {name}, or run `usher register` for an instance there."),
     )
 }
 

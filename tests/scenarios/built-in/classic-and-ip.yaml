@@ -1,6 +1,6 @@
 title: A group on a Classic ELB and an ip target group
 about: >
-  The floor counts the instances behind addresses, a sweep and a health check fix read the Classic
+  `min_healthy` counts the instances behind addresses, a sweep and a health check fix read the Classic
   ELB, and a stopped instance is taken off one.
 parameters: [AllowHealthCheckFix]
 account:

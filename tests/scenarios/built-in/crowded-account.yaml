@@ -1,4 +1,4 @@
-title: A removal by hand among 500 other balancers
+title: A manual removal among 500 other balancers
 about: >
   The search pages through them all, and keeps its place while ELB throttles it.
 account:

@@ -1,6 +1,6 @@
 title: Someone stops two executions half way
 about: >
-  A sweep takes up the hook of the one, and finishes the removal by hand of the other.
+  A sweep completes the first one's hook, and finishes the second one's manual removal.
 account:
   load_balancers:
     - {name: public, zones: [eu-west-1a, eu-west-1b], tags: {usher:managed-by: usher}}

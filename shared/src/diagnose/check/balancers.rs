@@ -68,7 +68,7 @@ pub(super) fn opt_in(facts: &GroupFacts) -> Vec<Finding> {
             true => rules::not_opted_in(info, owner, severity),
             false => rules::not_opted_in(info, owner, Severity::Note).map(|finding| Finding {
                 message: format!(
-                    "{}. Launches do not need that, but a release by hand does",
+                    "{}. Launches do not need that, but a manual register or deregister does",
                     finding.message
                 ),
                 ..finding

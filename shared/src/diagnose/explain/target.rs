@@ -187,7 +187,7 @@ fn absent(case: &TargetCase, blocked: bool) -> Vec<Finding> {
     }
     let message = format!("{} is not registered with {}", facts.instance.id, case.balancer_port);
     let mut findings = vec![match (blocked, &facts.record) {
-        (true, _) => NotRegistered.error(message, "Put the rest right, then register it."),
+        (true, _) => NotRegistered.error(message, "Fix the other findings, then register it."),
         (false, Some(_)) => NotRegistered
             .error(message, "Register it.")
             .run(case.register_command(case.stack_may_write())),
@@ -198,7 +198,7 @@ fn absent(case: &TargetCase, blocked: bool) -> Vec<Finding> {
     if facts.group.as_ref().is_some_and(|group| group.suspended.contains("AddToLoadBalancer")) {
         findings.push(ProcessSuspended.warning(
             format!("AddToLoadBalancer is suspended on {}", facts.owner.label),
-            "Resume it. Instances that launched meanwhile must still be registered by hand.",
+            "Resume it. Instances that launched meanwhile must still be registered manually.",
         ));
     }
     let tagged =

@@ -45,7 +45,7 @@ pub(crate) async fn wait_for_replacement(
         let counts_us = count.counted_targets.iter().any(|(it, _)| it == target.id(id));
         at > clock.started && cx.aws.now() - at <= MAX_COUNT_AGE && !counts_us
     };
-    let key = format!("survivors {min_healthy} {} {}", target.on.balancer.key(), hook.group);
+    let key = format!("healthy count {min_healthy} {} {}", target.on.balancer.key(), hook.group);
     let remaining = match throttling::look_up(cx, execution, &key, usable).await {
         Ok(Lookup::Hit(_, remaining)) => Ok(remaining),
         Ok(Lookup::Miss(mut fill)) => {

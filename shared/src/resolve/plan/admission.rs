@@ -35,7 +35,7 @@ impl fmt::Display for Awaited {
         match self {
             Self::Running(id) => write!(f, "{id} to be running"),
             Self::Listing { group, instance } => write!(f, "group {group} to list {instance}"),
-            Self::Confirmation(reason) => write!(f, "a second look, since {reason}"),
+            Self::Confirmation(reason) => write!(f, "a second read, since {reason}"),
         }
     }
 }

@@ -77,7 +77,7 @@ impl Resolver<'_> {
             }
             // It was a member a moment ago, so this read may be the stale one.
             None if now - resolved.instance.read_at < READ_LAG => {
-                let goal = format!("a second look, since {id} is not in its group");
+                let goal = format!("a second read, since {id} is not in its group");
                 Err(StepError::NotReady(Wait::new(now + Span(5), goal)))
             }
             None => Ok(None),

@@ -58,7 +58,7 @@ impl Reason {
     pub(crate) fn about(&self, id: &InstanceId) -> String {
         match self {
             Self::StuckOnHook(state) => {
-                format!("{id} is {state} and no execution is at work on it")
+                format!("{id} is {state} and no execution is running for it")
             }
             Self::MissingFrom(ports) => format!("{id} is missing from {}", joined(ports)),
             Self::ZoneNotEnabled { zone, load_balancer } => {

@@ -164,14 +164,14 @@ pub(crate) fn write_denied(
 /// the wait for another read if this one may be from before the stop.
 pub(crate) fn doubt_restart(running: &Instance, clock: Clock) -> Option<Wait> {
     (running.launched < clock.started && clock.elapsed() < READ_LAG).then(|| {
-        let goal = format!("a second look, since {} is {}", running.id, running.state);
+        let goal = format!("a second read, since {} is {}", running.id, running.state);
         Wait::new(clock.now + Span(5), goal)
     })
 }
 
 pub(crate) fn came_back(id: &InstanceId) -> Failure {
     Code::Superseded.because(
-        format!("{id} has come back, so it is no longer meant to leave"),
+        format!("{id} has come back, so it is no longer meant to be deregistered"),
         "Nothing: a launch or a sweep registers it again where it is missing.",
     )
 }

@@ -146,7 +146,7 @@ pub(crate) fn cannot_register(
 
 pub(crate) fn no_longer_joining(id: &InstanceId, state: impl std::fmt::Display) -> Failure {
     Code::Superseded.because(
-        format!("{id} is now {state}, so it is no longer meant to join"),
+        format!("{id} is now {state}, so it is no longer meant to be registered"),
         "Nothing, unless that is a surprise: the group's activity history says why.",
     )
 }

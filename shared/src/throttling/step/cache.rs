@@ -64,7 +64,7 @@ pub(crate) async fn look_up<T: DeserializeOwned>(
     }
     execution.cache_waits.entry(key.into()).or_insert(clock.now);
     let until = plan::next_cache_read(waited, clock);
-    Err(StepError::NotReady(Wait::new(until, format!("a shared reading of {key}"))))
+    Err(StepError::NotReady(Wait::new(until, format!("another execution to read {key}"))))
 }
 
 impl<T: Serialize> CacheFill<T> {
