@@ -198,7 +198,10 @@ impl<'a> Observed<'a> {
             }) && self.script.always(TagOwner::balancer(balancer), time, |tags| {
                 let mut members =
                     tags.get("usher:members").into_iter().flat_map(|it| it.split(' '));
-                members.any(|member| member == "any" || member == group.unwrap_or(instance))
+                members.any(|member| match member.strip_prefix("prefix:") {
+                    Some(prefix) => group.is_some_and(|group| group.starts_with(prefix)),
+                    None => member == "any" || member == group.unwrap_or(instance),
+                })
             })
         };
         let put_there = || {

@@ -238,15 +238,21 @@ fn no_address(target: &TargetState, facts: &BalancerFacts) -> Option<Ending> {
     })
 }
 
-/// The refusal, unless the balancer's own list of members has the instance or its group.
+/// The refusal, unless the balancer's own list of members has the instance, its group, or the start
+/// of its group's name.
 pub(crate) fn not_listed(
     name: &str,
     tags: &tags::Tags,
     group: Option<&str>,
     id: &str,
 ) -> Option<Failure> {
-    let listed =
-        |member: &str| member.eq_ignore_ascii_case("any") || member == id || Some(member) == group;
+    let listed = |member: &str| match member.split_once(':') {
+        // An empty prefix is a mistake, and must not let every group in.
+        Some((word, prefix)) if word.eq_ignore_ascii_case("prefix") && !prefix.is_empty() => {
+            group.is_some_and(|group| group.starts_with(prefix))
+        }
+        _ => member.eq_ignore_ascii_case("any") || member == id || Some(member) == group,
+    };
     let who = group.unwrap_or(id);
     // A name with a space in it can only be the whole value.
     let whole = tags.get(MEMBERS).map(|value| value.trim());
@@ -350,6 +356,27 @@ mod tests {
                 Wanted { balancer: port("web").into(), source: Source::Tagged, address: None };
             let ending = planner.target(&wanted, &facts).ending;
             assert_eq!(ending.as_ref().map(ended).as_deref(), expected, "{resolved:?} {facts:?}");
+        }
+    }
+
+    #[test]
+    fn a_balancer_admits_an_instance_by_its_id_its_group_or_a_prefix_of_its_group() {
+        for (members, group, admitted) in [
+            ("ANY", None, true),
+            (ID, Some("web"), true),
+            ("api web", Some("web"), true),
+            ("web tier", Some("web tier"), true),
+            ("web", Some("web-2"), false),
+            ("api prefix:web-", Some("web-2"), true),
+            ("Prefix:web-", Some("web-2"), true),
+            ("prefix:web-", Some("web"), false),
+            ("prefix:web-", Some("my-web-2"), false),
+            ("prefix:WEB-", Some("web-2"), false),
+            ("prefix:", Some("web"), false),
+            ("prefix:i-", None, false),
+        ] {
+            let refusal = not_listed("shop", &fixtures::tags(&[(MEMBERS, members)]), group, ID);
+            assert_eq!(refusal.is_none(), admitted, "{members} for {group:?}");
         }
     }
 
