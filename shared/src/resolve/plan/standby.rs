@@ -45,7 +45,7 @@ pub(crate) fn must_enter(
         );
         return Err(refuse(message, "Wait until it is InService."));
     }
-    if !asked && !group.health_checks.includes_elb() {
+    if !asked && !would_replace(group) {
         return Ok(false);
     }
     let name = &group.name;
@@ -71,11 +71,27 @@ pub(crate) fn must_enter(
                 "{needs}, which would take the desired capacity from {} to below the minimum of {}",
                 group.desired, group.min
             ),
-            "Raise the desired capacity by one first, or lower the minimum. Usher never changes the minimum.",
+            match asked {
+                true => {
+                    "Raise the desired capacity by one first, or lower the minimum. Usher never changes the minimum."
+                }
+                false => {
+                    "Raise the desired capacity by one first, or lower the minimum. Usher never changes the minimum. \
+                          Or suspend HealthCheck and ReplaceUnhealthy until the member is back, so that it needs no Standby."
+                }
+            },
         ));
     }
     can_return(group, &format!("{needs}, and could not come back"))?;
     Ok(true)
+}
+
+/// Both processes must be suspended. With `ReplaceUnhealthy` alone, the member would be marked
+/// unhealthy, and replaced as soon as that is resumed.
+fn would_replace(group: &Group) -> bool {
+    let suspended =
+        ["HealthCheck", "ReplaceUnhealthy"].iter().all(|it| group.suspended.contains(*it));
+    group.health_checks.includes_elb() && !suspended
 }
 
 /// Whether the member must leave Standby, which is how it rejoins the attached balancers.
@@ -198,7 +214,16 @@ mod tests {
         let elb = Group { health_checks: HealthChecks::elb(), ..group() };
         let smallest = Group { min: 2, ..elb.clone() };
         let suspended = Group { suspended: ["Launch".into()].into(), ..elb.clone() };
+        let smallest_with = |processes: &[&str]| Group {
+            suspended: processes.iter().map(ToString::to_string).collect(),
+            ..smallest.clone()
+        };
+        let unchecked = smallest_with(&["HealthCheck", "ReplaceUnhealthy"]);
         for (group, state, attached, asked, expected) in [
+            (&unchecked, "InService", true, false, Some(false)),
+            (&unchecked, "InService", true, true, None),
+            (&smallest_with(&["ReplaceUnhealthy"]), "InService", true, false, None),
+            (&smallest_with(&["HealthCheck"]), "InService", true, false, None),
             (&elb, "InService", true, false, Some(true)),
             (&elb, "InService", false, false, Some(false)),
             (&group(), "InService", true, false, Some(false)),
