@@ -247,10 +247,12 @@ Resources:
   SpotWarningRule:
     Type: AWS::Events::Rule
     Properties:
-      Description: Spot instances that are about to be reclaimed
+      Description: Spot instances and instances in Capacity Reservations that are about to be reclaimed
       EventPattern:
         source: [aws.ec2]
-        detail-type: [EC2 Spot Instance Interruption Warning]
+        detail-type:
+          - EC2 Spot Instance Interruption Warning
+          - EC2 Capacity Reservation Instance Interruption Warning
       Targets:
         - Id: on-state-change
           Arn: !GetAtt OnStateChangeFunction.Arn

@@ -72,6 +72,9 @@ def test_a_stack_hears_only_of_its_own_hooks(delivery, detail_type, hook, receiv
             for state in ("running", "stopping", "stopped", "shutting-down", "terminated")
         ),
         pytest.param(event("ec2", "EC2 Spot Instance Interruption Warning"), id="spot"),
+        pytest.param(
+            event("ec2", "EC2 Capacity Reservation Instance Interruption Warning"), id="reservation"
+        ),
     ],
 )
 def test_every_stack_hears_once_of_a_state_change(delivery, change):

@@ -84,7 +84,7 @@ fn event(event: &Event) -> String {
             format!("a state change: {instance} is {state}")
         }
         Event::SpotWarning { instance, .. } => {
-            format!("a Spot interruption warning for {instance}")
+            format!("an interruption warning for {instance}")
         }
         Event::Ignored(reason) => format!("ignored: {reason}"),
     }

@@ -106,7 +106,10 @@ fn bare_event(value: &Value) -> Result<Event, Failure> {
     if NOTIFICATION_FIELDS.iter().any(|field| value.get(field).is_some()) {
         return hook("", value);
     }
-    let envelope: EventBridgeEvent = from_value(value)?;
+    // Usher has no use for `resources`, and AWS documents one event in which it is not a list.
+    let mut envelope = value.clone();
+    envelope.as_object_mut().map(|fields| fields.remove("resources"));
+    let envelope: EventBridgeEvent = from_value(&envelope)?;
     let Some((_, source, kind)) = KINDS.iter().find(|(name, ..)| *name == envelope.detail_type)
     else {
         return unhandled(&envelope.detail_type);
@@ -132,11 +135,13 @@ enum Kind {
     SpotWarning,
 }
 
-const KINDS: [(&str, &str, Kind); 4] = [
+const KINDS: [(&str, &str, Kind); 5] = [
     ("EC2 Instance-launch Lifecycle Action", "aws.autoscaling", Kind::Hook),
     ("EC2 Instance-terminate Lifecycle Action", "aws.autoscaling", Kind::Hook),
     ("EC2 Instance State-change Notification", "aws.ec2", Kind::StateChange),
     ("EC2 Spot Instance Interruption Warning", "aws.ec2", Kind::SpotWarning),
+    // This too comes two minutes before the instance is terminated.
+    ("EC2 Capacity Reservation Instance Interruption Warning", "aws.ec2", Kind::SpotWarning),
 ];
 
 /// Related events that need no action, by the start of their `detail-type`, each with the reason.
@@ -323,6 +328,19 @@ mod tests {
     fn a_batch_of_more_records_than_lambda_delivers_is_refused() {
         let batch = events(&json!({"Records": vec![json!({}); 10_001]}));
         assert_eq!(batch, [Err("Records: more than the limit of 10000".into())]);
+    }
+
+    #[test]
+    fn a_capacity_reservations_warning_is_read_as_a_spot_warning_is() {
+        let warning = serde_json::json!({
+            "id": "one",
+            "source": "aws.ec2",
+            "detail-type": "EC2 Capacity Reservation Instance Interruption Warning",
+            "resources": "arn:aws:ec2:eu-west-1:111122223333:instance/i-0a1a1a1a",
+            "detail": {"instance-id": "i-0a1a1a1a", "instance-action": "terminate", "azId": "euw1-az1"},
+        });
+        let Ok(Event::SpotWarning { instance, key }) = event(&warning) else { panic!("{warning}") };
+        assert_eq!((instance.as_str(), key.as_str()), ("i-0a1a1a1a", "one"));
     }
 
     #[test]

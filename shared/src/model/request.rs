@@ -79,7 +79,7 @@ impl fmt::Display for Trigger {
             Self::Manual => "manual",
             Self::Hook => "lifecycle hook",
             Self::StateChange => "state change",
-            Self::Spot => "Spot warning",
+            Self::Spot => "interruption warning",
             Self::Sweep => "sweep",
         })
     }

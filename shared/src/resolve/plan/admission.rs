@@ -385,7 +385,7 @@ pub(crate) fn leaving_by_record(
         return Some("is being terminated");
     }
     let restarted = instance.is_some_and(|instance| instance.launched > change.at);
-    (!restarted && now - change.at < SPOT_NOTICE).then_some("has had a Spot interruption warning")
+    (!restarted && now - change.at < SPOT_NOTICE).then_some("has had an interruption warning")
 }
 
 /// Whether the tags of `owner` let `stack` act on it.
