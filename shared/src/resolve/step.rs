@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Planner, Search, Wanted};
 use crate::execution::{
-    Context, Execution, Next, State, Step, StepError, StepResult, TargetState, Targets,
+    Context, Ending, Execution, Next, State, Step, StepError, StepResult, TargetState, Targets,
 };
 use crate::model::tags::BALANCERS;
 use crate::model::{Code, InstanceItem, Request};
@@ -25,7 +25,7 @@ struct Progress {
     /// Balancers that are still to be looked up.
     wanted: Vec<Wanted>,
     search: Option<Search>,
-    /// How many of the planned targets a manual removal has read.
+    /// How many of the planned targets a manual removal or a repair has read.
     targets_read: usize,
     /// What a manual removal would leave on each balancer that has too few healthy instances.
     shortfalls: Vec<String>,
@@ -83,6 +83,9 @@ impl Resolver<'_> {
         if self.has_no_balancer() && self.registers() && !self.ends_standby().await? {
             return self.nowhere_to_register().await;
         }
+        if self.planner().is_repair() {
+            self.skip_draining_targets().await?;
+        }
         // When the sweep finishes a manual removal, it makes the same checks as that removal did.
         let manual = self.request.is_manual() || self.planner().finishes_hold();
         let checked = if manual { self.check_manual_request().await } else { Ok(None) };
@@ -97,6 +100,26 @@ impl Resolver<'_> {
             min_healthy::release_reservations(self.cx, self.execution, self.targets).await;
         }
         claimed
+    }
+
+    async fn skip_draining_targets(&mut self) -> Result<(), StepError> {
+        while let Some(target) = self.targets.planned.get(self.progress.targets_read) {
+            if target.is_open() {
+                let id = target.id(&self.request.instance);
+                let ending = match self.cx.aws.health_of(&target.on.balancer, id).await {
+                    Ok(health) => self.planner().skip_if_draining(&target.on, &health),
+                    Err(error) => match StepError::from(error) {
+                        error if self.execution.will_retry(&error) => return Err(error),
+                        // One balancer that cannot be read must not stop the others' repair.
+                        error => Some(Ending::Failed(error.into())),
+                    },
+                };
+                self.targets.planned[self.progress.targets_read].ending = ending;
+                self.execution.made_progress();
+            }
+            self.progress.targets_read += 1;
+        }
+        Ok(())
     }
 
     async fn claim(&mut self) -> Resolution {

@@ -8,7 +8,8 @@ use super::Sweeper;
 use super::calls::SweepError;
 use super::rate_limit::Service;
 use crate::model::{
-    BalancerFacts, BalancerId, BalancerName, BalancerPort, BalancerRef, HealthState, Span, Time,
+    BalancerFacts, BalancerId, BalancerName, BalancerPort, BalancerRef, Family, HealthState, Span,
+    Time,
 };
 use crate::resolve::find_balancer;
 
@@ -22,7 +23,7 @@ const MAX_AGE: Span = Span::hours(1);
 pub(super) struct BalancerCache {
     /// By [`key`]. `None` for a name that no balancer has.
     facts: BTreeMap<String, Option<CachedBalancer>>,
-    /// The registered targets, with their ports.
+    /// The targets that are registered or draining, with their ports.
     targets: BTreeMap<BalancerId, BTreeMap<String, Ports>>,
     /// Those that could not be read. This sweep has reported them, and does not try them again.
     pub failed: BTreeSet<String>,
@@ -113,7 +114,7 @@ impl Sweeper<'_> {
         is_more
     }
 
-    /// The target's health, or `None` if it is not registered.
+    /// The target's health, or `None` if the balancer does not list it.
     pub(super) async fn health(
         &mut self,
         balancer_port: &BalancerPort,
@@ -129,7 +130,7 @@ impl Sweeper<'_> {
             };
             let mut targets: BTreeMap<String, Ports> = BTreeMap::new();
             for health in self.call(Service::Elb, read).await? {
-                if health.standing.is_registered() {
+                if health.is_present() {
                     targets.entry(health.target).or_default().push((health.port, health.standing));
                 }
             }
@@ -139,5 +140,20 @@ impl Sweeper<'_> {
         Ok(ports
             .find(|(port, _)| balancer_port.port.is_none() || balancer_port.port == *port)
             .map(|it| it.1))
+    }
+
+    /// Whether a target that [`Self::health`] did not find is draining all the same. A Classic ELB's
+    /// list may leave out such an instance.
+    pub(super) async fn drains_unlisted(
+        &mut self,
+        id: &BalancerId,
+        target: &str,
+    ) -> Result<bool, SweepError> {
+        if id.family() != Family::Classic {
+            return Ok(false);
+        }
+        let aws = &self.cx.aws;
+        let health = self.call(Service::Elb, || aws.health_of(id, target)).await?;
+        Ok(health.iter().any(|it| it.standing == HealthState::Draining))
     }
 }

@@ -187,6 +187,9 @@ impl Sweeper<'_> {
         one: &Planned,
         target: ExpectedTarget,
     ) -> Result<(), SweepError> {
+        if self.drains_unlisted(&target.port.balancer, target.id(&one.instance.id)).await? {
+            return Ok(());
+        }
         if let Some(failure) = target.blocker() {
             self.report.note(ProblemKind::CannotRepair, one.owner(), failure.message.clone());
             return Ok(());

@@ -129,8 +129,8 @@ impl Sweeper<'_> {
         for port in ports {
             for target in [id.as_str()].into_iter().chain(address) {
                 match self.health(port, target).await {
-                    Ok(None) => {}
-                    Ok(Some(_)) => return Ok(true),
+                    Ok(Some(health)) if health.is_registered() => return Ok(true),
+                    Ok(_) => {}
                     Err(SweepError::OutOfTime) => return Err(SweepError::OutOfTime),
                     Err(error) => {
                         otherwise = Err(error);

@@ -3,9 +3,10 @@
 use serde::{Deserialize, Serialize};
 
 use super::targets::Planner;
+use crate::execution::Ending;
 use crate::model::{
-    BalancerName, BalancerPort, BalancerRef, DesiredState, InstanceItem, InstanceRecord, Trigger,
-    Workflow,
+    BalancerName, BalancerPort, BalancerRef, DesiredState, HealthState, InstanceItem,
+    InstanceRecord, TargetHealth, Trigger, Workflow,
 };
 
 /// A balancer that is still to be looked up.
@@ -34,6 +35,27 @@ impl Planner<'_> {
         let by_sweep =
             self.workflow == Workflow::Deregister && self.request.trigger == Trigger::Sweep;
         by_sweep && !self.resolved.instance.down
+    }
+
+    /// Whether this is a registration that nobody asked for: the sweep's, or a launch for a member
+    /// that is in service already.
+    pub(crate) fn is_repair(&self) -> bool {
+        match self.workflow {
+            Workflow::Launch => !self.resolved.instance.in_transit,
+            workflow => workflow.registers() && self.request.trigger == Trigger::Sweep,
+        }
+    }
+
+    /// A repair skips a target that is draining, since someone is removing it on purpose.
+    pub(crate) fn skip_if_draining(
+        &self,
+        port: &BalancerPort,
+        health: &[TargetHealth],
+    ) -> Option<Ending> {
+        let drains =
+            |it: &TargetHealth| it.port == port.port && it.standing == HealthState::Draining;
+        let id = &self.request.instance;
+        health.iter().any(drains).then(|| Ending::Skipped(format!("{id} is draining from {port}")))
     }
 
     /// A search of the whole account takes many calls, so only a manual removal makes one.
@@ -144,6 +166,29 @@ mod tests {
     use crate::model::Trigger::{Hook, Manual, StateChange, Sweep};
     use crate::model::Workflow::{Deregister, Launch, Register, Terminate};
     use crate::model::{HoldCause, Membership, text};
+
+    #[test]
+    fn only_a_repair_skips_a_draining_target_and_only_on_its_own_port() {
+        use HealthState::{Draining, Healthy};
+        for (workflow, trigger, in_transit, (on, state), skipped) in [
+            (Register, Sweep, false, (80, Draining), true),
+            (Register, Sweep, false, (81, Draining), false),
+            (Register, Sweep, false, (80, Healthy), false),
+            (Launch, Hook, false, (80, Draining), true),
+            (Launch, Hook, true, (80, Draining), false),
+            (Register, Manual, false, (80, Draining), false),
+            (Register, StateChange, false, (80, Draining), false),
+            (Deregister, Sweep, false, (80, Draining), false),
+        ] {
+            let resolved = with(Resolved::default(), |it| it.instance.in_transit = in_transit);
+            let request = &request(trigger);
+            let planner = Planner { workflow, request, stack: None, resolved: &resolved };
+            let health = [TargetHealth { port: Some(on), ..health(state) }];
+            let skips =
+                planner.is_repair() && planner.skip_if_draining(&port("web"), &health).is_some();
+            assert_eq!(skips, skipped, "{workflow} by {trigger:?}, {state:?} on {on}");
+        }
+    }
 
     #[test]
     fn a_request_is_about_what_it_names_or_else_what_is_attached_recorded_and_tagged() {

@@ -65,7 +65,7 @@ impl ExpectedTarget {
         !record.is_held_from(&self.port) || (!is_known() && record.is_taken_out_of(&self.port))
     }
 
-    /// `health` is `None` if the target is not registered.
+    /// `health` is `None` if the balancer does not list the target.
     pub(crate) fn gap(
         &self,
         instance: &Instance,
@@ -73,6 +73,10 @@ impl ExpectedTarget {
         health: Option<HealthState>,
         now: Time,
     ) -> Option<Gap> {
+        // Whoever is removing it may stop the application as soon as the drain ends.
+        if health == Some(HealthState::Draining) {
+            return None;
+        }
         if record.is_held_from(&self.port) {
             return (self.may_have_gap(record) && health.is_some()).then_some(Gap::Unrecorded);
         }
@@ -164,7 +168,7 @@ pub(crate) fn registration(
 
 #[cfg(test)]
 mod tests {
-    use super::HealthState::{Failing, Healthy, Unused};
+    use super::HealthState::{Draining, Failing, Healthy, Unused};
     use super::InstanceState::{Running, Stopped};
     use super::*;
     use crate::model::fixtures::{classic, desired, execution, instance, membership};
@@ -242,6 +246,9 @@ mod tests {
             ("failing", false, &recorded, Some(Failing), SOON, None),
             ("missing", false, &recorded, None, SOON, Some(Gap::Unregistered)),
             ("attached and missing", true, &empty, None, SOON, Some(Gap::Unregistered)),
+            ("draining", false, &recorded, Some(Draining), SOON, None),
+            ("draining, with no record", false, &empty, Some(Draining), SOON, None),
+            ("attached and draining", true, &empty, Some(Draining), SOON, None),
             ("attached", true, &empty, Some(Healthy), SOON, None),
             ("no record", false, &empty, Some(Healthy), SOON, Some(Gap::Unrecorded)),
             ("recorded as removed", false, &as_removed, Some(Healthy), SOON, Some(Gap::Unrecorded)),
