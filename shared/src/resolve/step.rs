@@ -124,9 +124,12 @@ impl Resolver<'_> {
 
     async fn claim(&mut self) -> Resolution {
         // With no balancer at all, a registration still has Standby to end.
-        let has_work = self.targets.planned.iter().any(TargetState::is_open)
-            || self.has_no_balancer()
-            || !self.registers();
+        // A manual one that skips a target still has its hold to lift.
+        let manual = self.request.is_manual();
+        let counts =
+            |target: &TargetState| target.is_open() || (manual && target.failure().is_none());
+        let has_work =
+            self.targets.planned.iter().any(counts) || self.has_no_balancer() || !self.registers();
         let Some(desired) = self.execution.resolved.desired_state.filter(|_| has_work) else {
             self.targets.standby = None;
             return Ok(Next::DONE);

@@ -7,7 +7,7 @@ use crate::model::tags::{MANAGED_BY, MODE};
 use crate::model::{
     Code, DesiredState, Failure, Group, HookAction, Instance, InstanceId, InstanceItem,
     InstanceRecord, InstanceState, Lifecycle, Member, Mode, Request, Settings, Span, Stack, Time,
-    Trigger, Workflow, not_found, not_running,
+    Trigger, Warning, WarningCode, Workflow, not_found, not_running,
 };
 use crate::volumes;
 
@@ -366,6 +366,12 @@ impl Observation<'_> {
 
 fn without_registering(reason: String) -> Admission {
     Next::Do(Admitted::WithoutRegistering(reason))
+}
+
+pub(crate) fn hold_is_ineffective(id: &InstanceId) -> Warning {
+    WarningCode::NoEffect.because(format!(
+        "the hold on {id} cannot keep Auto Scaling from registering it with the attached balancers"
+    ))
 }
 
 /// The group or instance whose tags count, as a message names it.

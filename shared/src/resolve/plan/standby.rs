@@ -1,6 +1,6 @@
 //! When a manual request must go through Standby, and whether the group allows it.
 
-use crate::execution::{Resolved, TargetState};
+use crate::execution::{Ending, Resolved, TargetState, Targets};
 use crate::model::{
     Code, DesiredState, Failure, Group, Lifecycle, Request, Time, Warning, WarningCode, text,
 };
@@ -40,10 +40,7 @@ pub(crate) fn must_enter(
         return Ok(true);
     }
     if lifecycle.is_launching() {
-        let message = format!(
-            "{id} is {lifecycle}, and Auto Scaling is about to register it with the attached balancers"
-        );
-        return Err(refuse(message, "Wait until it is InService."));
+        return Err(still_launching(request, lifecycle));
     }
     if !asked && !would_replace(group) {
         return Ok(false);
@@ -84,6 +81,35 @@ pub(crate) fn must_enter(
     }
     can_return(group, &format!("{needs}, and could not come back"))?;
     Ok(true)
+}
+
+fn still_launching(request: &Request, lifecycle: &Lifecycle) -> Failure {
+    let id = &request.instance;
+    let message = format!(
+        "{id} is {lifecycle}, and Auto Scaling is about to register it with the attached balancers"
+    );
+    refuse(message, "Wait until it is InService.")
+}
+
+/// Ends the work on the attached balancers of a member that waits on another system's launch hook. A
+/// deployment's script may be what it waits for, so neither request may fail or wait there. A removal
+/// is refused only if the member is on one already, since Auto Scaling would put it back.
+pub(crate) fn leave_to_launch(
+    request: &Request,
+    lifecycle: &Lifecycle,
+    targets: &mut Targets,
+) -> Result<(), Failure> {
+    let attached = targets.planned.iter_mut().filter(|target| target.attached && target.is_open());
+    for target in attached {
+        if targets.found_on.contains(&target.on) {
+            return Err(still_launching(request, lifecycle));
+        }
+        target.ending = Some(Ending::Skipped(format!(
+            "{} is {lifecycle}, and Auto Scaling registers it with {} when its launch hooks end",
+            request.instance, target.on
+        )));
+    }
+    Ok(())
 }
 
 /// Both processes must be suspended. With `ReplaceUnhealthy` alone, the member would be marked
@@ -234,6 +260,25 @@ mod tests {
             (&suspended, "InService", true, false, None),
         ] {
             assert_eq!(decide(true, group, state, attached, asked), expected, "{state} {group:?}");
+        }
+    }
+
+    #[test]
+    fn a_launching_members_attached_balancers_are_skipped_unless_it_is_on_them() {
+        for (attached, registered, expected) in [
+            (true, false, Ok(Some("skip".into()))),
+            (true, true, Err(Code::StandbyRefused)),
+            (false, true, Ok(None)),
+        ] {
+            let mut targets = targets([TargetState { attached, ..target("web") }]);
+            targets.found_on.extend(registered.then(|| port("web")));
+            let left = leave_to_launch(
+                &request(Trigger::Manual),
+                &member("Pending:Wait").lifecycle,
+                &mut targets,
+            );
+            let ending = targets.planned[0].ending.as_ref().map(ended);
+            assert_eq!(left.map(|()| ending).map_err(|it| it.code), expected);
         }
     }
 

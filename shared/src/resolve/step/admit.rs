@@ -75,10 +75,7 @@ impl Resolver<'_> {
                     request.hook.as_ref().is_some_and(|hook| !hook.enters_warm_pool());
                 let attached = group.is_some_and(|group| !group.attached.is_empty());
                 if record.hold.is_some() && attached && into_service {
-                    self.execution.warn(WarningCode::NoEffect.because(format!(
-                        "the hold on {} cannot keep Auto Scaling from registering it with the attached balancers",
-                        request.instance
-                    )));
+                    self.execution.warn(admission::hold_is_ineffective(&request.instance));
                 }
                 self.execution.resolved.not_registered = Some(reason);
                 Next::DONE

@@ -3,8 +3,11 @@
 use super::Resolver;
 use crate::execution::{MissingBalancer, READ_LAG, StandbyMove, StepError, TargetState, Wait};
 use crate::min_healthy;
-use crate::model::{Code, Failure, Group, Lifecycle, Span, TargetHealth, WarningCode, Writer};
-use crate::resolve::plan::{manual, standby};
+use crate::model::{
+    Code, Failure, Group, Lifecycle, Span, Stack, TargetHealth, WarningCode, Writer,
+};
+use crate::resolve::is_other_launch_hook;
+use crate::resolve::plan::{admission, manual, standby};
 
 impl Resolver<'_> {
     /// `None` once the request has passed.
@@ -21,8 +24,10 @@ impl Resolver<'_> {
         if let Some(until) = stale.and_then(|until| self.execution.policy().allow_wait(until)) {
             return Ok(Some(Wait::new(until, "the previous request's last write to show")));
         }
+        let waiting = (registers || !asked) && self.waits_on_other_hook(member.as_ref()).await?;
         let decide = if registers { standby::must_exit } else { standby::must_enter };
         let through_standby = match &member {
+            _ if waiting => false,
             Some((group, lifecycle)) => {
                 decide(&self.request, group, lifecycle, &self.targets.planned, asked)?
             }
@@ -31,6 +36,12 @@ impl Resolver<'_> {
         };
         if !registers {
             self.check_removal(through_standby).await?;
+        }
+        if let Some((_, lifecycle)) = member.as_ref().filter(|_| waiting) {
+            standby::leave_to_launch(&self.request, lifecycle, self.targets)?;
+            if !registers {
+                self.execution.warn(admission::hold_is_ineffective(&self.request.instance));
+            }
         }
         let Some((group, lifecycle)) = member.filter(|_| through_standby) else {
             self.targets.standby = None;
@@ -48,6 +59,27 @@ impl Resolver<'_> {
         let done = !registers && lifecycle.is_standby();
         self.targets.standby = Some(StandbyMove { done, ..StandbyMove::default() });
         Ok(None)
+    }
+
+    /// Whether another system's launch hook may be keeping the member out of service. Usher's own
+    /// does not count: a removal ends that launch, and the member then enters service at once.
+    async fn waits_on_other_hook(
+        &self,
+        member: Option<&(Group, Lifecycle)>,
+    ) -> Result<bool, StepError> {
+        let Some((group, _)) = member.filter(|(_, it)| it.is_launching() && it.is_waiting()) else {
+            return Ok(false);
+        };
+        let manager = self.execution.resolved.settings.managed_by.as_deref();
+        let ours =
+            manager.and_then(|name| name.parse::<Stack>().ok()).unwrap_or_default().launch_hook();
+        Ok(self
+            .cx
+            .aws
+            .hooks(&group.name)
+            .await?
+            .iter()
+            .any(|hook| is_other_launch_hook(hook, &ours)))
     }
 
     /// Whether the request is about Standby even if none of its balancers is attached.
