@@ -68,11 +68,30 @@ pub enum LoadBalancerId {
     V2(String),
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum LoadBalancerKind {
+    Classic,
+    Application,
+    Network,
+    Gateway,
+}
+
 impl LoadBalancerId {
     pub fn name(&self) -> &str {
         match self {
             Self::Classic(name) => name,
             Self::V2(arn) => arn.split('/').nth(2).unwrap_or(arn),
+        }
+    }
+
+    pub(crate) fn kind(&self) -> LoadBalancerKind {
+        match self {
+            Self::Classic(_) => LoadBalancerKind::Classic,
+            Self::V2(arn) => match arn.split('/').nth(1) {
+                Some("net") => LoadBalancerKind::Network,
+                Some("gwy") => LoadBalancerKind::Gateway,
+                _ => LoadBalancerKind::Application,
+            },
         }
     }
 

@@ -4,11 +4,11 @@ use crate::aws::ErrorKind;
 use crate::execution::{FailedWrite, OnError, READ_LAG, Write};
 use crate::model::tags::{self, SUBNETS, Tags};
 use crate::model::{
-    Change, Code, Failure, LoadBalancer, LoadBalancerId, Subnet, SubnetMapping, Time, ZoneCall,
-    ZoneRecord, text,
+    Change, Code, Failure, LoadBalancer, LoadBalancerId, LoadBalancerKind, Subnet, SubnetMapping,
+    Time, ZoneCall, ZoneRecord, text,
 };
 
-/// ELB asks for a /27 or larger, with 8 free addresses.
+/// Only ALBs and Classic ELBs need a subnet this large.
 const MAX_PREFIX_LENGTH: u8 = 27;
 const MIN_FREE_ADDRESSES: u32 = 8;
 
@@ -135,6 +135,10 @@ pub(crate) fn choose_subnet(
             .map(str::to_owned)
             .ok_or_else(|| refuse(format!("its {SUBNETS} tag names no subnet in that zone")));
     }
+    if load_balancer.id.kind() == LoadBalancerKind::Gateway {
+        let cause = "a Gateway Load Balancer's subnet can never be removed, so Usher chooses none";
+        return Err(refuse(cause.into()));
+    }
     match subnets
         .iter()
         .filter(|subnet| unsuitable(load_balancer, subnet).is_none())
@@ -147,9 +151,13 @@ pub(crate) fn choose_subnet(
 }
 
 fn unsuitable(load_balancer: &LoadBalancer, subnet: &Subnet) -> Option<String> {
+    let has_minimum_size = matches!(
+        load_balancer.id.kind(),
+        LoadBalancerKind::Classic | LoadBalancerKind::Application
+    );
     if load_balancer.internet_facing && !subnet.public {
         Some("not public".into())
-    } else if subnet.prefix_length > MAX_PREFIX_LENGTH {
+    } else if has_minimum_size && subnet.prefix_length > MAX_PREFIX_LENGTH {
         Some(format!("smaller than a /{MAX_PREFIX_LENGTH}"))
     } else if subnet.free_addresses < MIN_FREE_ADDRESSES {
         Some(format!("fewer than {MIN_FREE_ADDRESSES} free addresses"))
@@ -165,8 +173,16 @@ mod tests {
     use crate::model::Lease;
 
     fn choose(tag: &str, subnets: &[(&str, bool, u8, u32)]) -> Result<String, String> {
+        choose_for(LoadBalancerId::Classic("web".into()), tag, subnets)
+    }
+
+    fn choose_for(
+        id: LoadBalancerId,
+        tag: &str,
+        subnets: &[(&str, bool, u8, u32)],
+    ) -> Result<String, String> {
         let load_balancer = LoadBalancer {
-            id: LoadBalancerId::Classic("web".into()),
+            id,
             created: Time(0),
             vpc: Some("vpc-1".into()),
             internet_facing: true,
@@ -199,6 +215,24 @@ mod tests {
             "web does not serve c, and no subnet qualifies. Subnets there: private (not public), \
              tiny (smaller than a /27), full (fewer than 8 free addresses)"
         );
+    }
+
+    #[test]
+    fn each_type_of_load_balancer_has_its_own_rules() {
+        for (kind, tag, free, refusal) in [
+            ("app", "", 8, Some("small (smaller than a /27)")),
+            ("net", "", 8, None),
+            ("net", "", 7, Some("small (fewer than 8 free addresses)")),
+            ("gwy", "", 8, Some("can never be removed")),
+            ("gwy", "small", 8, None),
+        ] {
+            let arn = format!("arn:aws:elasticloadbalancing:eu-west-1:1:loadbalancer/{kind}/net/1");
+            let chosen = choose_for(LoadBalancerId::V2(arn), tag, &[("small", true, 28, free)]);
+            match refusal {
+                Some(cause) => assert!(chosen.is_err_and(|it| it.contains(cause)), "{kind}"),
+                None => assert_eq!(chosen, Ok("small".into()), "{kind}"),
+            }
+        }
     }
 
     #[test]

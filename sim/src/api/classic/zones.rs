@@ -77,7 +77,7 @@ pub(crate) fn add_subnets(
                 return Err(conflict(message));
             }
             None => {
-                subnets::check_room(account, subnet, scheme)?;
+                subnets::check_room(account, subnet, scheme, None)?;
                 zones.insert(subnet.zone.clone(), placement);
             }
         }

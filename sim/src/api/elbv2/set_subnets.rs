@@ -17,7 +17,7 @@ pub(crate) fn set_subnets(account: &mut Account, params: &Params) -> Result<Writ
             return Err(refusal("The subnets must be in the load balancer's VPC"));
         }
         if before.get(&subnet.zone).map(|it| &it.subnet) != Some(&placement.subnet) {
-            subnets::check_room(account, subnet, load_balancer.scheme)?;
+            subnets::check_room(account, subnet, load_balancer.scheme, load_balancer.kind)?;
         }
         if let Some(id) = &placement.allocation {
             check_allocation(load_balancer, id)?;
