@@ -31,7 +31,7 @@ pub enum ErrorKind {
 }
 
 /// The codes that mean throttling. Each service has its own, and ELB uses more than one.
-const THROTTLED: [&str; 8] = [
+const THROTTLED: [&str; 10] = [
     "Throttling",
     "ThrottlingException",
     "RateExceeded",
@@ -40,9 +40,17 @@ const THROTTLED: [&str; 8] = [
     "TooManyRequestsException",
     "ProvisionedThroughputExceededException",
     "ResourceContention",
+    "RequestThrottled",
+    "KmsThrottlingException",
 ];
 
-const DENIED: [&str; 9] = [
+/// These come with HTTP 400, like a refusal.
+const TIMED_OUT: [&str; 2] = ["RequestTimeout", "RequestTimeoutException"];
+
+/// EC2 answers expired credentials with this, and any service a clock that is far out.
+const REQUEST_EXPIRED: &str = "RequestExpired";
+
+const DENIED: [&str; 13] = [
     "AccessDenied",
     "AccessDeniedException",
     "UnauthorizedOperation",
@@ -52,6 +60,10 @@ const DENIED: [&str; 9] = [
     "SignatureDoesNotMatch",
     "ExpiredToken",
     "ExpiredTokenException",
+    REQUEST_EXPIRED,
+    "InvalidSignatureException",
+    "IncompleteSignature",
+    "KmsAccessDeniedException",
 ];
 
 impl AwsError {
@@ -117,22 +129,28 @@ impl AwsError {
             return Self { action, kind, code: code.into(), message: root_cause };
         };
         let code = error.code().map_or_else(|| format!("HTTP {status}"), str::to_owned);
-        let kind = match status {
-            _ if THROTTLED.contains(&code.as_str()) => ErrorKind::Throttled,
-            _ if DENIED.contains(&code.as_str()) => ErrorKind::Denied,
-            429 => ErrorKind::Throttled,
-            401 | 403 => ErrorKind::Denied,
-            // A 200 that cannot be parsed was cut short.
-            200..=299 | 408 | 500 | 502.. => ErrorKind::Unavailable,
-            // AWS gives every refusal a code, so this came from a proxy or the like.
-            404 if error.code().is_none() => ErrorKind::Unavailable,
-            _ => ErrorKind::Rejected,
-        };
+        let kind = kind_of(status, error.code());
         let message = match error.message() {
             None if status == 404 => "the endpoint did not find this API".into(),
             message => message.map_or(root_cause, str::to_owned),
         };
         Self { action, kind, code, message }
+    }
+}
+
+fn kind_of(status: u16, code: Option<&str>) -> ErrorKind {
+    let is = |codes: &[&str]| code.is_some_and(|code| codes.contains(&code));
+    match status {
+        _ if is(&THROTTLED) => ErrorKind::Throttled,
+        _ if is(&DENIED) => ErrorKind::Denied,
+        _ if is(&TIMED_OUT) => ErrorKind::Unavailable,
+        429 => ErrorKind::Throttled,
+        401 | 403 => ErrorKind::Denied,
+        // A 200 that cannot be parsed was cut short.
+        200..=299 | 408 | 500 | 502.. => ErrorKind::Unavailable,
+        // AWS gives every refusal a code, so this came from a proxy or the like.
+        404 if code.is_none() => ErrorKind::Unavailable,
+        _ => ErrorKind::Rejected,
     }
 }
 
@@ -157,6 +175,10 @@ impl From<AwsError> for Failure {
             ErrorKind::Throttled | ErrorKind::Unavailable => Code::AwsUnavailable.because(
                 format!("AWS kept failing {action} ({code}: {message})"),
                 "Check the endpoint, the network and AWS's health, then run it again.",
+            ),
+            ErrorKind::Denied if code == REQUEST_EXPIRED => Code::AccessDenied.because(
+                format!("{action} was denied ({code}: {message})"),
+                "Renew the credentials, or log in again. If they are current, correct this machine's clock.",
             ),
             ErrorKind::Denied => Code::AccessDenied.because(
                 format!("{action} was denied ({code}: {message})"),
@@ -198,5 +220,39 @@ where
 {
     fn calling(self, action: &'static str) -> Result<T, AwsError> {
         self.map_err(|error| AwsError::from_sdk(action, &error))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::execution::fixtures::aws_error;
+
+    #[test]
+    fn a_code_decides_the_class_before_the_status_does() {
+        use ErrorKind::*;
+        for (status, code, expected) in [
+            (400, Some("RequestExpired"), Denied),
+            (400, Some("InvalidSignatureException"), Denied),
+            (400, Some("IncompleteSignature"), Denied),
+            (400, Some("KmsAccessDeniedException"), Denied),
+            (400, Some("KmsThrottlingException"), Throttled),
+            (403, Some("RequestThrottled"), Throttled),
+            (503, Some("RequestLimitExceeded"), Throttled),
+            (400, Some("RequestTimeout"), Unavailable),
+            (500, Some("HealthUnavailable"), Unavailable),
+            (404, None, Unavailable),
+            (400, Some("TooManyTargets"), Rejected),
+            (501, None, Rejected),
+        ] {
+            assert_eq!(kind_of(status, code), expected, "{status} {code:?}");
+        }
+    }
+
+    #[test]
+    fn an_expired_request_is_blamed_on_the_credentials() {
+        let failure = Failure::from(aws_error(ErrorKind::Denied, "RequestExpired"));
+        assert_eq!(failure.code, Code::AccessDenied);
+        assert!(failure.next.starts_with("Renew the credentials"), "{}", failure.next);
     }
 }

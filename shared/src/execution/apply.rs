@@ -73,8 +73,8 @@ impl Execution {
                 Ok(Some(wait.until))
             }
             Next::End(Ending::Failed(failure)) => {
-                self.log.discard(is_own);
-                Err(failure)
+                self.log.discard(&is_own);
+                Err(self.refusals.explain(failure, is_own))
             }
             Next::Do(()) | Next::End(_) => Ok(None),
         }
@@ -103,12 +103,21 @@ impl Execution {
             return Ok(None);
         }
         let answer = match self.log_and_send(cx, targets, &changes, call).await {
-            Ok(true) => Answer::Accepted,
+            Ok(true) => {
+                self.refusals.remove(&changes);
+                Answer::Accepted
+            }
             Ok(false) => return Ok(Some(Applied { read_at: self.now, answer: Answer::NotSent })),
             Err(StepError::Aws(error)) => {
                 let uncertain = changes.iter().any(|change| self.log.uncertain.contains(change));
                 let (earlier, clock) = (*sent, self.clock());
-                match write.on_error(&FailedWrite { error: &error, uncertain, earlier, clock }) {
+                let next =
+                    write.on_error(&FailedWrite { error: &error, uncertain, earlier, clock });
+                // The backoff quotes the errors that it gives up on.
+                if !(error.is_transient() && next == OnError::Return) {
+                    self.refusals.add(&changes, &error);
+                }
+                match next {
                     OnError::Return => return Err(error.into()),
                     OnError::Fail(failure) => return Err(failure.into()),
                     OnError::ReadAgainAt(read_at) => {

@@ -19,6 +19,7 @@ mod next;
 mod pause;
 mod policy;
 mod redrive;
+mod refusals;
 mod resolved;
 mod retry;
 mod routes;
@@ -41,6 +42,7 @@ pub(crate) use lifecycle_hook::LifecycleHook;
 pub use local::{Host, resume_locally, run_locally};
 pub use next::{Abandon, Ending, Next, Reason, StepError, StepResult, Wait};
 pub(crate) use policy::Policy;
+use refusals::Refusals;
 pub(crate) use resolved::Resolved;
 pub use resolved::{ResolvedGroup, ResolvedInstance};
 pub(crate) use retry::RetryState;
@@ -106,6 +108,8 @@ pub struct Execution {
     /// An AWS call has failed during this stage.
     #[serde(default, skip_serializing_if = "is_false")]
     call_failed: bool,
+    #[serde(default, skip_serializing_if = "Refusals::is_empty")]
+    pub(crate) refusals: Refusals,
     /// It has been sent back to `Resolve`, and has not got there yet.
     #[serde(default, skip_serializing_if = "is_false")]
     restarting: bool,
@@ -158,6 +162,7 @@ impl Execution {
             log: ChangeLog::default(),
             ending,
             call_failed: false,
+            refusals: Refusals::default(),
             restarting: false,
             crashed: false,
             resolved: Resolved::default(),

@@ -260,6 +260,7 @@ impl Execution {
         (self.stage, self.stage_began, self.status_written) = (stage, self.now, None);
         (self.retry, self.call_failed, self.queued) = (RetryState::default(), false, Span::ZERO);
         self.cache_waits.clear();
+        self.refusals = Default::default();
     }
 
     fn timed_out(&self, reason: &Reason) -> Failure {
@@ -271,6 +272,7 @@ impl Execution {
             None => "Run this again with a longer timeout; it goes on from what exists.".into(),
         };
         let waited = self.clock().in_stage();
-        Code::TimedOut.because(format!("gave up after {waited} waiting for {reason}"), next)
+        let message = format!("gave up after {waited} waiting for {reason}");
+        self.refusals.explain(Code::TimedOut.because(message, next), |_| true)
     }
 }

@@ -161,6 +161,8 @@ impl<'a> TargetWork<'a> {
                 }
                 let awaited = self.wait_on::<P>(target, 0, clock.now).reason;
                 let failure = plan::timed_out(&self.request.instance, awaited, clock);
+                let is_own = |change: &_| target.is_moved_by(change, direction);
+                let failure = self.execution.refusals.explain(failure, is_own);
                 target.ending = Some(Ending::Failed(failure));
             }
             Next::End(ending) => (target.ending, target.progress.due) = (Some(ending), clock.now),

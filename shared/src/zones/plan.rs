@@ -41,8 +41,11 @@ impl Write for AddZone<'_> {
 
     fn on_error(
         &self,
-        &FailedWrite { error, uncertain, earlier, .. }: &FailedWrite<'_>,
+        &FailedWrite { error, uncertain, earlier, clock }: &FailedWrite<'_>,
     ) -> OnError {
+        if error.is(&["CapacityReservationPending"]) {
+            return OnError::ReadAgainAt(clock.poll(clock.in_stage()));
+        }
         // The call may have worked, or another launch may have added a subnet first.
         if uncertain || (error.is(&["InvalidConfigurationRequest"]) && earlier.count == 0) {
             return OnError::CountAsSent;
@@ -282,6 +285,8 @@ mod tests {
             (ErrorKind::Rejected, "InvalidConfigurationRequest", false, 0, "read back"),
             (ErrorKind::Rejected, "InvalidConfigurationRequest", false, 1, "fail"),
             (ErrorKind::Rejected, "InvalidSubnet", false, 0, "fail"),
+            (ErrorKind::Rejected, "CapacityReservationPending", false, 0, "again"),
+            (ErrorKind::Rejected, "CapacityReservationPending", true, 2, "again"),
             (ErrorKind::Throttled, "Throttling", false, 0, "return"),
         ] {
             let (error, earlier) = (&aws_error(kind, code), sent(count, 0));
@@ -289,7 +294,8 @@ mod tests {
                 match write.on_error(&FailedWrite { error, uncertain, earlier, clock: clock(0) }) {
                     OnError::CountAsSent => "read back",
                     OnError::Fail(_) => "fail",
-                    OnError::Return | OnError::ReadAgainAt(_) => "return",
+                    OnError::ReadAgainAt(_) => "again",
+                    OnError::Return => "return",
                 };
             assert_eq!(found, expected, "{code} after {count}");
         }

@@ -56,21 +56,27 @@ impl ZoneWork<'_> {
             Err(error) => (Err(error), None),
         };
         let clock = self.execution.clock();
-        let due = match due {
-            Ok(Some(_)) if clock.is_overdue() => Err(Code::TimedOut.because(
+        let due =
+            match due {
+                Ok(Some(_)) if clock.is_overdue() => {
+                    let failure = Code::TimedOut.because(
                 format!("gave up after {} waiting for {}", clock.in_stage(), self.goal(&missing)),
                 "Add the zone to the load balancer yourself, then register the instance again.",
-            )),
-            Ok(due) => {
-                missing.retry = RetryState::default();
-                Ok(due)
-            }
-            Err(error) => {
-                let needs = TimeLimit::Default.into();
-                let wait = self.execution.retry_later(self.cx, error, &mut missing.retry, &needs);
-                wait.await.map(|wait| Some(wait.until))
-            }
-        };
+            );
+                    let is_own = |change: &_| plan::is_zone_of(change, &missing.load_balancer);
+                    Err(self.execution.refusals.explain(failure, is_own))
+                }
+                Ok(due) => {
+                    missing.retry = RetryState::default();
+                    Ok(due)
+                }
+                Err(error) => {
+                    let needs = TimeLimit::Default.into();
+                    let wait =
+                        self.execution.retry_later(self.cx, error, &mut missing.retry, &needs);
+                    wait.await.map(|wait| Some(wait.until))
+                }
+            };
         match due {
             Ok(Some(due)) => return MissingZone { due, ..missing },
             Ok(None) => {}

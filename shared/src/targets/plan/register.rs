@@ -14,6 +14,9 @@ use crate::model::{
 /// How long after EC2 knows a new instance ELB may still call it an invalid target.
 const ELB_LAG: Span = Span::minutes(5);
 
+/// Waiting cannot cure this, and ELB has no code of its own for it.
+const NO_PRIMARY_IPV6: &str = "missing primary IPv6";
+
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) struct Registration {
     target: Target,
@@ -29,6 +32,7 @@ impl Write for Registration {
 
     fn on_error(&self, &FailedWrite { error, clock, .. }: &FailedWrite<'_>) -> OnError {
         match error.is_bad_target()
+            && !error.message.contains(NO_PRIMARY_IPV6)
             && self.retry_invalid_target_until.is_none_or(|it| clock.now < it)
         {
             true => OnError::ReadAgainAt(clock.poll(Span::ZERO)),
@@ -226,6 +230,17 @@ mod tests {
             let Next::Do(write) = decide(&target("web"), &health(state), 0, true) else { panic!() };
             assert_eq!(rejected(&write, code, now) != OnError::Return, again, "{code} at {now}");
         }
+    }
+
+    #[test]
+    fn a_target_with_no_primary_ipv6_address_fails_at_once() {
+        let error = &crate::aws::AwsError {
+            message: "... because of missing primary IPv6 addresses: 'i-0abc1234'".into(),
+            ..aws_error(crate::aws::ErrorKind::Rejected, "InvalidTarget")
+        };
+        let Next::Do(write) = decide(&target("web"), &health(Absent), 0, true) else { panic!() };
+        let failed = FailedWrite { error, uncertain: false, earlier: sent(0, 0), clock: clock(0) };
+        assert_eq!(write.on_error(&failed), OnError::Return);
     }
 
     #[test]
