@@ -17,7 +17,7 @@ pub(super) struct VolumeInput {
     device: Name,
     /// In GiB. The default is the size of the snapshot.
     size: Option<Count>,
-    /// The default is `gp3`.
+    /// `gp3` (the default), `gp3a`, `gp2`, `io1`, `io2`, `io2a`, `st1`, `sc1` or `standard`.
     #[serde(rename = "type")]
     kind: Option<Name>,
     iops: Option<Count>,

@@ -115,14 +115,12 @@ impl VolumeSpec {
 
     fn check_limits(&self) -> Result<(), InvalidField> {
         let sizes = match self.kind.as_str() {
-            "gp3" => 1..=65_536,
+            "gp3" | "gp3a" => 1..=65_536,
             "gp2" => 1..=16_384,
             "io1" => 4..=16_384,
-            "io2" => 4..=65_536,
+            "io2" | "io2a" => 4..=65_536,
             "st1" | "sc1" => 125..=16_384,
-            "standard" => 1..=1_024,
-            // The API names these types and not their limits.
-            _ => return Ok(()),
+            _standard => 1..=1_024,
         };
         let size = self.size.unwrap_or(*sizes.end());
         self.within("size", self.size, Some(sizes))?;
@@ -130,14 +128,21 @@ impl VolumeSpec {
             "gp3" => Some(3_000..=(size * 500).clamp(3_000, 80_000)),
             "io1" => Some(100..=(size * 50).min(64_000)),
             "io2" => Some(100..=(size * 1_000).min(256_000)),
+            // The API gives no ratio to the size for these, so EC2 alone judges that.
+            "gp3a" => Some(1_000..=80_000),
+            "io2a" => Some(100..=256_000),
             _ => None,
         };
         self.within("iops", self.iops, iops)?;
         if self.kind.starts_with("io") && self.iops.is_none() {
             return Err(("iops", format!("is needed for {}", self.kind)));
         }
-        let throughput = 125..=(self.iops.unwrap_or(3_000) / 4).min(2_000);
-        self.within("throughput", self.throughput, (self.kind == "gp3").then_some(throughput))
+        let throughput = match self.kind.as_str() {
+            "gp3" => Some(125..=(self.iops.unwrap_or(3_000) / 4).min(2_000)),
+            "gp3a" => Some(125..=2_000),
+            _ => None,
+        };
+        self.within("throughput", self.throughput, throughput)
     }
 
     fn within(
@@ -198,6 +203,13 @@ mod tests {
             ("size=10 type=io1", "iops: is needed for io1"),
             ("size=10 type=gp2 iops=100", "iops: cannot be set for gp2"),
             ("size=10 throughput=751", "throughput: 751 is outside 125 to 750"),
+            ("size=65537 type=gp3a", "size: 65537 is outside 1 to 65536"),
+            ("size=10 type=gp3a iops=999", "iops: 999 is outside 1000 to 80000"),
+            ("size=10 type=gp3a throughput=2001", "throughput: 2001 is outside 125 to 2000"),
+            ("size=3 type=io2a iops=100", "size: 3 is outside 4 to 65536"),
+            ("size=10 type=io2a", "iops: is needed for io2a"),
+            ("size=10 type=io2a iops=256001", "iops: 256001 is outside 100 to 256000"),
+            ("size=10 type=io2a iops=100 throughput=125", "throughput: cannot be set for io2a"),
             ("size=10 encrypted=no kms_key_id=k", "kms_key_id: needs encrypted"),
         ] {
             let cause = VolumeSpec::from_tag("sdf", value).expect_err(value);

@@ -48,6 +48,10 @@ async fn each_type_has_its_limits() {
         (small.clone().volume_type(VolumeType::St1), "InvalidParameterValue"),
         (small.clone().volume_type(VolumeType::Io2), "MissingParameter"),
         (small.clone().volume_type(VolumeType::Gp2).iops(100), "InvalidParameterCombination"),
+        (small.clone().volume_type("gp3a".into()).iops(1000), "ok"),
+        (small.clone().volume_type("gp3a".into()).iops(999), "InvalidParameterValue"),
+        (small.clone().volume_type("io2a".into()).iops(100), "ok"),
+        (small.clone().volume_type("io2a".into()), "MissingParameter"),
         (small.clone().snapshot_id("snap-0a"), "InvalidParameterValue"),
         (small.snapshot_id("snap-0b"), "InvalidSnapshot.NotFound"),
     ];

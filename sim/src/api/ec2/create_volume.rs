@@ -76,10 +76,10 @@ fn requested(account: &Account, params: &Params) -> Result<Volume> {
 fn performance(kind: &str, size: u32, params: &Params) -> Result<(Option<u32>, Option<u32>)> {
     let (iops, throughput) = (params.value("Iops")?, params.value("Throughput")?);
     let sizes = match kind {
-        "gp3" => 1..=65_536,
+        "gp3" | "gp3a" => 1..=65_536,
         "gp2" => 1..=16_384,
         "io1" => 4..=16_384,
-        "io2" => 4..=65_536,
+        "io2" | "io2a" => 4..=65_536,
         "st1" | "sc1" => 125..=16_384,
         "standard" => 1..=1_024,
         _ => {
@@ -103,6 +103,12 @@ fn performance(kind: &str, size: u32, params: &Params) -> Result<(Option<u32>, O
             let throughput = check("throughput", throughput.unwrap_or(125), 125..=max)?;
             Ok((Some(iops), Some(throughput)))
         }
+        ("gp3a", ..) => {
+            let iops = check("iops", iops.unwrap_or(3_000), 1_000..=80_000)?;
+            let throughput = check("throughput", throughput.unwrap_or(125), 125..=2_000)?;
+            Ok((Some(iops), Some(throughput)))
+        }
+        ("io2a", _, None) => Ok((Some(provisioned(256_000)?), None)),
         ("io1", _, None) => Ok((Some(provisioned((size * 50).min(64_000))?), None)),
         ("io2", _, None) => Ok((Some(provisioned((size * 1_000).min(256_000))?), None)),
         ("gp2", None, None) => Ok((Some((size * 3).clamp(100, 16_000)), None)),
