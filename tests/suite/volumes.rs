@@ -143,3 +143,21 @@ fn a_volume_whose_instance_dies_first_is_on_record_as_not_handed_over() {
         played.account.volumes.values().map(|it| &it.tags["usher:client-token"]).collect();
     assert_eq!(tokens, [&record.client_token]);
 }
+
+#[test]
+fn a_failure_names_the_volume_that_it_leaves_behind() {
+    let fault = |kind, action| json!({"at": 0, "fault": {"kind": kind, "action": action}});
+    for launch in [true, false] {
+        for failure in [
+            fault("denied", "AttachVolume"),
+            fault("unavailable", "AttachVolume"),
+            fault("ignored", "ModifyInstanceAttribute"),
+        ] {
+            let played = play_with(launch, true, std::slice::from_ref(&failure));
+            let id = played.account.volumes.keys().next().expect("a volume");
+            let error = played.executions[0].report.error.as_ref().expect("a failure");
+            let expected = format!("; {id}, for /dev/sdf, is left unfinished");
+            assert!(error.message.ends_with(&expected), "{failure}: {}", error.message);
+        }
+    }
+}

@@ -60,4 +60,7 @@ struct VolumeProgress {
     /// It is in place, or has failed.
     #[serde(rename = "over")]
     ended: bool,
+    /// It has failed, and still exists.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    left_behind: bool,
 }

@@ -1,6 +1,7 @@
 //! The next thing to do for a volume, and what becomes of an instance whose volume failed.
 
 pub(super) mod checks;
+pub(super) mod leftovers;
 
 use std::fmt;
 

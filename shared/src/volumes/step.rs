@@ -4,7 +4,7 @@ mod one_volume;
 
 use async_trait::async_trait;
 
-use super::plan::{self, checks};
+use super::plan::{self, checks, leftovers};
 use super::{HoldState, Progress};
 use crate::execution::{
     Abandon, Context, Execution, Next, READ_LAG, State, Step, StepError, StepResult, Targets,
@@ -39,7 +39,7 @@ impl Step for AttachVolumes {
         if !hook::may_abandon(cx, execution, &[failure.code]).await.unwrap_or(false) {
             return Err(failure.into());
         }
-        execution.faults.push(failure);
+        execution.faults.push(with_leftovers(failure, execution, progress));
         execution.abandoning = true;
         Ok(Next::Do(Abandon))
     }
@@ -189,7 +189,11 @@ pub(crate) fn on_failure(State { execution, volumes, .. }: &mut State, failure: 
     if volumes.hold == HoldState::Needless && needs_hold(execution, &failure) {
         volumes.hold = HoldState::Owed;
     }
-    execution.fail(failure);
+    execution.fail(with_leftovers(failure, execution, volumes));
+}
+
+fn with_leftovers(failure: Failure, execution: &Execution, progress: &Progress) -> Failure {
+    leftovers::name(failure, wanted(execution).unwrap_or_default(), progress, &execution.log)
 }
 
 pub(crate) fn record_owed_hold(

@@ -32,6 +32,8 @@ impl<'a> VolumeWork<'a> {
             Err(error) => Some(error.into()),
         };
         one.progress().ended = true;
+        one.progress().left_behind =
+            failure.is_some() && volume.is_some_and(|it| it.state != VolumeState::Gone);
         match failure {
             Some(later) if self.progress.failure.is_some() => self.execution.saw(later.message),
             Some(first) => self.progress.failure = Some(first),
