@@ -22,7 +22,7 @@ impl Refusals {
 
     pub(super) fn add(&mut self, changes: &[Change], error: &AwsError) {
         self.remove(changes);
-        let words = clipped(&error.to_string(), 400);
+        let words = clipped(error.to_string().trim_end_matches('.'), 400);
         if self.0.len() < MAX_ERRORS || self.0.contains_key(&words) {
             self.0.entry(words).or_default().extend_from_slice(changes);
         }
@@ -66,7 +66,7 @@ mod tests {
         refusals.add(&own, &error("First"));
         refusals.add(&own, &error("Second"));
         refusals.add(&other, &error("Other"));
-        assert_eq!(message(&refusals), "TimedOut; AWS answered ec2:Any: Second: Why.");
+        assert_eq!(message(&refusals), "TimedOut; AWS answered ec2:Any: Second: Why");
         refusals.remove(&own);
         assert_eq!(message(&refusals), "TimedOut");
     }

@@ -136,7 +136,9 @@ impl Write for Correction<'_> {
     }
 
     fn on_error(&self, &FailedWrite { error, clock, .. }: &FailedWrite<'_>) -> OnError {
-        if error.is(&["ScalingActivityInProgress"]) {
+        // A role that is still not ready after this long is more likely to be missing.
+        let role_is_new = error.is(&["ServiceLinkedRoleFailure"]) && clock.in_stage() < Span(60);
+        if role_is_new || error.is(&["ScalingActivityInProgress"]) {
             return OnError::ReadAgainAt(self.read_back_at(clock));
         }
         if error.kind != ErrorKind::Denied {
@@ -221,6 +223,19 @@ mod tests {
                     if it.1 == OnMismatch::Correct { "correct" } else { "warn" }
                 });
             assert_eq!(found, expected, "{pairs:?}");
+        }
+    }
+
+    #[test]
+    fn a_correction_waits_for_an_activity_and_briefly_for_a_new_role() {
+        let write = Correction { group: &group(), checks: None, grace_period: None };
+        for (code, now, again) in [
+            ("ScalingActivityInProgress", 500, true),
+            ("ServiceLinkedRoleFailure", 59, true),
+            ("ServiceLinkedRoleFailure", 60, false),
+            ("ValidationError", 0, false),
+        ] {
+            assert_eq!(rejected(&write, code, now) != OnError::Return, again, "{code} at {now}");
         }
     }
 
