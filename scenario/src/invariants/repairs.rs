@@ -49,6 +49,10 @@ pub(super) fn instances_end_where_they_belong(observed: &Observed) -> Vec<String
             && !was_given_up(observed, id)
     });
     for (id, instance) in running {
+        if observed.was_in_standby_by_another_tool(id, (end, end)) {
+            broken.extend(left_serving_in_standby(observed, id));
+            continue;
+        }
         // If the requests do not settle whether it is held, the account must agree with `usher
         // status`.
         let listed = observed.is_listed_as_held(id);
@@ -84,6 +88,21 @@ pub(super) fn instances_end_where_they_belong(observed: &Observed) -> Vec<String
         }
     }
     broken
+}
+
+/// A member that another tool put into Standby must have left its unattached balancers.
+fn left_serving_in_standby(observed: &Observed, id: &str) -> Vec<String> {
+    let (expected, group) = (expected_targets(observed, id), observed.account.group_of(id));
+    let left = observed.account.targets_of(id).filter(|it| {
+        expected.contains(&(&it.balancer, it.port()))
+            && !observed.script.is_attached(group, &it.balancer)
+            && it.state_at(observed.end()) != TargetState::Absent
+            && !removal_was_refused(observed, id)
+    });
+    left.map(|it| {
+        format!("{id} is in Standby, and after the last sweep is still on {}", it.balancer)
+    })
+    .collect()
 }
 
 /// The balancers and ports that the instance belongs on at the end, by its group and its tags.

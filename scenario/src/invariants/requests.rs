@@ -103,9 +103,23 @@ impl<'a> Observed<'a> {
         self.requests(Workflow::Deregister, instance, at).any(|(removal, request)| {
             // Standby takes a member out of every attached balancer.
             let standby = removal.writes.iter().any(|call| call.action == "EnterStandby");
-            (target.is_none() || standby || covers(request, target))
+            let group = self.account.group_of(instance);
+            let attached = target.is_some_and(|it| self.script.is_attached(group, &it.balancer));
+            (target.is_none() || (standby && attached) || covers(request, target))
                 && !lifted_after(removal, request)
         })
+    }
+
+    /// Whether the member was in Standby in the period, though Usher had never put it there.
+    pub(super) fn was_in_standby_by_another_tool(
+        &self,
+        instance: &str,
+        time: (Duration, Duration),
+    ) -> bool {
+        let mut writes = self.executions_for(instance).flat_map(|it| &it.writes);
+        self.account.lifecycle_was(instance, time, |state| state == "Standby")
+            && !writes
+                .any(|call| call.action == "EnterStandby" && call.changed && call.at <= time.1)
     }
 
     /// Whether a launch that should have attached volumes failed, which holds its instance too.

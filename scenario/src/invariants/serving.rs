@@ -1,5 +1,6 @@
 //! A serving instance is deregistered only on request, or because it is leaving anyway.
 
+use usher_shared::model::Workflow;
 use usher_sim::TargetState;
 
 use super::observed::Observed;
@@ -12,9 +13,10 @@ pub(super) fn only_those_asked_or_leaving_go(observed: &Observed) -> Vec<String>
         let ((execution, target), at) = (observed.execution_and_target(removal), removal.at);
         let id = &target.instance;
         // Usher also deregisters before ABANDON, and after a failed return from Standby.
-        let not_in_service = |state: &str| matches!(state, "Pending:Wait" | "Standby");
+        let not_in_service = |state: &str| state == "Pending:Wait" || (state == "Standby" && execution.report.operation != Workflow::Deregister);
         let excused = observed.may_be_held_by_request(id, Some(target), at)
             || observed.is_leaving(id, at)
+            || observed.was_in_standby_by_another_tool(id, observed.read_period(at))
             || observed.account.lifecycle_was(id, observed.read_period(at), not_in_service);
         (!excused).then(|| {
             format!(

@@ -8,6 +8,7 @@
 mod plan;
 mod step;
 
+pub(crate) use plan::standby::standby_is_ours;
 pub(crate) use plan::{Closing, Work, close, named_ports};
 pub(crate) use step::{
     Claimed, catch_up, catch_up_for_report, claim, claim_withdrawal, clear_write_log, end_standby,

@@ -3,6 +3,7 @@
 pub(super) mod claim;
 mod close;
 pub(super) mod precedence;
+pub(super) mod standby;
 pub(super) mod write_log;
 
 pub(crate) use close::{Closing, close};

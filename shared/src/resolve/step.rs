@@ -80,6 +80,9 @@ impl Resolver<'_> {
         }
         self.search_account().await?;
         self.look_up_balancers().await?;
+        let mut planned = std::mem::take(&mut self.targets.planned);
+        planned.retain(|target| !self.planner().leaves_to_auto_scaling(target));
+        self.targets.planned = planned;
         if self.has_no_balancer() && self.registers() && !self.ends_standby().await? {
             return self.nowhere_to_register().await;
         }

@@ -1,9 +1,12 @@
 //! Goes through the groups and the standalone instances that have opted in.
 
+use std::collections::BTreeSet;
+
 use super::calls::SweepError;
 use super::rate_limit::Service;
 use super::{Sweeper, plan};
 use crate::model::{Group, Member, Settings};
+use crate::record::standby_is_ours;
 
 /// As many ids as one of EC2's filters takes.
 pub(super) const PAGE_SIZE: usize = 200;
@@ -67,14 +70,21 @@ impl Sweeper<'_> {
         members: &[Member],
     ) -> Result<(), SweepError> {
         let (aws, after) = (&self.cx.aws, self.progress.position.page());
+        let in_standby = members.iter().filter(|member| {
+            member.lifecycle.is_standby() && !standby_is_ours(&self.record(&member.instance))
+        });
+        let in_standby: BTreeSet<&str> = in_standby.map(|it| it.instance.as_str()).collect();
         let in_service = members.iter().filter(|member| member.lifecycle.is_in_service());
         let mut ids: Vec<String> = in_service.map(|member| member.instance.clone()).collect();
+        ids.extend(in_standby.iter().map(|id| id.to_string()));
         ids.retain(|id| Some(id) > after.as_ref());
         ids.sort();
         for ids in ids.chunks(PAGE_SIZE) {
             let instances = self.call(Service::Ec2, || aws.instances(ids)).await?;
-            let page = instances.into_iter().map(|instance| (instance, settings.clone()));
-            self.compare_with_balancers(page.collect(), Some(group)).await?;
+            let page = instances.iter().map(|instance| (instance.clone(), settings.clone()));
+            self.compare_with_balancers(page.collect(), Some(group), &in_standby).await?;
+            let leaving = instances.into_iter().filter(|it| in_standby.contains(it.id.as_str()));
+            self.sweep_standby(leaving.collect(), group).await?;
             self.progress.position.set_page(ids.last().cloned());
         }
         Ok(())
@@ -102,7 +112,7 @@ impl Sweeper<'_> {
             let enforced = with_settings
                 .filter(|(_, settings)| plan::members::may_repair(settings, None, &self.pauses));
             let enforced = enforced.collect();
-            self.compare_with_balancers(enforced, None).await?;
+            self.compare_with_balancers(enforced, None, &BTreeSet::new()).await?;
             if page.next.is_none() {
                 return Ok(());
             }

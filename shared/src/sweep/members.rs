@@ -1,7 +1,7 @@
 //! Compares running instances with their balancers. One that is missing is registered, and one
 //! that is there is recorded, so that its target can be removed after it has gone.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::balancers::{self, Detail};
 use super::calls::{OutOfTime, SweepError};
@@ -20,6 +20,8 @@ struct Planned {
     instance: Instance,
     request: Request,
     resolved: Resolved,
+    /// Its targets are then recorded, and never repaired.
+    in_standby: bool,
 }
 
 impl Planned {
@@ -57,10 +59,12 @@ impl Sweeper<'_> {
         &mut self,
         mut instances: Vec<(Instance, Settings)>,
         group: Option<&Group>,
+        in_standby: &BTreeSet<&str>,
     ) -> Result<(), OutOfTime> {
         instances.sort_by(|(a, _), (b, _)| a.id.cmp(&b.id));
-        let planned =
-            instances.into_iter().filter_map(|(it, settings)| self.plan(it, settings, group));
+        let planned = instances
+            .into_iter()
+            .filter_map(|(it, settings)| self.plan(it, settings, group, in_standby));
         let planned: Vec<Planned> = planned.collect();
         let mut by_balancer: BTreeMap<String, Vec<(&Planned, Wanted)>> = BTreeMap::new();
         for one in &planned {
@@ -90,6 +94,7 @@ impl Sweeper<'_> {
         instance: Instance,
         settings: Settings,
         group: Option<&Group>,
+        in_standby: &BTreeSet<&str>,
     ) -> Option<Planned> {
         let record = self.record(instance.id.as_str());
         if self.unreadable_records.contains(instance.id.as_str())
@@ -110,6 +115,7 @@ impl Sweeper<'_> {
         };
         Some(Planned {
             request: Request::new(instance.id.clone(), Trigger::Sweep),
+            in_standby: in_standby.contains(instance.id.as_str()),
             instance,
             resolved,
         })
@@ -161,7 +167,8 @@ impl Sweeper<'_> {
             return Ok(None);
         }
         let health = self.health(&target.port, target.id(id)).await?;
-        Ok(target.gap(&one.instance, &record, health, self.began))
+        let gap = target.gap(&one.instance, &record, health, self.began);
+        Ok(gap.filter(|gap| !one.in_standby || *gap == Gap::Unrecorded))
     }
 
     async fn repair_zone(

@@ -21,6 +21,7 @@ mod rate_limit;
 mod records;
 mod repairs;
 mod report;
+mod standby;
 mod volumes;
 mod writes;
 

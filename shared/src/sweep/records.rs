@@ -118,7 +118,7 @@ impl Sweeper<'_> {
     }
 
     /// A balancer that cannot be read is an error only if the instance is on none of the others.
-    async fn is_registered_on_any(
+    pub(super) async fn is_registered_on_any(
         &mut self,
         ports: &[BalancerPort],
         id: &InstanceId,

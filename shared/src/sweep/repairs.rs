@@ -68,7 +68,8 @@ impl Sweeper<'_> {
         if !self.is_untouched(id).await? {
             return Ok(());
         }
-        if repairs::has_had_too_many(&self.record(id.as_str()), now) {
+        let counts = repairs::counts(&reason, &self.record(id.as_str()));
+        if counts && repairs::has_had_too_many(&self.record(id.as_str()), now) {
             let reason = reason.about(id);
             let message = format!(
                 "{reason}, after {MAX_REPAIRS} repairs; something undoes them, or they keep failing"
@@ -76,7 +77,7 @@ impl Sweeper<'_> {
             self.report.note(ProblemKind::GaveUp, id.as_str(), message);
             return Ok(());
         }
-        if self.start(id, repair, &now.to_string(), reason).await? {
+        if self.start(id, repair, &now.to_string(), reason).await? && counts {
             self.update_record(id, |record| repairs::count(record, now)).await?;
         }
         Ok(())

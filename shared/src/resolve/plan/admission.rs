@@ -9,7 +9,7 @@ use crate::model::{
     InstanceRecord, InstanceState, Lifecycle, Member, Mode, Request, Settings, Span, Stack, Time,
     Trigger, Warning, WarningCode, Workflow, not_found, not_running,
 };
-use crate::volumes;
+use crate::{record, volumes};
 
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) enum Admitted {
@@ -301,6 +301,13 @@ impl Observation<'_> {
         match self.state() {
             _ if self.is_dead() || self.request.trigger == Trigger::Spot => LEAVING,
             Some(InstanceState::Running)
+                if self.request.trigger == Trigger::Sweep
+                    && self.lifecycle().is_some_and(Lifecycle::is_standby)
+                    && !record::standby_is_ours(self.record) =>
+            {
+                self.leave_for_standby()
+            }
+            Some(InstanceState::Running)
                 if self.request.trigger == Trigger::Sweep && self.record.hold.is_some() =>
             {
                 OUT
@@ -310,6 +317,16 @@ impl Observation<'_> {
             }
             _ => OUT,
         }
+    }
+
+    /// Just after Usher has worked on a member, a read may still show a Standby that has ended.
+    fn leave_for_standby(&self) -> Admission {
+        let last_work = self.record.last_write.max(self.record.intent.as_ref().map(|it| it.at));
+        if last_work.is_some_and(|at| self.wall_time < at + READ_LAG) {
+            let reason = format!("{} may have just left Standby", self.request.instance);
+            return self.wait(Awaited::Confirmation(reason));
+        }
+        OUT
     }
 
     /// Why the instance must not be brought in because it is going away.

@@ -3,11 +3,12 @@
 use serde::{Deserialize, Serialize};
 
 use super::targets::Planner;
-use crate::execution::Ending;
+use crate::execution::{Ending, TargetState};
 use crate::model::{
     BalancerName, BalancerPort, BalancerRef, DesiredState, HealthState, InstanceItem,
     InstanceRecord, TargetHealth, Trigger, Workflow,
 };
+use crate::record::standby_is_ours;
 
 /// A balancer that is still to be looked up.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -30,11 +31,19 @@ pub enum Source {
 }
 
 impl Planner<'_> {
-    /// Whether the sweep is taking out a running instance, which it does only to honour a hold.
+    /// Whether the sweep is taking out a running instance, which it does only to honour a hold, or
+    /// a Standby that another tool began.
     pub(crate) fn finishes_hold(&self) -> bool {
         let by_sweep =
             self.workflow == Workflow::Deregister && self.request.trigger == Trigger::Sweep;
         by_sweep && !self.resolved.instance.down
+    }
+
+    /// Whether the sweep must leave `target` to Auto Scaling. Only a hold lets it take a member
+    /// off an attached balancer, since that can mean putting the member into Standby.
+    pub(crate) fn leaves_to_auto_scaling(&self, target: &TargetState) -> bool {
+        let held = self.resolved.seen_hold.as_ref().is_some_and(|hold| hold.covers(&target.on));
+        self.finishes_hold() && target.attached && !held
     }
 
     /// Whether this is a registration that nobody asked for: the sweep's, or a launch for a member
@@ -73,6 +82,12 @@ impl Planner<'_> {
                     .is_taken_out_of(&BalancerPort { balancer: id.clone(), port: balancer.port }),
                 _ => false,
             });
+            if in_standby && !standby_is_ours(record) {
+                // Only what is on record, so that exactly these ports can be registered again.
+                let registered = record.memberships.iter().filter(|it| it.registered);
+                let ports = registered.map(|it| it.place.clone());
+                wanted.extend(want(record, ports, Source::Recorded));
+            }
         }
         let registers = self.resolved.desired_state == Some(DesiredState::In);
         if in_standby && registers && self.request.balancers.is_empty() {
@@ -187,6 +202,25 @@ mod tests {
             let skips =
                 planner.is_repair() && planner.skip_if_draining(&port("web"), &health).is_some();
             assert_eq!(skips, skipped, "{workflow} by {trigger:?}, {state:?} on {on}");
+        }
+    }
+
+    #[test]
+    fn the_sweep_takes_a_member_off_an_attached_balancer_only_for_a_hold() {
+        let held = with(InstanceItem::default(), |it| {
+            it.add_hold(HoldCause::Deregister, "other", START, None);
+        });
+        for (trigger, attached, seen_hold, left) in [
+            (Sweep, true, None, true),
+            (Sweep, true, held.hold.clone(), false),
+            (Sweep, false, None, false),
+            (Manual, true, None, false),
+        ] {
+            let (request, resolved) =
+                (&request(trigger), &Resolved { seen_hold, ..Resolved::default() });
+            let planner = Planner { workflow: Deregister, request, stack: None, resolved };
+            let target = TargetState { attached, ..target("web") };
+            assert_eq!(planner.leaves_to_auto_scaling(&target), left, "{trigger:?} {attached}");
         }
     }
 

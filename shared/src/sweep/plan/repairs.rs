@@ -5,8 +5,8 @@ use serde_json::{Value, json};
 use crate::input::HookInput;
 use crate::model::text::joined;
 use crate::model::{
-    BalancerPort, HookAction, InstanceId, InstanceRecord, InstanceState, Lifecycle, LoadBalancerId,
-    Span, Time, Transition, Trigger, Workflow,
+    BalancerPort, DesiredState, HookAction, InstanceId, InstanceRecord, InstanceState, Lifecycle,
+    LoadBalancerId, Span, Time, Transition, Trigger, Workflow,
 };
 
 /// More repairs than this within [`REPAIR_WINDOW`] suggest that another tool is undoing them.
@@ -52,6 +52,7 @@ pub(crate) enum Reason {
     NoLongerExists,
     NotRunning(InstanceState),
     HeldButRegistered,
+    InStandby,
 }
 
 impl Reason {
@@ -67,7 +68,21 @@ impl Reason {
             Self::NoLongerExists => format!("{id} no longer exists"),
             Self::NotRunning(state) => format!("{id} is {state}"),
             Self::HeldButRegistered => format!("{id} is held out, and still registered"),
+            Self::InStandby => {
+                format!("{id} was put into Standby by another tool, and is still registered")
+            }
         }
+    }
+}
+
+/// Whether the repair counts toward [`MAX_REPAIRS`]. Following a member into Standby and back does
+/// not, since nothing was undone. Having to do either a second time does.
+pub(crate) fn counts(reason: &Reason, record: &InstanceRecord) -> bool {
+    let removal = record.intent.as_ref().filter(|it| it.aim == DesiredState::Out);
+    match reason {
+        Reason::InStandby => removal.is_some(),
+        Reason::MissingFrom(_) => removal.is_none_or(|it| it.trigger != Trigger::Sweep),
+        _ => true,
     }
 }
 
@@ -89,7 +104,7 @@ fn is_recent(repair: Time, now: Time) -> bool {
 mod tests {
     use super::*;
     use crate::input::read_request;
-    use crate::model::fixtures::id;
+    use crate::model::fixtures::{desired, id};
 
     fn repaired_at(hours: &[u64]) -> InstanceRecord {
         let repairs = hours.iter().map(|hour| Time(hour * 3600)).collect();
@@ -106,6 +121,25 @@ mod tests {
                 too_many,
                 "{hours:?}"
             );
+        }
+    }
+
+    #[test]
+    fn following_a_member_into_standby_and_back_does_not_count() {
+        let missing = || Reason::MissingFrom(Vec::new());
+        for (reason, last, counted) in [
+            (Reason::InStandby, None, false),
+            (Reason::InStandby, Some((DesiredState::In, Trigger::Sweep)), false),
+            (Reason::InStandby, Some((DesiredState::Out, Trigger::Sweep)), true),
+            (missing(), Some((DesiredState::Out, Trigger::Sweep)), false),
+            (missing(), Some((DesiredState::Out, Trigger::StateChange)), true),
+            (missing(), Some((DesiredState::In, Trigger::Sweep)), true),
+            (missing(), None, true),
+            (Reason::HeldButRegistered, None, true),
+        ] {
+            let intent = last.map(|(aim, by)| desired(aim, Workflow::Deregister, by));
+            let record = InstanceRecord { intent, ..InstanceRecord::default() };
+            assert_eq!(counts(&reason, &record), counted, "{reason:?} after {last:?}");
         }
     }
 

@@ -76,11 +76,21 @@ fn a_request_is_judged_by_what_is_true_now() {
         (Deregister, Manual, "running", "Terminating", ["Superseded"; 2]),
         (Deregister, StateChange, "stopping", "", ["Out", "Out"]),
         (Deregister, StateChange, "running", "", ["wait", "skip"]),
+        (Deregister, StateChange, "running", "Standby", ["wait", "skip"]),
+        (Deregister, Sweep, "running", "Standby", ["Out", "Out"]),
+        (Deregister, Sweep, "running", "InService", ["wait", "skip"]),
         (Deregister, Spot, "running", "InService", ["Leaving", "Leaving"]),
     ] {
         let outcomes = Case::new(workflow, trigger, state, lifecycle).outcomes();
         assert_eq!(outcomes, expected, "{workflow} by {trigger:?}, {state} and {lifecycle}");
     }
+}
+
+#[test]
+fn the_sweep_doubts_a_standby_that_usher_may_just_have_ended() {
+    let mut case = Case::new(Deregister, Sweep, "running", "Standby");
+    case.record.last_write = Some(START);
+    assert_eq!(case.outcomes(), ["wait", "Out"]);
 }
 
 #[test]
