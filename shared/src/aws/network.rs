@@ -1,6 +1,6 @@
 //! VPCs, subnets and addresses.
 
-use aws_sdk_ec2::types::RouteTable;
+use aws_sdk_ec2::types::{Route, RouteState, RouteTable};
 
 use super::ec2::filter;
 use super::{Aws, AwsError, Calling, owned, text};
@@ -75,5 +75,35 @@ fn is_public(subnet: &str, tables: &[RouteTable]) -> bool {
         tables.iter().find(|t| t.associations().iter().any(|a| a.subnet_id() == Some(subnet)));
     let main = || tables.iter().find(|t| t.associations().iter().any(|a| a.main() == Some(true)));
     let routes = own.or_else(main).map(RouteTable::routes).unwrap_or_default();
-    routes.iter().any(|route| route.gateway_id().is_some_and(|id| id.starts_with("igw-")))
+    routes.iter().any(takes_ipv4_to_internet_gateway)
+}
+
+/// A subnet whose only such route is `::/0` cannot answer IPv4 clients.
+fn takes_ipv4_to_internet_gateway(route: &Route) -> bool {
+    route.gateway_id().is_some_and(|id| id.starts_with("igw-"))
+        && route.destination_ipv6_cidr_block().is_none()
+        && route.state() != Some(&RouteState::Blackhole)
+}
+
+#[cfg(test)]
+mod tests {
+    use aws_sdk_ec2::types::RouteTableAssociation;
+
+    use super::*;
+
+    #[test]
+    fn a_public_subnet_has_a_working_ipv4_route_to_an_internet_gateway() {
+        let to = |gateway: &str| Route::builder().gateway_id(gateway).state(RouteState::Active);
+        let ipv4 = |gateway| to(gateway).destination_cidr_block("0.0.0.0/0");
+        for (route, public) in [
+            (ipv4("igw-1"), true),
+            (ipv4("vgw-1"), false),
+            (ipv4("igw-1").state(RouteState::Blackhole), false),
+            (to("igw-1").destination_ipv6_cidr_block("::/0"), false),
+        ] {
+            let main = RouteTableAssociation::builder().main(true).build();
+            let tables = [RouteTable::builder().associations(main).routes(route.build()).build()];
+            assert_eq!(is_public("subnet-a", &tables), public, "{tables:?}");
+        }
+    }
 }

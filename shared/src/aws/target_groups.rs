@@ -162,16 +162,18 @@ fn balancer(found: &types::TargetGroup) -> Result<Balancer, AwsError> {
 }
 
 fn load_balancer(found: &types::LoadBalancer) -> LoadBalancer {
-    let internet_facing = found.scheme().is_none_or(|scheme| scheme.as_str() != "internal");
+    // A Gateway Load Balancer has no scheme.
+    let internet_facing = found.scheme().is_some_and(|scheme| scheme.as_str() != "internal");
     let mapping = |zone: &types::AvailabilityZone| {
-        let fixed = zone.load_balancer_addresses().first();
+        // A dual-stack NLB lists its IPv4 and its IPv6 address as two entries.
+        let fixed = || zone.load_balancer_addresses().iter();
         SubnetMapping {
             subnet: text(zone.subnet_id()),
-            allocation: owned(fixed.and_then(|fixed| fixed.allocation_id())),
+            allocation: owned(fixed().find_map(|fixed| fixed.allocation_id())),
             // AWS reports a private address beside an Elastic IP, but takes one only when internal.
-            private_address: owned(fixed.and_then(|fixed| fixed.private_ipv4_address()))
+            private_address: owned(fixed().find_map(|fixed| fixed.private_ipv4_address()))
                 .filter(|_| !internet_facing),
-            ipv6_address: owned(fixed.and_then(|fixed| fixed.ipv6_address())),
+            ipv6_address: owned(fixed().find_map(|fixed| fixed.ipv6_address())),
         }
     };
     LoadBalancer {
@@ -200,4 +202,41 @@ fn health(found: &types::TargetHealthDescription) -> Result<TargetHealth, AwsErr
             health.and_then(|v| v.description()).unwrap_or_default(),
         ),
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use types::{AvailabilityZone, LoadBalancerAddress, LoadBalancerSchemeEnum};
+
+    use super::*;
+
+    #[test]
+    fn a_dual_stack_zone_keeps_both_of_its_addresses() {
+        let ipv4 = LoadBalancerAddress::builder().allocation_id("eipalloc-1").build();
+        let ipv6 = LoadBalancerAddress::builder().ipv6_address("2001:db8::a").build();
+        for addresses in [vec![ipv4.clone(), ipv6.clone()], vec![ipv6, ipv4]] {
+            let zone = AvailabilityZone::builder().subnet_id("subnet-a");
+            let zone = zone.set_load_balancer_addresses(Some(addresses)).build();
+            let found = types::LoadBalancer::builder().availability_zones(zone).build();
+            let expected = SubnetMapping {
+                subnet: "subnet-a".into(),
+                allocation: Some("eipalloc-1".into()),
+                private_address: None,
+                ipv6_address: Some("2001:db8::a".into()),
+            };
+            assert_eq!(load_balancer(&found).subnets, [expected]);
+        }
+    }
+
+    #[test]
+    fn a_load_balancer_with_no_scheme_does_not_face_the_internet() {
+        for (scheme, expected) in [
+            (Some(LoadBalancerSchemeEnum::InternetFacing), true),
+            (Some(LoadBalancerSchemeEnum::Internal), false),
+            (None, false),
+        ] {
+            let found = types::LoadBalancer::builder().set_scheme(scheme).build();
+            assert_eq!(load_balancer(&found).internet_facing, expected);
+        }
+    }
 }

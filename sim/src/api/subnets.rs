@@ -18,7 +18,9 @@ pub(crate) fn check_room(
     kind: Option<LoadBalancerType>,
 ) -> Result<()> {
     let id = &subnet.id;
-    let needs_route = scheme == Scheme::InternetFacing && account.facts.private_subnet_refused;
+    let needs_route = scheme == Scheme::InternetFacing
+        && kind != Some(LoadBalancerType::Gateway)
+        && account.facts.private_subnet_refused;
     let needs_27 = matches!(kind, None | Some(LoadBalancerType::Application));
     let message = if (needs_27 && subnet.cidr.prefix_len() > 27) || subnet.free_addresses < 8 {
         format!(

@@ -33,7 +33,11 @@ pub(crate) fn load_balancers(account: &Account, params: &Params, view: View) -> 
             .text("LoadBalancerName", &load_balancer.name)
             .text("DNSName", dns_name)
             .text("CreatedTime", account.creation_date(load_balancer.created))
-            .text("Scheme", load_balancer.scheme.name())
+            .optional(
+                "Scheme",
+                (load_balancer.kind != Some(LoadBalancerType::Gateway))
+                    .then(|| load_balancer.scheme.name()),
+            )
             .optional("VpcId", load_balancer.vpc.as_ref())
             .node("State", Xml::new().text("Code", "active"))
             .text("Type", kind)
