@@ -58,6 +58,15 @@ fn a_member_that_its_group_does_not_list_yet_is_not_taken_for_a_standalone_insta
         let removal = played.executions.iter().find(|it| it.report.dry_run).expect("the removal");
         match removal.report.error.as_ref().map(|error| error.code) {
             Some(Code::StandbyRefused) => waited += u32::from(removal.ended > removal.started),
+            // Only a member that waits on a launch hook has its attached balancers left alone.
+            None => {
+                let warnings = &removal.report.warnings;
+                let left_to_launch = warnings.iter().any(|warning| {
+                    warning.message.contains("cannot keep Auto Scaling from registering it")
+                });
+                assert!(left_to_launch, "seed {seed}: {warnings:?}");
+                waited += u32::from(removal.ended > removal.started);
+            }
             // EC2's answer was stale too.
             Some(Code::InstanceNotFound) => {}
             other => panic!("seed {seed}: {other:?}"),
