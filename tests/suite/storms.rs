@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use usher_scenario::{Playback, Usage};
+use usher_scenario::{Playback, TimelineEntry, TimelineEvent, Usage};
+use usher_shared::model::Code;
 use usher_sim::Call;
 
 use crate::budgets::account;
@@ -140,6 +141,42 @@ fn many_instances_that_stop_and_soon_start_are_moved_once_each_way() {
     let played = play(json!({"account": account, "platform": latencies(), "script": script,
         "expect": {"healthy": {"tg/web": 35}}}));
     assert_eq!((failed(&played), played.writes().len()), (vec![], 66));
+}
+
+#[test]
+fn launches_that_are_only_observed_join_no_other_groups_registration() {
+    let mut account = account("tg/web", json!({}));
+    let mut observed = account["groups"][0].clone();
+    (observed["name"], observed["tags"]["usher:mode"]) = ("trial".into(), "observe".into());
+    account["groups"].as_array_mut().expect("a list").push(observed);
+    account["target_groups"][0]["tags"]["usher:members"] = "any".into();
+    let script = ["trial", "web"].map(|group| json!({"scale_out": {"group": group, "count": 30}}));
+    let played = play(json!({"account": account, "platform": latencies(), "script": script,
+        "expect": {"healthy": {"tg/web": 32}, "alarms": []}}));
+    assert!(registrations(&played).any(|call| targets_in(call) > 1));
+    assert_eq!(played.executions.iter().filter(|it| it.report.dry_run).count(), 30);
+}
+
+#[test]
+fn a_crash_just_after_a_shared_call_loses_none_of_its_targets() {
+    let mut shared_and_crashed = 0;
+    for seed in 0..4 {
+        let turmoil = json!({"turmoil": {"seed": seed, "for": 8, "crash": 0.6}});
+        let played = burst(json!([turmoil, {"at": 600, "sweep": {}}]));
+        // Only an execution whose own retries ran out needs the sweep.
+        let mut errors = played.executions.iter().filter_map(|it| it.report.error.as_ref());
+        assert_eq!(errors.find(|error| error.code != Code::Internal), None, "seed {seed}");
+        let healthy = played.account.balancers["tg/web"].targets.values();
+        assert_eq!(healthy.filter(|state| *state == "healthy").count(), 32, "seed {seed}");
+        let crashed_at = |call: &&Call| {
+            let crash = |it: &TimelineEntry| matches!(&it.what, TimelineEvent::Account { text, .. } if text == "register crashes");
+            let just_after = call.at..=call.at + Duration::from_millis(25);
+            played.timeline.iter().any(|it| just_after.contains(&it.at) && crash(it))
+        };
+        let shared = registrations(&played).filter(|call| targets_in(call) > 1);
+        shared_and_crashed += shared.filter(crashed_at).count();
+    }
+    assert!(shared_and_crashed > 0);
 }
 
 #[test]
