@@ -37,6 +37,7 @@ ASSUMED = {
     "set_subnets_keeps_settings": False,
     "launch_tags_send_event": False,
     "shift_needs_include_all": False,
+    "repeated_termination_decrements": True,
 }
 
 NO_VOLUMES = "it needs volumes outside the stack, which deleting the stack would leave behind"
@@ -54,6 +55,7 @@ OUT_OF_REACH = {
     "set_subnets_keeps_settings": "it needs a dual-stack Network Load Balancer",
     "launch_tags_send_event": "the test launches no standalone instance",
     "shift_needs_include_all": "it needs a zonal shift",
+    "repeated_termination_decrements": "the test terminates each member once",
 }
 
 EXPECTED_ERRORS = (Failure, ClientError, BotoCoreError)

@@ -23,7 +23,8 @@ pub use clock::{Clock, ManualClock, TokioClock};
 pub use record::{Call, Event, Note, Removal, Service};
 pub use sim::Sim;
 pub use snapshot::{
-    BalancerSnapshot, GroupSnapshot, HookSnapshot, InstanceSnapshot, Snapshot, VolumeSnapshot,
+    BalancerSnapshot, GroupSettings, GroupSnapshot, HookSnapshot, InstanceSnapshot, Snapshot,
+    VolumeSnapshot,
 };
 pub use spec::{AccountFile, Action, FactSwitches, Span, SpecError};
 #[doc(hidden)]

@@ -1,5 +1,6 @@
 //! The handle through which everything reaches the account.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
@@ -10,8 +11,8 @@ use tokio::sync::Notify;
 
 use crate::account::{Account, Timer};
 use crate::{
-    AccountFile, Action, Call, Change, Clock, Event, Note, Removal, Snapshot, SpecError, Traffic,
-    api, transport,
+    AccountFile, Action, Call, Change, Clock, Event, GroupSettings, Note, Removal, Snapshot,
+    SpecError, Traffic, api, transport,
 };
 
 /// A simulated account. Clones share it, and every method first runs the timers that are due.
@@ -122,6 +123,11 @@ impl Sim {
     /// What is true now, whatever stale reads say.
     pub fn snapshot(&self) -> Snapshot {
         Snapshot::of(&self.account())
+    }
+
+    /// Each group's suspended processes, tags and refreshes.
+    pub fn group_settings(&self) -> BTreeMap<String, GroupSettings> {
+        GroupSettings::of_all(&self.account())
     }
 
     /// The time since the scenario began.

@@ -48,6 +48,41 @@ pub struct GroupSnapshot {
     pub grace: u64,
 }
 
+/// What [`GroupSnapshot`] has no field for.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct GroupSettings {
+    /// In the order of their names.
+    pub suspended: Vec<String>,
+    pub tags: BTreeMap<String, String>,
+    /// The status of each instance refresh, oldest first.
+    pub refreshes: Vec<String>,
+}
+
+impl Snapshot {
+    pub fn members_in_service(&self, group: &str) -> Vec<String> {
+        let serves = |it: &InstanceSnapshot| {
+            it.group.as_deref() == Some(group) && it.lifecycle.as_deref() == Some("InService")
+        };
+        self.instances.iter().filter(|(_, it)| serves(it)).map(|(id, _)| id.clone()).collect()
+    }
+}
+
+impl GroupSettings {
+    pub(crate) fn of_all(account: &Account) -> BTreeMap<String, Self> {
+        each(&account.groups, |group| {
+            let mut suspended = group.suspended.now().clone();
+            suspended.sort();
+            let refreshes = group.refreshes.iter().filter_map(|it| *it.status.now());
+            Self {
+                suspended,
+                tags: group.tags.clone(),
+                refreshes: refreshes.map(Into::into).collect(),
+            }
+        })
+    }
+}
+
 /// One instance's wait on one hook.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct HookSnapshot {

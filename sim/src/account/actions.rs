@@ -103,6 +103,17 @@ impl Account {
             Action::ZonalShift { load_balancer, away_from } => {
                 self.shift_zone(load_balancer, away_from.as_ref())?
             }
+            Action::SetLaunches(action) => self.set_launches(action)?,
+            Action::StartRefresh(action) => self.start_refresh_for_script(action)?,
+            Action::SuspendProcesses { group, processes }
+            | Action::ResumeProcesses { group, processes } => {
+                let processes = Vec::from_iter(processes.iter().map(String::as_str));
+                self.set_suspended(
+                    group,
+                    &processes,
+                    matches!(action, Action::SuspendProcesses { .. }),
+                )?;
+            }
             Action::LaterFields(_) => {}
             Action::DeleteHook { group, name } => self.delete_hook(group, name)?,
             Action::RemoveTarget(change) => self.remove_target(change)?,
@@ -224,6 +235,10 @@ fn name(action: &Action) -> &'static str {
         Action::DetachInterface { .. } => "detach_interface",
         Action::AssignIpv6 { .. } => "assign_ipv6",
         Action::ZonalShift { .. } => "zonal_shift",
+        Action::SetLaunches(_) => "set_launches",
+        Action::StartRefresh(_) => "start_refresh",
+        Action::SuspendProcesses { .. } => "suspend_processes",
+        Action::ResumeProcesses { .. } => "resume_processes",
         Action::LaterFields(_) => "account",
     }
 }

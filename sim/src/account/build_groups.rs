@@ -3,23 +3,11 @@
 use std::collections::BTreeMap;
 
 use super::group::Attached;
-use super::{Account, Checks, Group, History, Machine, Source, Template, check_list};
+use super::{Account, Checks, Group, History, Machine, PROCESSES, Source, Template, check_list};
 use crate::spec::{
     AccountFile, Delivery, GroupEntry, HookSpec, LaunchTemplateSpec, MachineSpec, Span, SpecError,
     TargetType, Transition, each,
 };
-
-const PROCESSES: [&str; 9] = [
-    "Launch",
-    "Terminate",
-    "AddToLoadBalancer",
-    "AlarmNotification",
-    "AZRebalance",
-    "HealthCheck",
-    "InstanceRefresh",
-    "ReplaceUnhealthy",
-    "ScheduledActions",
-];
 
 impl Account {
     pub(crate) fn add_groups(&mut self, spec: &AccountFile) -> Result<(), SpecError> {
@@ -93,7 +81,11 @@ impl Account {
                 kind: kind.into(),
                 grace: Span::or_seconds(spec.grace_period, 300),
             }),
-            suspended: spec.suspended.clone(),
+            suspended: History::new(spec.suspended.clone()),
+            tag_writes: Vec::new(),
+            propagation: BTreeMap::new(),
+            launches_fail: None,
+            refreshes: Vec::new(),
             tags: spec.tags.to_map(),
             propagate_tags: spec.propagate_tags,
             security_groups: spec.security_groups.clone(),

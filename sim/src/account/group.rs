@@ -3,9 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
+use super::group_settings::TagWrite;
 use super::rebalancing::Rebalancing;
-use super::{Account, History, Source, Tags};
-use crate::spec::{ApplicationCheck, HookSpec, Span, SpecError};
+use super::{Account, History, Refresh, Source, Tags};
+use crate::spec::{ApplicationCheck, Failure, HookSpec, Span, SpecError};
 
 pub(crate) struct Group {
     pub name: String,
@@ -18,9 +19,16 @@ pub(crate) struct Group {
     /// An attachment outlives its balancer, as it does in AWS.
     pub attached: Vec<Attached>,
     pub checks: History<Checks>,
-    pub suspended: Vec<String>,
+    pub suspended: History<Vec<String>>,
     pub tags: Tags,
+    pub tag_writes: Vec<TagWrite>,
     pub propagate_tags: bool,
+    /// For the tags that a call has written, in place of `propagate_tags`.
+    pub propagation: BTreeMap<String, bool>,
+    /// How the members that it launches fail their checks.
+    pub launches_fail: Option<Failure>,
+    /// Oldest first.
+    pub refreshes: Vec<Refresh>,
     pub security_groups: Vec<String>,
     pub boot: Option<Span>,
     pub hooks: Vec<HookSpec>,
@@ -74,7 +82,7 @@ pub(crate) struct Checks {
 
 impl Group {
     pub(crate) fn is_suspended(&self, process: &str) -> bool {
-        self.suspended.iter().any(|other| other == process)
+        self.suspended.now().iter().any(|other| other == process)
     }
 
     /// The units of capacity that a new member brings.

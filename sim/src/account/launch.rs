@@ -69,9 +69,7 @@ impl Account {
 
         let mut tags = spec.tags.to_map();
         if let Some(group) = group {
-            if group.propagate_tags {
-                tags.extend(group.tags.clone());
-            }
+            tags.extend(group.tags.clone().into_iter().filter(|(key, _)| group.propagates(key)));
             tags.insert("aws:autoscaling:groupName".into(), group.name.clone());
         }
         if let Some(Source::Template { name, version }) = &source {
@@ -82,6 +80,7 @@ impl Account {
         let inherited = group.map(|group| group.security_groups.clone());
         let security_groups = spec.security_groups.clone().or(inherited);
         let boot = Span::or_seconds(spec.boot.or(group.and_then(|group| group.boot)), 30);
+        let fails = spec.fails.or(group.and_then(|group| group.launches_fail));
         let instance = Instance {
             id: id.clone(),
             zone,
@@ -104,7 +103,7 @@ impl Account {
             tagged_at: self.make_visible_after(spec.tags_after),
             boot,
             booted_at: Duration::ZERO,
-            fails: spec.fails,
+            fails,
             group: spec.group.clone(),
             lifecycle: History::new(None),
             lifecycle_change: None,

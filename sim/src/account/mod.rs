@@ -10,6 +10,7 @@ mod build_target_groups;
 mod events;
 mod faults;
 mod group;
+mod group_settings;
 mod health;
 mod history;
 mod hooks;
@@ -21,6 +22,7 @@ mod load_balancer;
 mod network;
 mod outbox;
 mod rebalancing;
+mod refresh;
 mod replacement;
 mod scaling;
 mod standby;
@@ -43,6 +45,7 @@ pub(crate) use balancer::{Balancer, HealthCheck, TargetFields, TargetKey};
 pub(crate) use build_addresses::source_nat_prefix;
 pub(crate) use faults::Injected;
 pub(crate) use group::{Checks, Group, check_list};
+pub(crate) use group_settings::PROCESSES;
 pub(crate) use health::Health;
 pub(crate) use history::{History, View};
 pub(crate) use instance::Instance;
@@ -50,6 +53,7 @@ pub(crate) use interface::Interface;
 pub(crate) use launch::{Machine, Source, Template};
 pub(crate) use load_balancer::{Listener, LoadBalancer, Placement, load_balancer_key};
 pub(crate) use network::{Subnet, Vpc};
+pub(crate) use refresh::{Preferences, Refresh, check_preferences};
 pub(crate) use standby::StandbyMove;
 pub(crate) use target_address::ALL_ZONES;
 pub(crate) use timers::Timer;
@@ -137,6 +141,7 @@ impl Account {
             Timer::HookOwner { instance, hook } => self.complete_for_owner(&instance, &hook),
             Timer::GroupCheck(id) => self.replace_if_unhealthy(&id),
             Timer::Rebalancing(group) => self.rebalance_zones(&group),
+            Timer::Refresh(group) => self.step_refresh(&group),
             Timer::HealthCheck(balancer, key) => self.run_check(&balancer, &key),
             Timer::Drained(balancer, key) => self.set_health(&balancer, &key, Health::Absent),
             Timer::Volume(id, step) => self.settle_volume(&id, step),

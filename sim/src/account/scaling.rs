@@ -97,6 +97,35 @@ impl Account {
         Ok(())
     }
 
+    /// TerminateInstanceInAutoScalingGroup. Returns whether it changed anything, or else Auto
+    /// Scaling's message.
+    pub(crate) fn terminate_member(&mut self, id: &str, decrement: bool) -> Result<bool, String> {
+        let state = self.instances.get(id).and_then(|instance| *instance.lifecycle.now());
+        let Some(state) = state.filter(|state| !state.is_warm()) else {
+            return Err(format!(
+                "Instance Id not found - No managed instance found for instance ID: {id}"
+            ));
+        };
+        let is_repeat = is_terminating(state);
+        let lowers = decrement && (!is_repeat || self.facts.repeated_termination_decrements);
+        let units = if lowers { self.weight(id) } else { 0 };
+        let Some(group) = self.group_of_mut(id) else { return Ok(false) };
+        if group.desired < group.min + units {
+            return Err(format!(
+                "Currently, desiredSize equals minSize ({}). Terminating instance without \
+                 replacement will violate group's min size constraint.",
+                group.min
+            ));
+        }
+        group.desired -= units;
+        let name = group.name.clone();
+        match is_repeat {
+            true => self.keep_capacity(&name),
+            false => self.discard(id, true),
+        }
+        Ok(lowers || !is_repeat)
+    }
+
     pub(crate) fn replace_root_volume(&mut self, id: &str) -> Result<(), SpecError> {
         match *self.instances[id].lifecycle.now() {
             Some(Lifecycle::InService) => self.begin(id, LifecycleChange::ReplaceRootVolume),
@@ -114,8 +143,8 @@ impl Account {
         let (desired, capacity) = (group.desired, group.capacity);
         if capacity > desired && !group.is_suspended("Terminate") {
             // With weights, a group stays above its desired capacity sooner than fall below it.
-            let mut surplus =
-                (capacity - desired).saturating_sub(self.surplus_for_rebalancing(group));
+            let allowed = self.surplus_for_rebalancing(group) + group.surplus_for_refresh();
+            let mut surplus = (capacity - desired).saturating_sub(allowed);
             for id in self.members_in_capacity(group).cloned().collect::<Vec<_>>() {
                 if let Some(rest) = surplus.checked_sub(self.weight(&id)) {
                     surplus = rest;

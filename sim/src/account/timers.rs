@@ -26,6 +26,7 @@ pub(crate) enum Timer {
     },
     GroupCheck(String),
     Rebalancing(String),
+    Refresh(String),
     HealthCheck(String, TargetKey),
     Drained(String, TargetKey),
     Volume(String, VolumeStep),

@@ -18,7 +18,8 @@ const NAMES: [&str; 11] = [
     "DesiredCapacity",
 ];
 
-const LISTS: [&str; 12] = [
+const LISTS: [&str; 13] = [
+    "ScalingProcesses.member",
     "LoadBalancerNames.member",
     "AutoScalingGroupNames.member",
     "Names.member",

@@ -5,7 +5,10 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{AccountFile, AttachInterface, Failure, InstanceSpec, Span, StandbyChange, Text};
+use super::{
+    AccountFile, AttachInterface, Failure, InstanceSpec, SetLaunches, Span, StandbyChange,
+    StartRefresh, Text,
+};
 use crate::Service;
 
 /// Something that AWS, a person or another tool does. A balancer is written `NAME`, `elb/NAME` or
@@ -87,6 +90,14 @@ pub enum Action {
     #[doc(hidden)]
     #[serde(skip)]
     LaterFields(Box<AccountFile>),
+    /// Someone gives a group a new build, which the members that it launches from now on have.
+    SetLaunches(SetLaunches),
+    /// Someone starts a rolling instance refresh.
+    StartRefresh(StartRefresh),
+    /// Someone suspends some of a group's processes.
+    SuspendProcesses { group: String, processes: Vec<String> },
+    /// Someone resumes some of a group's processes.
+    ResumeProcesses { group: String, processes: Vec<String> },
 }
 
 /// A group launches instances.

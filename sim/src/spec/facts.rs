@@ -66,6 +66,8 @@ pub struct FactSwitches {
     pub set_subnets_keeps_settings: bool,
     /// Tags that an instance is launched with send a `Tag Change on Resource` event.
     pub launch_tags_send_event: bool,
+    /// Terminating a member again, with the decrement, lowers the desired capacity again.
+    pub repeated_termination_decrements: bool,
 }
 
 impl FactSwitches {
@@ -107,6 +109,7 @@ impl FactSwitches {
             classic_hides_unhealthy_drain: decide(false),
             set_subnets_keeps_settings: decide(false),
             launch_tags_send_event: decide(false),
+            repeated_termination_decrements: decide(true),
         }
     }
 }

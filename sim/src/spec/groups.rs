@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Span, TagsSpec, Text};
+use super::{Failure, Span, TagsSpec, Text};
 
 /// An Auto Scaling group. Its desired capacity starts as the number of members in service.
 #[derive(Debug, Clone, Default, PartialEq, Deserialize, JsonSchema)]
@@ -106,6 +106,34 @@ pub struct StandbyChange {
     /// Enter Standby without lowering the desired capacity.
     #[serde(default)]
     pub keep_capacity: bool,
+}
+
+/// What a group launches from now on.
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct SetLaunches {
+    pub group: String,
+    /// The version of its launch template. Default: as it was.
+    pub version: Option<Text>,
+    /// Default: as it was.
+    pub boot: Option<Span>,
+    /// Left out, new members pass their checks.
+    pub fails: Option<Failure>,
+}
+
+/// A rolling instance refresh, with AWS's preferences.
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct StartRefresh {
+    pub group: String,
+    /// In percent. Default: 90.
+    pub min_healthy: Option<u8>,
+    /// In percent. Left out, it terminates as it launches.
+    pub max_healthy: Option<u8>,
+    /// Default: the group's grace period.
+    pub warmup: Option<Span>,
 }
 
 /// A group's use of a launch template.

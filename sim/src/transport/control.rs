@@ -24,6 +24,7 @@ pub(super) fn handle(
 ) -> (u16, Value) {
     let outcome = match (method.as_str(), path) {
         ("GET", "state") => Ok(json!(sim.snapshot())),
+        ("GET", "groups") => Ok(json!(sim.group_settings())),
         ("GET", "calls") => Ok(sim.calls().iter().map(call).collect()),
         ("GET", "notes") => Ok(json!(sim.notes())),
         ("GET", "removals") => Ok(json!(sim.removals())),

@@ -8,6 +8,7 @@ mod ec2;
 mod faults;
 mod groups;
 mod lifecycle;
+mod refreshes;
 mod server;
 mod standby;
 mod subnets;

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use super::named_group_mut;
+use super::{group_mut, named_group_mut};
 use crate::account::{Account, Checks, StandbyMove, check_list};
 use crate::api::{ApiError, Params, Result, Written, Xml};
 
@@ -36,6 +36,23 @@ fn move_members(
             .text("Progress", 50)
     });
     Ok((true, Xml::new().members("Activities", activities)))
+}
+
+pub(crate) fn terminate(account: &mut Account, params: &Params) -> Result<Written> {
+    params.allow_only(&["InstanceId", "ShouldDecrementDesiredCapacity"])?;
+    let id = params.required("InstanceId")?;
+    let decrement = params.required_value("ShouldDecrementDesiredCapacity")?;
+    let group = account.group_of(id).map(|group| group.name.clone());
+    group.as_ref().map(|name| group_mut(account, name)).transpose()?;
+    let changed = account.terminate_member(id, decrement).map_err(ApiError::validation)?;
+    let activity = Xml::new()
+        .text("ActivityId", account.uuid())
+        .optional("AutoScalingGroupName", group)
+        .text("Description", format!("Terminating EC2 instance: {id}"))
+        .text("Cause", "A user request.")
+        .text("StartTime", account.date(account.now))
+        .text("StatusCode", "InProgress");
+    Ok((changed, Xml::new().node("Activity", activity)))
 }
 
 pub(crate) fn set_desired(account: &mut Account, params: &Params) -> Result<Written> {

@@ -62,15 +62,15 @@ fn group(account: &Account, group: &Group, view: View) -> Xml {
         let source = Xml::new().text("Identifier", &it.identifier);
         source.text("Type", &it.kind)
     });
-    let suspended = group.suspended.iter().map(|name| {
+    let suspended = group.suspended.seen(view).iter().map(|name| {
         let process = Xml::new().text("ProcessName", name);
         process.text("SuspensionReason", "User suspended")
     });
-    let tags = group.tags.iter().map(|(key, value)| {
-        Xml::pair(key, value)
+    let tags = group.tags_seen(view).into_iter().map(|(key, value)| {
+        Xml::pair(&key, value)
             .text("ResourceId", &group.name)
             .text("ResourceType", "auto-scaling-group")
-            .text("PropagateAtLaunch", group.propagate_tags)
+            .text("PropagateAtLaunch", group.propagates(&key))
     });
     let operator = group.operator.as_ref().map(|it| Xml::new().text("Principal", it));
     let on_abandon = if group.retains { "retain" } else { "terminate" };

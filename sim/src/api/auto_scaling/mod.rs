@@ -3,6 +3,8 @@
 mod capacity;
 mod describe;
 mod hooks;
+mod refreshes;
+mod settings;
 
 use super::{ApiError, Handler, Params, Result};
 use crate::account::{Account, Group};
@@ -21,6 +23,14 @@ pub(super) fn route(action: &str) -> Option<Handler> {
         "ExitStandby" => Write(capacity::exit_standby),
         "SetDesiredCapacity" => Write(capacity::set_desired),
         "UpdateAutoScalingGroup" => Write(capacity::update),
+        "TerminateInstanceInAutoScalingGroup" => Write(capacity::terminate),
+        "SuspendProcesses" => Write(settings::suspend),
+        "ResumeProcesses" => Write(settings::resume),
+        "CreateOrUpdateTags" => Write(settings::create_tags),
+        "DeleteTags" => Write(settings::delete_tags),
+        "StartInstanceRefresh" => Write(refreshes::start),
+        "CancelInstanceRefresh" => Write(refreshes::cancel),
+        "DescribeInstanceRefreshes" => Read(refreshes::describe),
         _ => return None,
     })
 }
@@ -31,7 +41,10 @@ fn named_group<'a>(account: &'a Account, params: &Params) -> Result<&'a Group> {
 }
 
 fn named_group_mut<'a>(account: &'a mut Account, params: &Params) -> Result<&'a mut Group> {
-    let name = params.required("AutoScalingGroupName")?;
+    group_mut(account, params.required("AutoScalingGroupName")?)
+}
+
+fn group_mut<'a>(account: &'a mut Account, name: &str) -> Result<&'a mut Group> {
     match account.groups.get_mut(name) {
         Some(group) if group.deleting => {
             Err(ApiError::validation(format!("AutoScalingGroup {name} is pending delete.")))
