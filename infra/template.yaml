@@ -42,6 +42,11 @@ Parameters:
     Type: String
     Default: 'false'
     AllowedValues: ['true', 'false']
+  AllowRefreshCancel:
+    Description: Let usher:on-bad-build cancel the instance refresh of a group that opted in, when a new member fails its health checks.
+    Type: String
+    Default: 'false'
+    AllowedValues: ['true', 'false']
   OldWaitSeconds:
     Description: Raise an alarm when an execution has waited this long. Keep it above your longest drain.
     Type: Number
@@ -88,6 +93,7 @@ Conditions:
   FixesHealthChecks: !Equals [!Ref AllowHealthCheckFix, 'true']
   HasLaunchPermissions: !And [!Condition FixesHealthChecks, !Equals [!Ref AllowLaunchPermissions, 'true']]
   EnsuresBalancers: !Equals [!Ref AllowBalancers, 'true']
+  CancelsRefreshes: !Equals [!Ref AllowRefreshCancel, 'true']
   HasHookTopic: !Not [!Equals [!Ref HookTopicArn, '']]
   HasHookQueue: !Not [!Equals [!Ref HookQueueArn, '']]
   HasBoundary: !Not [!Equals [!Ref PermissionsBoundaryArn, '']]
@@ -850,6 +856,9 @@ Resources:
       CodeUri: ../target/lambda/register.zip
       Role: !GetAtt RegisterRole.Arn
       Description: Registers an instance and checks its health
+      Environment:
+        Variables:
+          USHER_ALLOW_REFRESH_CANCEL: !Ref AllowRefreshCancel
 
   RegisterRole:
     Type: AWS::IAM::Role
@@ -897,6 +906,26 @@ Resources:
                 Condition:
                   StringEquals:
                     aws:ResourceTag/usher:managed-by: !Ref AWS::StackName
+              # Finds the instance refresh that launched a member that fails its health checks, and whether the
+              # group is above its desired capacity.
+              - !If
+                - CancelsRefreshes
+                - Effect: Allow
+                  Action:
+                    - autoscaling:DescribeAutoScalingGroups
+                    - autoscaling:DescribeInstanceRefreshes
+                  Resource: '*'
+                - !Ref AWS::NoValue
+              # Cancels that refresh.
+              - !If
+                - CancelsRefreshes
+                - Effect: Allow
+                  Action: autoscaling:CancelInstanceRefresh
+                  Resource: !Sub arn:${AWS::Partition}:autoscaling:${AWS::Region}:${AWS::AccountId}:autoScalingGroup:*:autoScalingGroupName/*
+                  Condition:
+                    StringEquals:
+                      aws:ResourceTag/usher:managed-by: !Ref AWS::StackName
+                - !Ref AWS::NoValue
               # ELB asks this of its callers. Usher does not make this call.
               - Effect: Allow
                 Action: ec2:DescribeSecurityGroups
@@ -1672,6 +1701,23 @@ Resources:
       Period: 900
       Threshold: 1
 
+  RollLeftSuspendedAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmName: !Sub ${AWS::StackName}-roll-left-suspended
+      AlarmDescription: A roll has stopped, and its group still has processes suspended. See Usher's runbook.
+      AlarmActions: [!If [OwnsAlarmTopic, !Ref AlarmTopic, !Ref AlarmTopicArn]]
+      ComparisonOperator: GreaterThanOrEqualToThreshold
+      EvaluationPeriods: 1
+      TreatMissingData: notBreaching
+      Namespace: Usher
+      MetricName: RollsLeftSuspended
+      Dimensions:
+        - {Name: Stack, Value: !Ref AWS::StackName}
+      Statistic: Maximum
+      Period: 900
+      Threshold: 1
+
   # A sweep that never runs publishes nothing, so missing data must raise this alarm.
   NoFullSweepAlarm:
     Type: AWS::CloudWatch::Alarm
@@ -1840,7 +1886,8 @@ Resources:
               ["Usher", "SweepPasses", "Stack", "${AWS::StackName}"],
               ["Usher", "Repairs", "Stack", "${AWS::StackName}"],
               ["Usher", "RepairsGivenUp", "Stack", "${AWS::StackName}"],
-              ["Usher", "SweepProblems", "Stack", "${AWS::StackName}"]]}},
+              ["Usher", "SweepProblems", "Stack", "${AWS::StackName}"],
+              ["Usher", "RollsLeftSuspended", "Stack", "${AWS::StackName}"]]}},
           {"type": "metric", "x": 0, "y": 12, "width": 12, "height": 6, "properties": {
             "title": "Lost events and reports", "region": "${AWS::Region}", "stat": "Maximum", "period": 300, "metrics": [
               ["AWS/Lambda", "Errors", "FunctionName", "${ReportFunction}"],

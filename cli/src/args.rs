@@ -1,8 +1,11 @@
 //! The commands and their flags.
 
+mod rollout;
+
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
+pub(crate) use rollout::{Replace, Roll};
 use usher_shared::model::{BalancerChoice, InstanceId, Stack};
 
 /// Brings EC2 instances into and out of load balancers.
@@ -60,6 +63,26 @@ Examples:
   usher deregister i-0abc1234 --min-healthy 3 --dry-run
   usher deregister i-0abc1234 --balancer web --direct")]
     Deregister(Deregister),
+
+    /// Run a command for every member of a group, while that member takes no traffic
+    #[command(after_help = "\
+Examples:
+  usher roll web --id v42 -- ./deploy.sh {} v42
+  usher roll web --batch 25% --min-healthy 50% --bake 5m -- ./deploy.sh {}
+  usher roll web --verify 'curl -fs \"http://$USHER_PRIVATE_IP/version\"' -- ./deploy.sh {}
+  usher roll web --dry-run                  print the batches
+  usher roll web --abort                    give up a roll that has stopped
+
+{} stands for the instance id. USHER_INSTANCE_ID, USHER_PRIVATE_IP and USHER_ZONE are set too.")]
+    Roll(Roll),
+
+    /// Replace a group's members, or one member, new ones first; needs no stack
+    #[command(after_help = "\
+Examples:
+  usher replace web                         every member, through an instance refresh
+  usher replace web --drifted --dry-run     list the members that differ from the group
+  usher replace i-0abc1234 --yes")]
+    Replace(Replace),
 
     /// Make a group's health checks, an instance's volumes or a Classic ELB match a file
     #[command(after_help = "\
@@ -160,6 +183,8 @@ pub(crate) enum Document {
     Scenario,
     /// What every workflow ends with
     Report,
+    /// What roll and replace end with
+    RolloutReport,
 }
 
 #[derive(Args)]
@@ -246,6 +271,10 @@ pub(crate) struct Deregister {
     /// Put it in Standby too, as you must before you stop it: Auto Scaling replaces a stopped member
     #[arg(long)]
     pub standby: bool,
+
+    /// Why it is taken out; `usher status` shows this with the hold
+    #[arg(long, value_name = "TEXT")]
+    pub reason: Option<String>,
 
     #[command(flatten)]
     pub how: Execution,

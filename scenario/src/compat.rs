@@ -83,7 +83,7 @@ impl From<&Scenario> for ScenarioFile {
         script.retain(|entry| later_fields(entry).is_none());
         let later = old.script.iter().find_map(later_fields);
         let account = later.cloned().unwrap_or_default().with_released(&old.account);
-        copied!(old => Self { title about parameters platform seed } account, script, expect)
+        copied!(old => Self { title about parameters platform seed } account, script, expect, later_parameters: Vec::new())
     }
 }
 

@@ -17,7 +17,7 @@ use crate::execution::{Context, Execution, Step, invoke};
 use crate::input::from_value;
 use crate::intake::Intake;
 use crate::metrics::{self, Measurements};
-use crate::model::{Failure, Feature, Stack};
+use crate::model::{Failure, Feature, Parameter, Stack};
 use crate::sweep::{SWEEP_TIME, Sweep};
 
 /// The `main` of a function that a state machine invokes.
@@ -97,10 +97,16 @@ impl Starter {
     }
 }
 
+fn is_set(variable: &str) -> bool {
+    std::env::var(variable).is_ok_and(|value| value == "true")
+}
+
+fn later_parameters() -> impl Iterator<Item = Parameter> {
+    Parameter::LATER.into_iter().filter(|(_, variable)| is_set(variable)).map(|(it, _)| it)
+}
+
 fn features() -> Vec<Feature> {
-    let allowed =
-        |feature: &Feature| std::env::var(feature.variable()).is_ok_and(|value| value == "true");
-    Feature::ALL.into_iter().filter(allowed).collect()
+    Feature::ALL.into_iter().filter(|feature| is_set(feature.variable())).collect()
 }
 
 fn publish(
@@ -135,7 +141,7 @@ where
         // Lambda puts the role's credentials there, and setting up the other sources takes time.
         let config =
             config_loader().credentials_provider(EnvironmentVariableCredentialsProvider::new());
-        let handler = &set_up(&config.load().await, stack);
+        let handler = &set_up(&config.load().await, stack.with_parameters(later_parameters()));
         lambda_runtime::run(service_fn(
             |event| async move { handler(event).await.map_err(diagnostic) },
         ))

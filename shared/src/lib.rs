@@ -12,15 +12,17 @@
 //! - [`resolve`]: whether to act, and on which balancers.
 //! - [`volumes`], [`zones`], [`targets`], [`hook`], [`health_check`], [`classic_elb`] and
 //!   [`report`]: the stages that follow.
-//! - `record`, `min_healthy` and `throttling`: what several stages use.
+//! - `record`, `min_healthy`, `bad_build` and `throttling`: what several stages use.
 //!
 //! Around the workflows:
 //!
 //! - [`intake`] turns events into executions, and [`sweep`] starts those that events missed.
+//! - [`roll`] and [`replace`] release to a whole group. [`rollout`] has what they share.
 //! - [`diagnose`] reads an account and says what is wrong in it.
 //! - [`metrics`] is what alarms read, and [`lambda`] has the functions' entry points.
 
 pub mod aws;
+mod bad_build;
 pub mod classic_elb;
 mod compat;
 pub mod diagnose;
@@ -34,8 +36,11 @@ pub mod metrics;
 mod min_healthy;
 pub mod model;
 mod record;
+pub mod replace;
 pub mod report;
 pub mod resolve;
+pub mod roll;
+pub mod rollout;
 pub mod store;
 pub mod sweep;
 pub mod targets;

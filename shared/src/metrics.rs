@@ -22,6 +22,8 @@ pub enum Metric {
     SweepProblems,
     /// 1 from a sweep that ended a full pass, and 0 from any other.
     SweepPasses,
+    /// The groups in which a stopped roll keeps processes suspended.
+    RollsLeftSuspended,
 }
 
 impl Metric {
@@ -34,6 +36,7 @@ impl Metric {
                 | Self::HealthCheckMismatches
                 | Self::RepairsGivenUp
                 | Self::SweepProblems
+                | Self::RollsLeftSuspended
         )
     }
 }
@@ -93,6 +96,7 @@ pub fn of_sweep(report: &SweepReport) -> Measurements {
         (Metric::RepairsGivenUp, report.count(ProblemKind::GaveUp) as u64),
         (Metric::SweepProblems, problems as u64),
         (Metric::SweepPasses, report.complete.into()),
+        (Metric::RollsLeftSuspended, report.left_suspended.len() as u64),
     ]
 }
 

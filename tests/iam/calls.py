@@ -7,7 +7,7 @@ of each request is what AWS's guides say that it carries.
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -25,6 +25,10 @@ STARTERS = {"on-lifecycle", "on-state-change", "sweep"}
 
 # Grants that one function has only with a parameter, though others may have them without.
 ONLY_WITH = {
+    ("register", "AllowRefreshCancel"): {
+        "autoscaling:DescribeAutoScalingGroups",
+        "autoscaling:DescribeInstanceRefreshes",
+    },
     ("sweep", "AllowVolumes"): {"ec2:DescribeVolumes"},
     ("attach-volumes", "AllowVolumes"): {
         "autoscaling:DescribeLaunchConfigurations",
@@ -60,7 +64,7 @@ class Call:
     resource: str
     by: set[str] = field(default_factory=set)
     """Each is a role, followed by ` +Parameter` for each parameter without which it is denied."""
-    context: dict[str, str] = field(default_factory=dict)
+    context: Mapping[str, str | list[str]] = field(default_factory=dict)
 
     def is_due_to(self, role: str, parameters: set[str]) -> bool:
         callers = (caller.split(" +") for caller in self.by)
@@ -109,9 +113,9 @@ def every_call(region: Region) -> list[Call]:
 
 def only_with(call: Call, key: str, value: str, wrong: str) -> Iterator[Call]:
     """The call as it must be allowed, then with the key absent, then with a wrong value."""
-    yield replace(call, context=call.context | {key: value})
+    yield replace(call, context={**call.context, key: value})
     yield replace(call, by=set())
-    yield replace(call, by=set(), context=call.context | {key: wrong})
+    yield replace(call, by=set(), context={**call.context, key: wrong})
 
 
 def if_opted_in(call: Call, key: str = TAG) -> Iterator[Call]:
@@ -132,6 +136,7 @@ def groups(region: Region) -> Iterator[Call]:
     yield from if_opted_in(used("autoscaling:EnterStandby", group))
     yield from if_opted_in(used("autoscaling:ExitStandby", group))
     yield from if_opted_in(used("autoscaling:UpdateAutoScalingGroup", group, "AllowHealthCheckFix"))
+    yield from if_opted_in(used("autoscaling:CancelInstanceRefresh", group, "AllowRefreshCancel"))
     yield from never(
         "autoscaling",
         "TerminateInstanceInAutoScalingGroup SetInstanceHealth SetDesiredCapacity DetachInstances "

@@ -18,7 +18,7 @@ class Evaluator:
     def __init__(self, process: "subprocess.Popen[str]") -> None:
         self._process = process
         # Most parameters, and most breaks of the template, leave most roles as they were.
-        self._answers: dict[tuple[Region, str], list[bool]] = {}
+        self._answers: dict[tuple[Region, str, int], list[bool]] = {}
 
     def faults(self, template: Template, region: Region, switched_on: set[str]) -> list[str]:
         """A sentence for each request that is wrongly allowed or wrongly denied."""
@@ -28,12 +28,12 @@ class Evaluator:
             f"{role} is {'allowed' if allowed else 'denied'} {call.action} on {call.resource} "
             f"with {call.context}"
             for role, policies in roles.policies(template, region, parameters).items()
-            for call, allowed in zip(calls, self._allowed(region, policies, calls), strict=True)
+            for call, allowed in zip(calls, self.allowed(region, policies, calls), strict=True)
             if allowed != call.is_due_to(role, switched_on)
         ]
 
-    def _allowed(self, region: Region, policies: list[Any], calls: list[Call]) -> list[bool]:
-        key = (region, json.dumps(policies))
+    def allowed(self, region: Region, policies: list[Any], calls: list[Call]) -> list[bool]:
+        key = (region, json.dumps(policies), len(calls))
         if key not in self._answers:
             question = {
                 "principal": f"arn:{region.partition}:iam::{ACCOUNT}:role/usher",

@@ -20,6 +20,7 @@ SWITCHES = {
     "AllowBalancers",
     "AllowHealthCheckFix",
     "AllowLaunchPermissions",
+    "AllowRefreshCancel",
     "AllowVolumes",
     "HookQueueArn",
     "KmsKeyArn",

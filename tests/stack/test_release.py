@@ -162,6 +162,6 @@ def test_the_playbook_makes_a_dry_run_and_then_finishes_an_earlier_release(relea
 
 
 def test_the_page_shows_what_the_examples_hold():
-    page = (ROOT / "docs" / "rolling.md").read_text()
+    page = (ROOT / "docs" / "ansible.md").read_text()
     shown = re.findall(r"^```(?:bash|yaml)\n(.*?)^```$", page, re.M | re.S)
     assert shown == [SCRIPT.read_text(), PLAYBOOK.read_text()]

@@ -2,6 +2,7 @@
 
 mod addresses;
 mod architecture;
+mod bad_builds;
 mod broken_answers;
 mod budgets;
 mod diagnose;
@@ -17,7 +18,9 @@ mod manual_requests;
 mod many_balancers;
 mod player;
 mod privileges;
+mod replace;
 mod reported_changes;
+mod roll;
 mod sabotage;
 mod scenarios;
 mod seeds;

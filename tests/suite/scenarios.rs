@@ -78,6 +78,7 @@ fn states_a_result(scenario: &ScenarioFile) -> bool {
         || expect.timed_out_hooks.is_some()
         || expect.failed_requests.is_some();
     let states_work = expect.reports.is_some()
+        || expect.rollouts.is_some()
         || expect.writes.is_some()
         || expect.alarms.is_some()
         || !expect.held.is_empty()

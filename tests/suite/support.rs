@@ -50,3 +50,37 @@ pub(crate) fn member_and_standalone(group: &str) -> Value {
         ],
     })
 }
+
+/// The members of [`four_members`]. The first two are in one zone, and the others in another.
+pub(crate) const MEMBERS: [&str; 4] = [A, B, C, "i-0d4d4d4d"];
+
+/// The group `web`, with `settings` merged in and the attached target group `web`. Unless it is to be
+/// used with no stack, it has opted in, and its tags name the target group `api`.
+pub(crate) fn four_members(has_stack: bool, settings: Value) -> Value {
+    let ours = json!({"usher:managed-by": "usher", "usher:members": "web"});
+    let mut group = json!({"name": "web", "zones": ["eu-west-1a", "eu-west-1b"], "target_groups": ["web"],
+        "replaces": true, "tags": {"usher:managed-by": "usher", "usher:balancers": "api"}});
+    let mut target_groups =
+        vec![json!({"name": "web", "load_balancer": "public", "draining": 30, "tags": ours})];
+    match has_stack {
+        true => target_groups.push(
+            json!({"name": "api", "load_balancer": "public", "draining": 30, "targets": MEMBERS, "tags": ours}),
+        ),
+        false => (group["tags"], group["hooks"]) = (json!({}), json!([])),
+    }
+    for (key, value) in settings.as_object().expect("an object") {
+        match value.as_object().filter(|_| key == "tags") {
+            Some(tags) => tags.iter().for_each(|(key, value)| group["tags"][key] = value.clone()),
+            None => group[key] = value.clone(),
+        }
+    }
+    let zones = ["eu-west-1a", "eu-west-1a", "eu-west-1b", "eu-west-1b"];
+    let members =
+        MEMBERS.iter().zip(zones).map(|(id, zone)| json!({"id": id, "group": "web", "zone": zone}));
+    json!({
+        "load_balancers": [{"name": "public", "tags": {"usher:managed-by": "usher"}}],
+        "target_groups": target_groups,
+        "groups": [group],
+        "instances": Vec::from_iter(members),
+    })
+}

@@ -43,7 +43,7 @@ impl Account {
                 self.stack,
                 config.region().map_or("", AsRef::as_ref)
             ),
-            "Check --stack and --region. Without a stack, register and deregister need --direct.",
+            "Check --stack and --region. Without a stack, register, deregister and roll need --direct.",
         )
     }
 

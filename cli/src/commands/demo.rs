@@ -46,6 +46,7 @@ pub(super) fn run(args: &Demo, json: bool) -> Result<u8, Failure> {
             playback.executions.iter().map(|execution| &execution.report).collect();
         show::json(&json!({
             "reports": reports,
+            "rollouts": Vec::from_iter(playback.rollouts.iter().map(|it| &it.report)),
             "writes": playback.writes(),
             "usage": Usage::of(&playback),
             "failed_requests": failed_requests(&playback.traffic),

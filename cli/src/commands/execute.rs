@@ -33,6 +33,11 @@ impl Execution {
     }
 }
 
+/// The name is made before the call, so that the SDK's retry of a lost reply starts nothing new.
+pub(super) fn new_name(subject: &str) -> String {
+    execution_name(&"manual", &format!("{subject} {}", fastrand::u128(..)))
+}
+
 pub(super) async fn run(
     workflow: Workflow,
     subject: &str,
@@ -54,8 +59,7 @@ pub(super) async fn run(
         }
         let stack = &how.account.stack;
         let machines = StateMachines::of_caller(&config, stack).await?;
-        // The name is made here so that the SDK's retry of a lost reply starts nothing new.
-        let name = execution_name(&"manual", &format!("{subject} {}", fastrand::u128(..)));
+        let name = new_name(subject);
         let arn = machines.execution_arn(workflow, &name);
         let execution = follow::Execution::new(arn, workflow, subject, &how.account);
         interrupt::on_signal({

@@ -7,6 +7,7 @@ use usher_shared::aws::executions::{ExecutionState, StateMachines};
 use usher_shared::execution::StepOutput;
 use usher_shared::model::text::shell_word;
 use usher_shared::model::{Code, Failure, Report, Workflow};
+use usher_shared::rollout::StepWatcher;
 
 use super::interrupt;
 use crate::args::{Account, Follow};
@@ -56,8 +57,9 @@ impl Execution {
     pub(super) async fn follow(&self, machines: &StateMachines, json: bool) -> u8 {
         let asked = interrupt::asked_to_stop();
         let progress = Progress::new();
+        let update = |output: &StepOutput| progress.update(output);
         let ended = tokio::select! {
-            report = self.watch(machines, &progress) => Ok(report),
+            report = self.watch(machines, &update) => Ok(report),
             signal = asked => Err(signal),
         };
         progress.finish();
@@ -102,10 +104,10 @@ impl Execution {
     }
 
     /// Polls until the execution ends. It needs no timeout, because the state machine has one.
-    async fn watch(
+    pub(super) async fn watch(
         &self,
         machines: &StateMachines,
-        progress: &Progress,
+        watcher: StepWatcher<'_>,
     ) -> Result<Report, Failure> {
         let (began, mut last_answer) = (Instant::now(), Instant::now());
         let mut latest = None;
@@ -116,7 +118,7 @@ impl Execution {
             if let Some(output) =
                 outputs.iter().find_map(|output| serde_json::from_str::<StepOutput>(output).ok())
             {
-                progress.update(&output);
+                watcher(&output);
                 latest = Some(output.state);
             }
             match state {
@@ -153,7 +155,7 @@ impl Execution {
         }
     }
 
-    fn failed(&self, failure: Failure) -> Report {
+    pub(super) fn failed(&self, failure: Failure) -> Report {
         Report {
             execution: Some(self.arn.clone()),
             ..Report::of_failure(self.workflow, &self.subject, failure)

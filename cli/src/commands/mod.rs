@@ -11,8 +11,11 @@ mod files;
 mod follow;
 mod interrupt;
 mod pause;
+mod program;
 mod records;
 mod register;
+mod replace;
+mod roll;
 mod schema;
 mod seeds;
 mod sim;
@@ -34,6 +37,8 @@ pub(crate) fn run(cli: Cli) -> Result<u8, Failure> {
         Command::Sim(args) => block_on(sim::run(&args, json)),
         Command::Register(args) => block_on(register::register(&args, json)),
         Command::Deregister(args) => block_on(register::deregister(&args, json)),
+        Command::Roll(args) => block_on(roll::run(&args, json)),
+        Command::Replace(args) => block_on(replace::run(&args, json)),
         Command::Ensure(args) => block_on(ensure::run(&args, json)),
         Command::Explain(args) => block_on(explain::run(&args, json)),
         Command::Check(args) => block_on(check::run(&args, json)),

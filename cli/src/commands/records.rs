@@ -3,7 +3,9 @@
 
 use std::time::SystemTime;
 
-use usher_shared::model::{Failure, HistoryEntry, InstanceItem, InstanceRecord, Pauses};
+use usher_shared::model::{
+    Failure, HistoryEntry, InstanceItem, InstanceRecord, Pauses, RollRecord,
+};
 use usher_shared::store::{DynamoTable, Store};
 
 use crate::args::{self, Account};
@@ -17,7 +19,9 @@ pub(super) async fn status(account: &Account, json: bool) -> Result<u8, Failure>
         .all(InstanceRecord::PARTITION)
         .await
         .map_err(|error| account.failure(&config, error))?;
-    let status = Status::of_items(&records, SystemTime::now().into())
+    let now = SystemTime::now().into();
+    let status = Status::of_items(&records, now)
+        .with_rolls(&store.all(RollRecord::PARTITION).await?, now)
         .with(&store.load::<Pauses>(&()).await?.item);
     if json {
         show::json(&status)

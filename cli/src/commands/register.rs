@@ -21,6 +21,7 @@ pub(super) async fn deregister(args: &Deregister, json: bool) -> Result<u8, Fail
         ("min_healthy", json!(args.min_healthy)),
         ("force", json!(args.force.then_some(true))),
         ("standby", json!(args.standby.then_some(true))),
+        ("reason", json!(args.reason)),
     ];
     Ok(run(Workflow::Deregister, &args.target, own, &args.how, json).await)
 }

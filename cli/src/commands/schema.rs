@@ -6,6 +6,7 @@ use serde_json::json;
 use usher_scenario::ScenarioFile;
 use usher_shared::input::{EnsureInput, MoveInput};
 use usher_shared::model::Report;
+use usher_shared::rollout::RolloutReport;
 
 use crate::args::Document;
 use crate::show;
@@ -16,6 +17,9 @@ pub(super) fn run(document: Document) -> u8 {
         Document::Ensure => of_input::<EnsureInput>("Usher ensure input"),
         Document::Scenario => of_input::<ScenarioFile>("Usher scenario"),
         Document::Report => titled::<Report>(draft().for_serialize(), "Usher report"),
+        Document::RolloutReport => {
+            titled::<RolloutReport>(draft().for_serialize(), "Usher report of roll and replace")
+        }
     });
     0
 }

@@ -39,9 +39,12 @@ pub(super) async fn run(args: &args::Sim, json: bool) -> Result<u8, Failure> {
             .filter(|entry| entry.usher.is_some())
             .map(ScriptEntry::to_json)
             .collect();
+        let parameters = scenario.parameters.iter().map(|it| json!(it));
+        let parameters =
+            Vec::from_iter(parameters.chain(scenario.later_parameters.iter().map(|it| json!(it))));
         // One line, so that a program can read it while the server goes on.
         show::out(
-            json!({"endpoint": endpoint, "region": sim.region(), "parameters": scenario.parameters, "script": script}).to_string(),
+            json!({"endpoint": endpoint, "region": sim.region(), "parameters": parameters, "script": script}).to_string(),
         );
     } else {
         show::out(banner(&scenario.title, &endpoint, &sim));

@@ -25,7 +25,13 @@ pub fn sweep(report: &SweepReport) -> String {
             escape_control(&format!("{subject}{}", it.message)),
         ]
     });
-    let rows = columns(actions.chain(problems));
+    let rolls = report.left_suspended.iter().map(|group| {
+        let text = format!(
+            "{group}: a roll has stopped, and keeps processes suspended. `usher status` says more"
+        );
+        vec![style("roll").red().to_string(), escape_control(&text)]
+    });
+    let rows = columns(actions.chain(problems).chain(rolls));
     let end = match (report.complete, report.actions.is_empty() || report.dry_run, rows.is_empty())
     {
         (false, ..) => "The sweep did not reach everything. Run it again.",

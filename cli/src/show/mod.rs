@@ -8,6 +8,8 @@ mod output;
 mod progress;
 pub mod records;
 mod report;
+mod rollout_progress;
+mod rollout_report;
 mod summary;
 mod timeline;
 mod uninstall;
@@ -22,12 +24,14 @@ pub(crate) use output::{
     exit_code, out, out_with, output_is_lost, report_lost_output, take_over_output,
 };
 pub(crate) use progress::Progress;
+pub(crate) use rollout_progress::RolloutProgress;
 use serde::Serialize;
 use serde_json::json;
 pub(crate) use timeline::{MAX_TIMELINE_EXECUTIONS, timeline, timeline_without_usher};
 pub use uninstall::uninstall_report;
 use usher_shared::model::text::escape_control;
 use usher_shared::model::{Failure, Report};
+use usher_shared::rollout::RolloutReport;
 
 #[doc(hidden)]
 pub use crate::compat::show::*;
@@ -55,6 +59,20 @@ pub(crate) fn report(report: &Report, as_json: bool) -> u8 {
         _ => result(&report::render(report), report, as_json),
     }
     report.exit_code()
+}
+
+/// Prints the report of `roll` or `replace` and returns its exit code.
+pub(crate) fn rollout(report: &RolloutReport, as_json: bool) -> u8 {
+    let began = report.changed || report.members.iter().any(|it| it.message.is_some());
+    match &report.error {
+        Some(error) if !as_json && !began => drop(failure(error, false)),
+        _ => result(&rollout_report::render(report), report, as_json),
+    }
+    report.exit_code()
+}
+
+pub(crate) fn prompt(question: &str) {
+    let _ = console::Term::stderr().write_str(question);
 }
 
 /// Prints a failure that has no report and returns its exit code.

@@ -5,7 +5,7 @@ use serde::Serialize;
 use usher_shared::model::text::{escape_control, joined};
 use usher_shared::model::{
     BalancerPort, HistoryEntry, HoldCause, InstanceId, InstanceItem, InstanceRecord, Note,
-    OwnedHold, Pauses, Report, RunningExecution, Span, Time, Trigger, Workflow,
+    OwnedHold, Pauses, Report, RollRecord, RunningExecution, Span, Time, Trigger, Workflow,
 };
 
 use super::controls::Paused;
@@ -17,6 +17,22 @@ pub struct Status {
     paused: Vec<Paused>,
     waiting: Vec<Waiting>,
     held: Vec<Held>,
+    /// Those that have not ended.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    rolls: Vec<Roll>,
+}
+
+#[derive(Serialize)]
+struct Roll {
+    group: String,
+    id: String,
+    running: bool,
+    done: usize,
+    out: Vec<String>,
+    suspended: Vec<String>,
+    message: String,
+    /// What to do about one that has stopped.
+    next: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -49,7 +65,10 @@ struct Held {
 #[derive(Serialize)]
 struct Cause {
     cause: HoldCause,
+    /// The roll that made it, or else the execution.
     owner: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reason: Option<String>,
     since: String,
     /// `None` for every balancer.
     out_of: Option<Vec<String>>,
@@ -90,7 +109,8 @@ impl Status {
                 cause: hold.cause,
                 since: hold.since.to_string(),
                 out_of: names(&hold.ports),
-                owner: hold.owner,
+                owner: hold.holder(),
+                reason: hold.reason,
             };
             held.extend(record.hold.iter().map(|hold| Held {
                 instance: instance.clone(),
@@ -105,7 +125,22 @@ impl Status {
         }
         waiting.sort_by(|a, b| a.since.cmp(&b.since));
         held.sort_by(|a, b| a.since.cmp(&b.since));
-        Self { version: Report::VERSION, paused: Vec::new(), waiting, held }
+        Self { version: Report::VERSION, paused: Vec::new(), waiting, held, rolls: Vec::new() }
+    }
+
+    /// Each roll comes with its group.
+    pub(crate) fn with_rolls(self, rolls: &[(String, RollRecord)], now: Time) -> Self {
+        let rolls = rolls.iter().filter(|(_, roll)| !roll.has_ended()).map(|(group, roll)| Roll {
+            group: group.clone(),
+            id: roll.id.clone(),
+            running: roll.is_running(now),
+            done: roll.done.len(),
+            out: roll.members_out().into_iter().map(Into::into).collect(),
+            suspended: roll.suspended.iter().cloned().collect(),
+            message: format!("roll {} {}", roll.id, roll.describe(now)),
+            next: (!roll.is_running(now)).then(|| roll.ways_on(group, false)),
+        });
+        Self { rolls: rolls.collect(), ..self }
     }
 
     pub fn with(self, pauses: &Pauses) -> Self {
@@ -124,6 +159,12 @@ impl Status {
         };
         let age = |since: &str, seconds| format!("since {since} ({})", Span(seconds));
         let mut lines: Vec<String> = self.paused.iter().map(Paused::line).collect();
+        for it in &self.rolls {
+            let label = if it.running { style("roll").cyan() } else { style("roll").red() };
+            let text = format!("group {}, {} done: {}", it.group, it.done, it.message);
+            lines.push(format!("{label}     {}", escape_control(&text)));
+            lines.extend(it.next.iter().map(|next| format!("         {}", escape_control(next))));
+        }
         for it in &self.waiting {
             lines.push(format!(
                 "{}  {}: {} {}",
@@ -154,8 +195,11 @@ impl Status {
                 who(&it.instance, &it.group),
                 age(&it.since, it.seconds)
             ));
-            for Cause { cause, owner, .. } in &it.holds {
+            for Cause { cause, owner, reason, .. } in &it.holds {
                 lines.push(format!("         for {cause}: {}", style(escape_control(owner)).dim()));
+                lines.extend(
+                    reason.iter().map(|it| format!("         reason: {}", escape_control(it))),
+                );
             }
             let to = if it.returns_to.is_empty() {
                 "lifts the hold".into()

@@ -13,9 +13,7 @@ pub(super) fn render(report: &Report) -> String {
         escape_control(&report.subject),
         outcome_text(report)
     )];
-    let mut field = |label: &str, text: &str| {
-        lines.push(format!("  {} {}", style(format!("{label:<8}")).dim(), escape_control(text)))
-    };
+    let mut field = |label: &str, text: &str| lines.push(labelled(label, text));
     report.reason.iter().for_each(|reason| field("reason", reason));
     report.changes.iter().for_each(|change| field("change", &change.describe(report.dry_run)));
     report.warnings.iter().for_each(|warning| field("warning", &warning.to_string()));
@@ -56,15 +54,23 @@ pub(super) fn render(report: &Report) -> String {
     lines.join("\n")
 }
 
+pub(super) fn labelled(label: &str, text: &str) -> String {
+    format!("  {} {}", style(format!("{label:<8}")).dim(), escape_control(text))
+}
+
 /// The outcome, and whether anything changed.
 pub(super) fn outcome_text(report: &Report) -> String {
-    let changed = match (report.dry_run, report.changed) {
+    outcome_and_change(report.outcome, report.dry_run, report.changed)
+}
+
+pub(super) fn outcome_and_change(outcome: Outcome, dry_run: bool, changed: bool) -> String {
+    let changed = match (dry_run, changed) {
         (true, true) => "would change (dry run)",
         (true, false) => "would change nothing (dry run)",
         (false, true) => "changed",
         (false, false) => "nothing changed",
     };
-    format!("{}, {changed}", colored(report.outcome).bold())
+    format!("{}, {changed}", colored(outcome).bold())
 }
 
 fn colored(outcome: Outcome) -> StyledObject<Outcome> {

@@ -176,7 +176,13 @@ fn line(played: &Played, entry: &TimelineEntry) -> String {
                 let subject = if named { String::new() } else { format!(" {}", it.subject) };
                 styled(&format!("sweeps{subject}: {}", it.message), Style::new().yellow())
             });
-            let lines: Vec<String> = actions.chain(problems).map(usher).collect();
+            let rolls = report.left_suspended.iter().map(|group| {
+                let text = format!(
+                    "sweeps: a roll has stopped, and group {group} still has processes suspended"
+                );
+                styled(&text, Style::new().yellow())
+            });
+            let lines: Vec<String> = actions.chain(problems).chain(rolls).map(usher).collect();
             if lines.is_empty() {
                 let so_far = if report.complete { "" } else { " so far; the next sweep goes on" };
                 usher(format!("sweeps, and finds nothing to repair{so_far}"))

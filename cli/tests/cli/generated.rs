@@ -6,7 +6,7 @@ use crate::{Ran, usher};
 
 #[test]
 fn the_schemas_match_the_types() {
-    for name in ["request", "ensure", "scenario", "report"] {
+    for name in ["request", "ensure", "scenario", "report", "rollout-report"] {
         let printed = Ran::of(&mut usher(&format!("schema {name}"))).out;
         assert_current(&format!("schemas/{name}.json"), &printed);
     }

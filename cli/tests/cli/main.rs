@@ -11,6 +11,7 @@ mod offline;
 mod output;
 mod pause;
 mod records;
+mod rollouts;
 mod signals;
 
 use std::io::{BufRead, BufReader};

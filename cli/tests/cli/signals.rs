@@ -21,7 +21,7 @@ fn signal(child: &Child, name: &str) {
     assert!(kill.expect("kill runs").success());
 }
 
-fn stop(mut child: Child, name: &str) -> Ran {
+pub(crate) fn stop(mut child: Child, name: &str) -> Ran {
     // Kept open, so that the end of its input is not what ends the command.
     let _input = child.stdin.take();
     signal(&child, name);

@@ -2,12 +2,14 @@
 
 mod failed_requests;
 mod report;
+mod rollouts;
 mod unmet;
 
 use std::collections::BTreeMap;
 
 use failed_requests::ExpectedFailures;
 pub(crate) use report::ExpectedReport;
+use rollouts::ExpectedRollout;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use usher_shared::input::{Count, Duration, Flag};
@@ -19,7 +21,13 @@ use usher_shared::input::{Count, Duration, Flag};
 pub struct Expectations {
     /// One for each execution, in the order that they start.
     pub reports: Option<Vec<ExpectedReport>>,
-    /// Every write in order, without heartbeats.
+    /// One for each `roll` and `replace`, in the order that they start.
+    pub rollouts: Option<Vec<ExpectedRollout>>,
+    /// The suspended processes that each named group ends with.
+    pub suspended: BTreeMap<String, Vec<String>>,
+    /// How each instance refresh of each named group ends, oldest first.
+    pub refreshes: BTreeMap<String, Vec<String>>,
+    /// Every write in order, without heartbeats and the tags that hold a command's progress.
     pub writes: Option<Vec<String>>,
     /// The targets that each named balancer ends with, and their states.
     pub balancers: BTreeMap<String, BTreeMap<String, String>>,

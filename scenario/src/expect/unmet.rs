@@ -176,10 +176,10 @@ fn texts(items: impl IntoIterator<Item = impl Display>) -> Vec<String> {
 }
 
 #[derive(Default)]
-struct Unmet(Vec<String>);
+pub(super) struct Unmet(pub Vec<String>);
 
 impl Unmet {
-    fn list(
+    pub(super) fn list(
         &mut self,
         what: &str,
         expected: impl IntoIterator<Item = impl Display>,
@@ -198,7 +198,12 @@ impl Unmet {
     }
 
     /// A list in any order.
-    fn set(&mut self, what: &str, expected: &[String], found: impl Iterator<Item = impl Display>) {
+    pub(super) fn set(
+        &mut self,
+        what: &str,
+        expected: &[String],
+        found: impl Iterator<Item = impl Display>,
+    ) {
         let (mut expected, mut found) = (expected.to_vec(), texts(found));
         expected.sort();
         found.sort();
@@ -206,7 +211,7 @@ impl Unmet {
     }
 
     /// `expected` and `found` both complete the sentence "it ends ...".
-    fn end(&mut self, name: &str, expected: String, found: Option<String>) {
+    pub(super) fn end(&mut self, name: &str, expected: String, found: Option<String>) {
         match found {
             Some(found) if found == expected => {}
             Some(found) => {

@@ -1,6 +1,7 @@
 //! Reads and validates a scenario file.
 
 pub(crate) mod platform;
+pub(crate) mod rollouts;
 pub(crate) mod script;
 
 use std::borrow::Cow;
@@ -13,7 +14,7 @@ use script::script_schema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 use usher_shared::input::{Limit, from_value, read_document};
-use usher_shared::model::{Failure, Feature};
+use usher_shared::model::{Failure, Feature, Parameter};
 use usher_sim::{AccountFile, Clock, FactSwitches, ManualClock, Sim};
 
 use crate::{Execution, Expectations, PlatformSpec, Playback, ScriptEntry, from_seed};
@@ -25,6 +26,8 @@ pub struct ScenarioFile {
     pub account: AccountFile,
     /// The stack parameters that are set to true.
     pub parameters: Vec<Feature>,
+    /// Those of them that are no [`Feature`].
+    pub later_parameters: Vec<Parameter>,
     pub platform: PlatformSpec,
     /// In order of time.
     pub script: Vec<ScriptEntry>,
@@ -41,7 +44,7 @@ struct Document {
     about: Option<String>,
     account: AccountFile,
     #[serde(default)]
-    parameters: Vec<Feature>,
+    parameters: Vec<Parameter>,
     #[serde(default)]
     platform: PlatformSpec,
     #[serde(default)]
@@ -81,7 +84,20 @@ impl ScenarioFile {
             entries.push(ScriptEntry::read(&format!("script[{index}]"), fields, previous)?);
         }
         open_account(&account, &entries, DateTime::UNIX_EPOCH, Arc::new(ManualClock::default()))?;
-        Ok(Self { title, about, account, parameters, platform, script: entries, expect, seed })
+        let later_parameters =
+            parameters.iter().copied().filter(|it| it.feature().is_none()).collect();
+        let parameters = parameters.into_iter().filter_map(Parameter::feature).collect();
+        Ok(Self {
+            title,
+            about,
+            account,
+            parameters,
+            later_parameters,
+            platform,
+            script: entries,
+            expect,
+            seed,
+        })
     }
 
     /// Builds the simulated account and schedules the script's account actions on `clock`.
@@ -97,6 +113,7 @@ impl ScenarioFile {
     pub fn unmet(&self, playback: &Playback) -> Vec<String> {
         let mut unmet = playback.faults.clone();
         unmet.extend(self.expect.unmet(playback));
+        unmet.extend(self.expect.unmet_of_rollouts(playback));
         unmet.extend(self.expect.failed_requests.iter().flat_map(|it| it.unmet(&playback.traffic)));
         if self.seed.is_none() {
             unmet.extend(self.expect.unmet_by_default(playback));
@@ -109,6 +126,7 @@ impl ScenarioFile {
     pub fn unexpected_failures<'a>(&self, playback: &'a Playback) -> Vec<&'a Execution> {
         let expected = self.seed.is_some()
             || self.expect.reports.is_some()
+            || self.expect.rollouts.is_some()
             || self.expect.alarms.iter().flatten().any(|alarm| alarm == "FailedWorkflows");
         playback.executions.iter().filter(|it| !expected && it.report.error.is_some()).collect()
     }

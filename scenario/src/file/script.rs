@@ -10,6 +10,8 @@ use usher_shared::input::{self, Count, from_value_at};
 use usher_shared::model::{Failure, Workflow, text};
 use usher_sim::Action;
 
+use super::rollouts::{ScriptedReplace, ScriptedRoll};
+
 /// One entry of the script.
 #[derive(Clone)]
 pub struct ScriptEntry {
@@ -79,9 +81,21 @@ pub enum ScriptAction {
         #[serde(default, skip_serializing_if = "Option::is_none")]
         after_working: Option<input::Flag>,
     },
+    /// Starts `usher roll`.
+    Roll(Box<ScriptedRoll>),
+    /// Starts `usher replace`.
+    Replace(Box<ScriptedReplace>),
+    /// Kills every `roll` and `replace` that is running. With `gently`, as Ctrl-C does.
+    Kill {
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        gently: Option<input::Flag>,
+    },
 }
 
-const ACTION_NAMES: [&str; 13] = [
+const ACTION_NAMES: [&str; 16] = [
+    "roll",
+    "replace",
+    "kill",
     "register",
     "deregister",
     "ensure",
@@ -186,6 +200,12 @@ impl ScriptEntry {
             text::one_of(function, &functions)
                 .map_err(|cause| invalid(format!("crash.function: {cause}")))?;
         }
+        let checked = match entry.usher.clone() {
+            Some(ScriptAction::Roll(roll)) => roll.with.into_request().map(drop),
+            Some(ScriptAction::Replace(replace)) => replace.with.into_request().map(drop),
+            _ => Ok(()),
+        };
+        checked.map_err(|failure| invalid(failure.message))?;
         Ok(entry)
     }
 

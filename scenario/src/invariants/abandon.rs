@@ -1,4 +1,5 @@
-//! ABANDON is opt-in, and is sent at most three times in a group until a launch there succeeds.
+//! ABANDON is opt-in, and is sent no more often in a group than its limit allows, until a launch
+//! there succeeds. Only the launches of a refresh that was cancelled for a bad build go beyond that.
 
 use std::time::Duration;
 
@@ -17,7 +18,8 @@ pub(super) fn is_asked_for_and_limited(observed: &Observed) -> Vec<String> {
             action.end.as_ref().filter(|(_, step, _)| *step == HookStep::Abandoned)?;
         Some((*at, observed.execution_and_call(by)?.0))
     });
-    let abandoned: Vec<(Duration, &Execution)> = abandoned.collect();
+    let abandoned: Vec<(Duration, &Execution)> =
+        abandoned.filter(|(at, it)| !is_of_a_cancelled_refresh(observed, it, *at)).collect();
     let group_of = |execution: &Execution| observed.account.group_of(execution.subject);
     let mut broken = Vec::new();
     for (at, execution) in &abandoned {
@@ -30,6 +32,10 @@ pub(super) fn is_asked_for_and_limited(observed: &Observed) -> Vec<String> {
         let tags = observed
             .script
             .tags(observed.tag_owner(execution.subject), observed.tag_read_period(execution, *at));
+        let limit_in = |tags: &&Tags| {
+            value(tags, "usher:abandon-limit").map_or(LIMIT, |it| it.parse().unwrap_or(0))
+        };
+        let limit = tags.iter().map(limit_in).max().unwrap_or(LIMIT);
         if !tags.into_iter().any(asks) {
             broken.push(format!("{what}, which no tag asks for"));
         }
@@ -42,13 +48,33 @@ pub(super) fn is_asked_for_and_limited(observed: &Observed) -> Vec<String> {
         let since = abandoned.iter().filter(|(when, it)| {
             when <= at && it.started >= reset && group_of(it) == group_of(execution)
         });
-        if since.count() > LIMIT {
+        if since.count() > limit {
             broken.push(format!(
-                "{what}, after {LIMIT} others in its group with no launch that served between them"
+                "{what}, after {limit} others in its group with no launch that served between them"
             ));
         }
     }
     broken
+}
+
+fn is_of_a_cancelled_refresh(observed: &Observed, launch: &Execution, at: Duration) -> bool {
+    let asks = |tags: &Tags| {
+        value(tags, "usher:on-bad-build").as_deref() == Some("cancel-refresh")
+            && value(tags, "usher:abandon-limit").as_deref() != Some("0")
+    };
+    let tags = observed
+        .script
+        .tags(observed.tag_owner(launch.subject), observed.tag_read_period(launch, at));
+    let cancellation = format!(
+        "CancelInstanceRefresh {}",
+        observed.account.group_of(launch.subject).unwrap_or_default()
+    );
+    let mut calls = observed
+        .playback
+        .calls
+        .iter()
+        .filter(|it| it.applied && (launch.started..=at).contains(&it.at));
+    tags.into_iter().any(asks) && calls.any(|it| it.summary() == cancellation)
 }
 
 /// A member of a group with no balancer serves once it is in service.

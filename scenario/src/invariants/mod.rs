@@ -13,6 +13,7 @@ mod opt_in;
 mod repairs;
 mod reports;
 mod requests;
+mod rollouts;
 mod routing;
 mod script;
 mod serving;
@@ -43,6 +44,11 @@ const FOR_EVERY_SCENARIO: &[Invariant] = &[
     opt_in::nothing_foreign_is_touched,
     zones::none_is_lost,
     volumes::old_members_get_none,
+    rollouts::commands_run_on_drained_members,
+    rollouts::rolls_keep_min_healthy,
+    rollouts::reports_are_true,
+    rollouts::groups_are_restored,
+    rollouts::rolls_cost_no_member,
 ];
 
 /// These apply only to seeds, which state when their faults happen and end with fault-free sweeps.
@@ -51,6 +57,8 @@ const FOR_SEEDS: &[Invariant] = &[
     hooks::are_completed_in_time,
     hooks::are_started_at_once,
     traffic::usher_fails_no_request,
+    rollouts::commands_fail_no_request,
+    rollouts::the_last_run_succeeds,
     zones::none_is_unreachable,
     alarms::spot_reclaims_raise_none,
     repairs::work_finishes_without_faults,

@@ -6,7 +6,7 @@ use usher_sim::Call;
 
 use super::calls::{balancer_of, is_continue};
 use super::observed::{Execution, Observed, SETTINGS_DELAY};
-use super::script::{TagOwner, enforces, opts_in};
+use super::script::{TagOwner, enforces, opts_in, value};
 use crate::{ScriptAction, format_elapsed};
 
 pub(super) fn writes_are_allowed(observed: &Observed) -> Vec<String> {
@@ -44,6 +44,12 @@ fn why_forbidden(observed: &Observed, execution: &Execution, call: &Call) -> Opt
         Some("Usher was paused")
     } else if !cleans_up && script.always(observed.tag_owner(id), time, |tags| !enforces(tags)) {
         Some("the tags say to observe, or do not opt in")
+    } else if call.action == "CancelInstanceRefresh"
+        && script.always(observed.tag_owner(id), time, |tags| {
+            value(tags, "usher:on-bad-build").as_deref() != Some("cancel-refresh")
+        })
+    {
+        Some("no tag asks for that")
     } else if balancer_of(call)
         .is_some_and(|it| script.always(TagOwner::balancer(&it), time, |tags| !opts_in(tags)))
         && !ensures()

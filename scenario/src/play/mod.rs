@@ -172,6 +172,11 @@ impl Player<'_> {
             Some(ScriptAction::Resume { group }) => {
                 self.stack.update_pauses(|pauses, _| pauses.resume(group.as_deref())).await?
             }
+            Some(ScriptAction::Roll(roll)) => self.stack.roll(roll)?,
+            Some(ScriptAction::Replace(replace)) => self.stack.replace(replace)?,
+            Some(ScriptAction::Kill { gently }) => {
+                self.stack.kill_rollouts(gently.is_some_and(|flag| flag.0))
+            }
             Some(ScriptAction::DenyExecutions {}) => self.stack.state().starts_denied = true,
             Some(ScriptAction::Abort { instance }) => self.stack.abort(instance),
             Some(ScriptAction::Redrive { instance }) => self.stack.redrive(instance),
@@ -226,6 +231,8 @@ impl Player<'_> {
             sharers: recorder.batches.sharers(&played.calls, &played.callers),
             played,
             traffic: self.sim.traffic(),
+            rollouts: state.rollouts.clone(),
+            groups: self.sim.group_settings(),
             lasted: self.start.elapsed(),
             initial_account,
             changes: self.sim.changes(),

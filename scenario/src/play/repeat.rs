@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use usher_shared::execution::State;
 use usher_shared::model::Time;
+use usher_shared::rollout::{MemberOutcome, RolloutReport};
 use usher_shared::sweep::SWEEP_TIME;
 
 use super::Player;
@@ -45,6 +46,28 @@ impl Player<'_> {
             .collect();
         for (workflow, input) in last.into_values().flatten() {
             self.stack.start_manually(workflow, input);
+            self.run_until(None).await;
+        }
+
+        // Only an id can say that a roll is the same as an earlier one.
+        let last_roll = scenario.script.iter().rev().find_map(|entry| match &entry.usher {
+            Some(ScriptAction::Roll(roll)) => Some(roll),
+            _ => None,
+        });
+        let last = self
+            .stack
+            .state()
+            .rollouts
+            .last()
+            .cloned()
+            .filter(|it| !it.flags["id"].is_null() && it.flags["abort"] != true);
+        let covered_all = |report: &RolloutReport| {
+            report.error.is_none()
+                && report.members.iter().all(|it| it.outcome != MemberOutcome::Skipped)
+        };
+        let has_finished = last.and_then(|it| it.report).is_some_and(|it| covered_all(&it));
+        if let Some(roll) = last_roll.filter(|_| has_finished && scenario.seed.is_none()) {
+            self.faults.extend(self.stack.roll(roll).err().map(|failure| failure.to_string()));
             self.run_until(None).await;
         }
 

@@ -1,5 +1,6 @@
 //! What happened when a scenario was played.
 
+pub(crate) mod rollouts;
 pub(crate) mod timeline;
 pub(crate) mod usage;
 
@@ -13,15 +14,18 @@ use usher_shared::metrics::Metric;
 use usher_shared::model::{Failure, InstanceRecord, Report, Request, Time, Trigger};
 use usher_shared::run::Run;
 use usher_shared::store::Store;
-use usher_sim::{Call, Change, Removal, Service, Snapshot, Traffic};
+use usher_sim::{Call, Change, GroupSettings, Removal, Service, Snapshot, Traffic};
 
 use crate::stack::batches::{Sharers, moved_targets};
-use crate::{Meters, TimelineEntry, TimelineEvent};
+use crate::{Meters, Rollout, TimelineEntry, TimelineEvent};
 
 /// A [`Played`], with the client traffic and the extra records that the invariants need.
 pub struct Playback {
     pub played: Played,
     pub traffic: Traffic,
+    /// In the order that they started.
+    pub rollouts: Vec<Rollout>,
+    pub groups: BTreeMap<String, GroupSettings>,
     /// The simulated time until nothing more was due to happen.
     pub(crate) lasted: Duration,
     pub(crate) initial_account: Snapshot,
@@ -74,6 +78,7 @@ pub(crate) enum StartedBy {
     Manual,
     Event,
     Sweep,
+    Roll,
 }
 
 /// One of the stack's alarms went off.
@@ -160,9 +165,16 @@ pub(crate) fn is_heartbeat(call: &Call) -> bool {
     call.action == "RecordLifecycleActionHeartbeat"
 }
 
-/// The writes that the account accepted, in order, without heartbeats.
+/// Whether it writes the tags in which `roll` or `replace` keeps its progress.
+fn is_progress(call: &Call) -> bool {
+    ["CreateOrUpdateTags", "DeleteTags"].contains(&&*call.action)
+}
+
+/// The writes that the account accepted, in order, without heartbeats and progress tags.
 pub(crate) fn writes(calls: &[Call]) -> Vec<String> {
-    let writes = calls.iter().filter(|call| call.write && call.applied && !is_heartbeat(call));
+    let writes = calls
+        .iter()
+        .filter(|call| call.write && call.applied && !is_heartbeat(call) && !is_progress(call));
     writes.flat_map(summaries).collect()
 }
 

@@ -1,10 +1,11 @@
 //! Generates a scenario from a seed. It begins with a sweep and a fault-free scale-out. Then come a
 //! few minutes of overlapping episodes, such as a release or a pause, with random faults. It ends
-//! with fault-free sweeps.
+//! with fault-free sweeps. Every tenth seed is about `roll` or `replace` instead.
 
 mod account;
 mod episodes;
 mod faults;
+mod rollouts;
 mod target_groups;
 
 use account::Account;
@@ -37,6 +38,9 @@ struct Generator {
 
 /// The scenario as a document, which `usher demo` reads like any other.
 pub fn from_seed(seed: u64) -> Value {
+    if seed % 10 == 9 {
+        return rollouts::from_seed(seed);
+    }
     let mut random = Rng::with_seed(seed);
     let mut generator = Generator {
         account: Account::random(&mut random),

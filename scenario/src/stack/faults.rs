@@ -37,6 +37,14 @@ pub(crate) struct Crashes {
 
 tokio::task_local! {
     pub(crate) static INVOCATION: Arc<Invocation>;
+    pub(crate) static PROCESS: Arc<Process>;
+}
+
+/// A running `usher roll` or `usher replace`.
+pub(crate) struct Process {
+    /// 0 means never.
+    pub calls_until_killed: AtomicU32,
+    pub killed: Notify,
 }
 
 pub(crate) struct Invocation {
@@ -49,16 +57,18 @@ pub(crate) struct Invocation {
     pub crashed: Notify,
 }
 
-/// Counts one call. If the invocation is due to crash after it, signals that and never returns.
+/// Counts one call. If the invocation or the process is due to end after it, signals that and never
+/// returns.
 pub(crate) async fn crash_if_due() {
-    let last = INVOCATION.try_with(|it| {
-        let last =
-            it.calls_until_crash
-                .fetch_update(Ordering::Relaxed, Ordering::Relaxed, |left| left.checked_sub(1))
-                == Ok(1);
-        last.then(|| it.crashed.notify_one())
-    });
-    if let Ok(Some(())) = last {
+    let count = |calls: &AtomicU32, end: &Notify| {
+        let before =
+            calls.fetch_update(Ordering::Relaxed, Ordering::Relaxed, |left| left.checked_sub(1));
+        (before == Ok(1)).then(|| end.notify_one())
+    };
+    let last = INVOCATION.try_with(|it| count(&it.calls_until_crash, &it.crashed));
+    if let Ok(Some(())) =
+        last.or_else(|_| PROCESS.try_with(|it| count(&it.calls_until_killed, &it.killed)))
+    {
         std::future::pending().await
     }
 }

@@ -11,6 +11,7 @@ mod invoker;
 mod launcher;
 pub(crate) mod limits;
 mod platform;
+pub(crate) mod rollouts;
 pub(crate) mod sabotage;
 mod table;
 mod triggers;
@@ -39,7 +40,7 @@ use usher_shared::store::{MemoryTable, Store};
 use usher_sim::Sim;
 
 use crate::playback::{Alarm, ExecutionDetails};
-use crate::{Execution, Sabotage, ScenarioFile, TimelineEntry, TimelineEvent};
+use crate::{Execution, Rollout, Sabotage, ScenarioFile, TimelineEntry, TimelineEvent};
 
 #[derive(Clone)]
 pub(crate) struct LocalStack(Arc<Shared>);
@@ -49,6 +50,8 @@ struct Shared {
     clock: VirtualClock,
     table: MemoryTable,
     features: Vec<Feature>,
+    stack: Stack,
+    signals: rollouts::Signals,
     interceptor: Interceptor,
     state: Mutex<StackState>,
     idle: Notify,
@@ -69,6 +72,7 @@ pub(crate) struct StackState {
     /// The stopped executions, which can be redriven.
     pub unfinished: Vec<Unfinished>,
     pub alarms: Vec<Alarm>,
+    pub rollouts: Vec<Rollout>,
     /// The limits of AWS that were broken.
     pub violations: Vec<String>,
     pub timeline: Vec<TimelineEntry>,
@@ -93,6 +97,8 @@ impl LocalStack {
             clock,
             table: MemoryTable::default(),
             features: scenario.parameters.clone(),
+            stack: Stack::default().with_parameters(scenario.later_parameters.clone()),
+            signals: Default::default(),
             interceptor: Interceptor::new(Platform::new(&scenario.platform), sabotage),
             state: Mutex::default(),
             idle: Notify::new(),
@@ -166,7 +172,7 @@ impl LocalStack {
                 function,
                 interceptor: interceptor.clone(),
             }),
-            stack: Some(Stack::default()),
+            stack: Some(self.0.stack.clone()),
             features: features.clone(),
         };
         self.state().contexts.entry(function).or_insert_with(new).clone()

@@ -110,6 +110,7 @@ fn main_members(operation: &str) -> &'static [&'static str] {
     match operation {
         "DescribeAutoScalingGroups" => &["AutoScalingGroups"],
         "DescribeAutoScalingInstances" => &["AutoScalingInstances"],
+        "DescribeInstanceRefreshes" => &["InstanceRefreshes"],
         "DescribeLifecycleHooks" => &["LifecycleHooks"],
         "DescribeWarmPool" => &["Instances"],
         "DescribeInstanceHealth" => &["InstanceStates"],

@@ -44,14 +44,16 @@ impl Aws {
     /// One page of the account's Classic ELBs, with only those that list `instance`.
     pub(crate) async fn classic_elbs_holding(
         &self,
-        instance: &str,
+        instances: &[&str],
         marker: Option<String>,
     ) -> Result<Page<BalancerId>, AwsError> {
         let answer = self.classic().describe_load_balancers().set_marker(marker).send().await;
         let answer = answer.calling(DESCRIBE)?;
         answer.load_balancer_descriptions().iter().try_for_each(check_names)?;
-        let holding =
-            answer.load_balancer_descriptions().iter().filter(|found| lists(found, instance));
+        let holding = answer
+            .load_balancer_descriptions()
+            .iter()
+            .filter(|found| instances.iter().any(|id| lists(found, id)));
         Ok(Page {
             items: holding.map(|found| balancer(found).id).collect(),
             next: owned(answer.next_marker()),

@@ -25,6 +25,17 @@ impl Aws {
         described(call.include_instances(false)).await?.first().map(group).transpose()
     }
 
+    /// Both from one call, so that they describe the same moment.
+    pub(crate) async fn group_with_members(
+        &self,
+        name: &str,
+    ) -> Result<Option<(GroupDetails, Vec<MemberDetails>)>, AwsError> {
+        let call = self.scaling().describe_auto_scaling_groups().auto_scaling_group_names(name);
+        let Some(found) = described(call).await?.pop() else { return Ok(None) };
+        let instances = required(DESCRIBE_GROUPS, "Instances", found.instances.as_ref())?;
+        Ok(Some((group(&found)?, members_of(DESCRIBE_GROUPS, name, instances)?)))
+    }
+
     /// Every member of the group, apart from its warm pool.
     pub(crate) async fn group_members(&self, name: &str) -> Result<Vec<Member>, AwsError> {
         Ok(plain(self.group_member_details(name).await?))
@@ -34,9 +45,7 @@ impl Aws {
         &self,
         name: &str,
     ) -> Result<Vec<MemberDetails>, AwsError> {
-        let call = self.scaling().describe_auto_scaling_groups().auto_scaling_group_names(name);
-        let Some(found) = described(call).await?.pop() else { return Ok(Vec::new()) };
-        members_of(DESCRIBE_GROUPS, name, &required(DESCRIBE_GROUPS, "Instances", found.instances)?)
+        Ok(self.group_with_members(name).await?.map(|(_, members)| members).unwrap_or_default())
     }
 
     pub async fn warm_pool(&self, name: &str) -> Result<Vec<Member>, AwsError> {

@@ -8,9 +8,9 @@ use crate::model::tags::Tags;
 use crate::model::{
     Balancer, BalancerChoice, BalancerName, BalancerRef, Cidr, DescribedBalancer, Failure, Group,
     Hook, IngressRule, Instance, InstanceRecord, Interfaces, LaunchSettings, Lifecycle,
-    ListedTarget, LoadBalancer, LoadBalancerSettings, Mode, Options, Pauses, Settings, Snapshot,
-    Span, Stack, SubnetDetails, TagProblems, TemplateRef, TemplateVersion, Time, TrafficSources,
-    Volume, VolumeRecord,
+    ListedTarget, LoadBalancer, LoadBalancerSettings, Mode, Options, Pauses, RollRecord, Settings,
+    Snapshot, Span, Stack, SubnetDetails, TagProblems, TemplateRef, TemplateVersion, Time,
+    TrafficSources, Volume, VolumeRecord,
 };
 use crate::resolve::Source;
 
@@ -99,6 +99,9 @@ pub(super) enum Cause {
 }
 
 pub(super) struct GroupFacts {
+    pub now: Time,
+    /// Those that have not ended, each with whether it runs with `--direct`.
+    pub rolls: Vec<(RollRecord, bool)>,
     pub group: Group,
     pub other_sources: TrafficSources,
     pub owner: Owner,

@@ -66,6 +66,9 @@ pub enum FindingCode {
     ShortDeregistrationDelay,
     UnsupportedTrafficSource,
     ZonalShift,
+    RollRunning,
+    RollUnfinished,
+    ReplacementUnfinished,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]

@@ -19,7 +19,7 @@ pub use uninstall::{Dependant, DependantKind, UninstallReport};
 use crate::aws::Aws;
 #[doc(hidden)]
 pub use crate::compat::diagnose::*;
-use crate::model::{BalancerChoice, BalancerRef, Code, Failure, InstanceId, Report, Stack};
+use crate::model::{BalancerChoice, BalancerRef, Code, Failure, Group, InstanceId, Report, Stack};
 use crate::store::Store;
 
 /// Reads one account. A failed read of the subject is an error, and any other is a finding.
@@ -30,6 +30,23 @@ pub struct Diagnosis {
     pub stack: Stack,
     /// Added to each suggested command, so that it reaches the same account.
     pub flags: String,
+}
+
+/// The members that `check` reports as drifted, each with how it differs.
+pub(crate) async fn drifted_members(
+    aws: &Aws,
+    group: &Group,
+) -> Result<Vec<(String, String)>, Failure> {
+    let launches = observe::all_launches(aws, &group.name).await?;
+    if let Some((template, _)) = launches.templates.iter().find(|(_, found)| found.is_none()) {
+        let message = format!("{template} does not exist, so no replacement could launch");
+        return Err(Code::CannotReplace
+            .because(message, "Give the group a template and a version that exist."));
+    }
+    let drifted = check::drift::drifted(&launches, &group.zones).into_iter();
+    Ok(drifted
+        .map(|(id, drifts)| (id, format!("has {}", check::drift::describe(&drifts))))
+        .collect())
 }
 
 impl Diagnosis {

@@ -115,12 +115,13 @@ pub(crate) async fn may_abandon(
         return Ok(false);
     }
     let group = execution.group().unwrap_or_default().to_owned();
-    let reserve = |abandons: &mut Abandons| abandons.reserve(&execution.id);
+    let limit =
+        execution.resolved.tag_options.abandon_limit.map_or(Abandons::MAX, |it| it as usize);
+    let reserve = |abandons: &mut Abandons| abandons.reserve(&execution.id, limit);
     let reserved = cx.store.update(group.as_str(), cx.aws.now(), reserve).await?;
     if !reserved {
         execution.warn(WarningCode::AbandonBrake.because(format!(
-            "group {group} has had {} launches abandoned with none succeeding, so this one continues",
-            Abandons::MAX
+            "group {group} has had {limit} launches abandoned with none succeeding, so this one continues"
         )));
     }
     Ok(reserved)

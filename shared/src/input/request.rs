@@ -4,12 +4,15 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::rollout::roll_id;
 use super::scalars::Minimum;
 use super::{Duration, Flag, Limit, List, check_limits, from_value};
 use crate::model::{
     BalancerChoice, Failure, HookAction, InstanceId, MinHealthy, Options, Request, Span, Trigger,
     Workflow, text,
 };
+
+pub(crate) const MAX_REASON: usize = 200;
 
 pub fn read_request(workflow: Workflow, input: &Value) -> Result<Request, Failure> {
     read_request_and_options(workflow, input).map(|(request, _)| request)
@@ -94,6 +97,10 @@ pub struct MoveInput {
     force: Option<Flag>,
     /// Put the member in Standby as it is removed, so that it is not replaced if it is then stopped.
     standby: Option<Flag>,
+    /// Why the instance is taken out, for whoever finds it held. Up to 200 characters.
+    reason: Option<String>,
+    /// Set by `usher roll`. The request is then refused if anyone but that roll holds the instance.
+    roll: Option<String>,
     /// Report what would change, and change nothing.
     dry_run: Option<Flag>,
     /// `manual`, unless Usher's own functions set `state_change`, `spot` or `sweep`.
@@ -134,6 +141,20 @@ impl MoveInput {
         if flag(self.standby) == Some(true) && !manual_removal {
             return Err(invalid("standby", "is only for a manual deregister; leave it out"));
         }
+        let reason = self.reason.map(|it| it.trim().to_owned()).filter(|it| !it.is_empty());
+        match reason.as_ref().map(|it| it.chars().count()) {
+            Some(_) if !manual_removal => {
+                return Err(invalid("reason", "is only for a manual deregister; leave it out"));
+            }
+            Some(length) if length > MAX_REASON => {
+                return Err(invalid(
+                    "reason",
+                    &format!("has {length} characters, over the limit of {MAX_REASON}"),
+                ));
+            }
+            _ => {}
+        }
+        let roll = self.roll.map(|id| roll_id("roll", &id)).transpose()?;
         let (balancers, min_healthy) =
             (balancers(self.balancers, self.ec2_elbs)?, self.min_healthy.map(|it| it.0));
         let request = Request {
@@ -149,7 +170,7 @@ impl MoveInput {
             dry_run: flag(self.dry_run).unwrap_or(false),
             instance: self.instance_id,
         };
-        Ok((request, Options::new(balancers, min_healthy)))
+        Ok((request, Options { reason, roll, ..Options::new(balancers, min_healthy) }))
     }
 }
 

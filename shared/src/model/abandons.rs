@@ -12,12 +12,13 @@ pub struct Abandons {
 }
 
 impl Abandons {
+    /// Unless `usher:abandon-limit` says otherwise.
     pub const MAX: usize = 3;
 
     /// Counts `execution` against the limit, once however often it asks. Says whether it may send
     /// ABANDON.
-    pub(crate) fn reserve(&mut self, execution: &str) -> bool {
-        if self.executions.len() < Self::MAX {
+    pub(crate) fn reserve(&mut self, execution: &str, limit: usize) -> bool {
+        if self.executions.len() < limit {
             self.executions.insert(execution.into());
         }
         self.executions.contains(execution)

@@ -42,6 +42,15 @@ pub enum Code {
     AccessDenied,
     AwsUnavailable,
     UnsupportedTrafficSource,
+    CommandFailed,
+    VerificationFailed,
+    RefreshFailed,
+    RollInProgress,
+    ReplacementInProgress,
+    NeedsStack,
+    GroupAtMaximum,
+    CannotReplace,
+    NotConfirmed,
 }
 
 /// The kind of failure that a code stands for. The number is the exit code of the command line.
@@ -63,6 +72,9 @@ impl Code {
             | Self::Rejected
             | Self::Interrupted
             | Self::Superseded
+            | Self::CommandFailed
+            | Self::VerificationFailed
+            | Self::RefreshFailed
             | Self::Internal => Class::Failed,
             Self::InvalidInput => Class::BadInput,
             Self::ZoneNotEnabled
@@ -85,6 +97,12 @@ impl Code {
             | Self::DeviceInUse
             | Self::WouldReplaceInstances
             | Self::UnsupportedTrafficSource
+            | Self::RollInProgress
+            | Self::ReplacementInProgress
+            | Self::NeedsStack
+            | Self::GroupAtMaximum
+            | Self::CannotReplace
+            | Self::NotConfirmed
             | Self::FeatureDisabled => Class::Refused,
             Self::TimedOut => Class::Deadline,
             Self::AccessDenied | Self::AwsUnavailable => Class::Aws,
@@ -160,6 +178,16 @@ pub enum WarningCode {
     InstanceStoresUnknown,
     BelowTargetGroupMinimum,
     VolumeUnfinished,
+    RefreshCancelled,
+    RefreshNotCancelled,
+    MemberSkipped,
+    MemberLeftOut,
+    NotTakenOut,
+    ProcessesSuspended,
+    WillBeReplaced,
+    WarmPoolNotReleased,
+    PauseUnknown,
+    ShortWarmup,
 }
 
 impl WarningCode {

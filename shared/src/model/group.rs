@@ -26,10 +26,13 @@ pub struct Group {
 }
 
 impl Group {
+    /// The processes by which Auto Scaling replaces an unhealthy member.
+    pub(crate) const REPLACING: [&str; 2] = ["HealthCheck", "ReplaceUnhealthy"];
+
     /// Both processes must be suspended. With `ReplaceUnhealthy` alone, a member would be marked
     /// unhealthy, and replaced as soon as that is resumed.
     pub(crate) fn replaces_unhealthy_members(&self) -> bool {
-        !["HealthCheck", "ReplaceUnhealthy"].iter().all(|it| self.suspended.contains(*it))
+        !Self::REPLACING.iter().all(|it| self.suspended.contains(*it))
     }
 }
 

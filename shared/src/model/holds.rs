@@ -8,7 +8,7 @@ use std::ops::{Deref, DerefMut};
 
 use serde::{Deserialize, Serialize};
 
-use super::{BalancerPort, Hold, InstanceRecord, RemovedTargets, Time};
+use super::{BalancerPort, Hold, InstanceRecord, Options, RemovedTargets, Time};
 
 /// More manual requests than are ever under way for one instance at once.
 const MAX_REQUESTS_KEPT: usize = 8;
@@ -56,6 +56,12 @@ pub struct OwnedHold {
     pub ports: Option<Vec<BalancerPort>>,
     /// Orders requests that started in the same second.
     serial: u64,
+    /// The id of the roll that asked for the execution.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub roll: Option<String>,
+    /// In the words of whoever asked.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -159,12 +165,32 @@ impl InstanceItem {
     ) {
         self.holds.retain(|hold| hold.owner != owner);
         let serial = self.next_serial();
-        self.holds.push(OwnedHold { cause, owner: owner.into(), since, ports, serial });
+        self.holds.push(OwnedHold {
+            cause,
+            owner: owner.into(),
+            since,
+            ports,
+            serial,
+            roll: None,
+            reason: None,
+        });
         self.holds.sort_by_key(|hold| (hold.since, hold.serial));
         if self.holds.len() > MAX_REQUESTS_KEPT {
             self.merge_oldest_holds();
         }
         self.sum_holds();
+    }
+
+    /// Adds the request's reason and roll to the hold of `owner`.
+    pub(crate) fn label_hold(&mut self, owner: &str, request: &Options) {
+        for hold in self.holds.iter_mut().filter(|hold| hold.owner == owner) {
+            (hold.roll, hold.reason) = (request.roll.clone(), request.reason.clone());
+        }
+    }
+
+    /// A hold in force that `roll` may not lift.
+    pub(crate) fn hold_of_another(&self, roll: &str) -> Option<OwnedHold> {
+        self.holds().into_iter().find(|hold| hold.roll.as_deref() != Some(roll))
     }
 
     pub(crate) fn add_lift(
@@ -227,7 +253,12 @@ impl InstanceItem {
 
     fn merge_oldest_holds(&mut self) {
         let same_cause = |(index, hold): (usize, &OwnedHold)| {
-            Some((self.holds[..index].iter().position(|it| it.cause == hold.cause)?, index))
+            Some((
+                self.holds[..index]
+                    .iter()
+                    .position(|it| (it.cause, &it.roll) == (hold.cause, &hold.roll))?,
+                index,
+            ))
         };
         if let Some((older, newer)) = self.holds.iter().enumerate().find_map(same_cause) {
             let newer = self.holds.remove(newer);
@@ -253,6 +284,17 @@ impl InstanceItem {
 }
 
 impl OwnedHold {
+    /// The roll that made it, or else the execution.
+    pub fn holder(&self) -> String {
+        self.roll.as_ref().map_or_else(|| self.owner.clone(), |id| format!("roll {id}"))
+    }
+
+    /// Completes "i-0abc1234 is ...".
+    pub(crate) fn describe(&self) -> String {
+        let reason = self.reason.as_ref().map(|it| format!(" ({it})")).unwrap_or_default();
+        format!("held since {} by {}{reason}", self.since, self.holder())
+    }
+
     /// Whether Usher has left the member in Standby, so that lifting this should end that.
     fn keeps_in_standby(&self) -> bool {
         matches!(self.cause, HoldCause::Standby | HoldCause::FailedRegistration)
@@ -325,7 +367,7 @@ impl From<InstanceRecord> for InstanceItem {
                 false => HoldCause::Deregister,
             };
             let Hold { since, execution: owner, places: ports } = hold;
-            OwnedHold { cause, owner, since, ports, serial: 0 }
+            OwnedHold { cause, owner, since, ports, serial: 0, roll: None, reason: None }
         };
         let holds = record.hold.clone().map(owned).into_iter().collect();
         Self { record, holds, lifts: Vec::new(), removed: RemovedTargets::default() }

@@ -5,6 +5,8 @@ use std::str::FromStr;
 
 use serde_with::{DeserializeFromStr, SerializeDisplay};
 
+use super::Parameter;
+
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, SerializeDisplay, DeserializeFromStr)]
 pub struct InstanceId(String);
 
@@ -34,10 +36,27 @@ impl fmt::Display for InstanceId {
 }
 
 /// The name of an installation. Every resource name derives from it.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Stack(String);
+#[derive(Clone, Debug, Eq)]
+pub struct Stack(String, Vec<Parameter>);
+
+/// A stack is known by its name.
+impl PartialEq for Stack {
+    fn eq(&self, other: &Self) -> bool {
+        self.0 == other.0
+    }
+}
 
 impl Stack {
+    /// The stack with these parameters set to true. It carries those that are no
+    /// [`Feature`](super::Feature), since the released `Context` has no field for them.
+    pub fn with_parameters(self, parameters: impl IntoIterator<Item = Parameter>) -> Self {
+        Self(self.0, parameters.into_iter().collect())
+    }
+
+    pub(crate) fn allows(&self, parameter: Parameter) -> bool {
+        self.1.contains(&parameter)
+    }
+
     pub fn as_str(&self) -> &str {
         &self.0
     }
@@ -57,7 +76,7 @@ impl Stack {
 
 impl Default for Stack {
     fn default() -> Self {
-        Self("usher".into())
+        Self("usher".into(), Vec::new())
     }
 }
 
@@ -74,7 +93,7 @@ impl FromStr for Stack {
                 "{text:?} is not a stack name (a letter, then letters, digits and hyphens)"
             ));
         }
-        Ok(Self(name.into()))
+        Ok(Self(name.into(), Vec::new()))
     }
 }
 

@@ -18,6 +18,29 @@ pub(crate) struct Options {
     pub balancers: Vec<BalancerChoice>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub min_healthy_percent: Option<u32>,
+
+    /// Only in tags.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub abandon_limit: Option<u32>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub cancels_refresh: bool,
+
+    /// Only in a request: why the instance is held, and the id of the roll that asks.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub roll: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub assumptions: Option<Assumptions>,
+}
+
+/// What will be so by the time that a removal is made, when a dry run checks it beforehand.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Assumptions {
+    /// The instances that are removed with it.
+    pub also_removed: Vec<String>,
+    /// Auto Scaling will not replace it for failing its checks.
+    pub is_not_replaced: bool,
 }
 
 impl Options {
@@ -25,13 +48,27 @@ impl Options {
         if balancers.iter().all(|choice| choice.interface.is_none()) {
             balancers.clear();
         }
-        Self { balancers, min_healthy_percent: min_healthy.and_then(MinHealthy::percent) }
+        Self {
+            balancers,
+            min_healthy_percent: min_healthy.and_then(MinHealthy::percent),
+            ..Self::default()
+        }
     }
 
-    /// Leaves out what cannot be read, which [`Settings::read`](super::Settings::read) reports.
+    /// What cannot be read counts as whichever choice writes least.
+    /// [`Settings::read`](super::Settings::read) reports it.
     pub(crate) fn of_tags(all: &Tags) -> Self {
         let balancers = tags::list(all, tags::BALANCERS).filter_map(|item| item.parse().ok());
-        Self::new(balancers.collect(), all.get(tags::MIN_HEALTHY).and_then(|it| it.parse().ok()))
+        Self {
+            abandon_limit: all.get(tags::ABANDON_LIMIT).map(|it| text::count(it).unwrap_or(0)),
+            cancels_refresh: all
+                .get(tags::ON_BAD_BUILD)
+                .is_some_and(|it| cancels_refresh(it) == Ok(true)),
+            ..Self::new(
+                balancers.collect(),
+                all.get(tags::MIN_HEALTHY).and_then(|it| it.parse().ok()),
+            )
+        }
     }
 
     pub(crate) fn is_empty(&self) -> bool {
@@ -57,6 +94,11 @@ impl Options {
             false => Vec::new(),
         }
     }
+}
+
+/// Reads `usher:on-bad-build`.
+pub(super) fn cancels_refresh(written: &str) -> Result<bool, String> {
+    text::one_of(written, &[("alarm", false), ("cancel-refresh", true)])
 }
 
 /// A [`BalancerRef`], and after `@` the device index of the interface whose address to register.

@@ -64,14 +64,16 @@ impl Report {
     }
 
     pub fn exit_code(&self) -> u8 {
-        match self.error.as_ref().map(|error| error.code.class()) {
-            None => 0,
-            // These exit codes tell the caller that nothing was written.
-            Some(Class::Refused | Class::BadInput) if self.changed && !self.dry_run => {
-                Class::Failed as u8
-            }
-            Some(class) => class as u8,
-        }
+        exit_code(self.error.as_ref(), self.changed && !self.dry_run)
+    }
+}
+
+pub(crate) fn exit_code(error: Option<&Failure>, has_written: bool) -> u8 {
+    match error.map(|error| error.code.class()) {
+        None => 0,
+        // These exit codes tell the caller that nothing was written.
+        Some(Class::Refused | Class::BadInput) if has_written => Class::Failed as u8,
+        Some(class) => class as u8,
     }
 }
 

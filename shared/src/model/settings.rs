@@ -122,6 +122,8 @@ impl Settings {
             volumes,
             unreadable_volume,
         };
+        reader.get(tags::ABANDON_LIMIT, text::count, Fail);
+        reader.get(tags::ON_BAD_BUILD, super::options::cancels_refresh, Fail);
         if settings.mode == Mode::Enforce && tags::has_misspelt_mode(tags) {
             settings.mode = Mode::Observe;
         }

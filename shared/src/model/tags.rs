@@ -23,6 +23,12 @@ pub const ON_VOLUME_FAILURE: &str = "usher:on-volume-failure";
 pub const VOLUME: &str = "usher:volume:";
 pub const SUBNETS: &str = "usher:subnets";
 pub const MEMBERS: &str = "usher:members";
+pub const ABANDON_LIMIT: &str = "usher:abandon-limit";
+pub const ON_BAD_BUILD: &str = "usher:on-bad-build";
+
+/// Usher writes these itself. A roll has further tags that begin with its key and a colon.
+pub(crate) const ROLL: &str = "usher:roll";
+pub(crate) const REPLACE: &str = "usher:replace";
 
 pub(crate) const PREFIX: &str = "usher:";
 
@@ -42,7 +48,18 @@ const KEYS: &[&str] = &[
     ON_VOLUME_FAILURE,
     SUBNETS,
     MEMBERS,
+    ABANDON_LIMIT,
+    ON_BAD_BUILD,
 ];
+
+pub(crate) fn is_of_a_roll(key: &str) -> bool {
+    key.strip_prefix(ROLL).is_some_and(|rest| rest.is_empty() || rest.starts_with(':'))
+}
+
+/// Whether `roll` or `replace` keeps its progress in this tag.
+pub(crate) fn is_progress(key: &str) -> bool {
+    key == REPLACE || is_of_a_roll(key)
+}
 
 /// The stack that a group or an instance has opted into.
 pub fn manager(tags: &Tags) -> Option<&str> {
@@ -78,7 +95,7 @@ pub fn misspelt(tags: &Tags, owner: &str) -> Vec<Warning> {
                 .because(format!("{owner} has the tag {key:?}, which is ignored: {advice}")),
         )
     };
-    let known = |key: &str| KEYS.contains(&key) || key.starts_with(VOLUME);
+    let known = |key: &str| KEYS.contains(&key) || key.starts_with(VOLUME) || is_progress(key);
     tags.keys().filter(|key| !known(key)).filter_map(warn).collect()
 }
 

@@ -53,7 +53,7 @@ pub(crate) async fn claim(
                     let stale_for = (written + READ_LAG - now).min(READ_LAG);
                     execution.resolved.trust_from = execution.now() + stale_for;
                 }
-                lifted.iter().for_each(|hold| execution.did(lifting(hold)));
+                note_lifted(execution, &lifted);
                 return Ok(Claimed::Yes);
             }
             Some((Claim::Outdated, _)) => return Ok(Claimed::Outdated),
@@ -103,7 +103,7 @@ pub(crate) async fn lift_holds(
         (lifted, record.hold.is_none())
     };
     let (lifted, free) = execution.update_item(cx, &id, lift).await?.unwrap_or_default();
-    lifted.iter().for_each(|hold| execution.did(lifting(hold)));
+    note_lifted(execution, &lifted);
     if free {
         let message = format!("the hold on {id} is lifted, though it has no balancer");
         execution.warn(WarningCode::NoEffect.because(message));
@@ -111,8 +111,16 @@ pub(crate) async fn lift_holds(
     Ok(())
 }
 
-fn lifting(OwnedHold { cause, owner, since, .. }: &OwnedHold) -> String {
-    format!("lifts the hold that began at {since} with {cause}: {owner}")
+/// That a roll lifts its own holds is no news.
+fn note_lifted(execution: &mut Execution, lifted: &[OwnedHold]) {
+    for hold @ OwnedHold { cause, since, roll, .. } in lifted {
+        if roll.is_none() || *roll != execution.options.roll {
+            execution.did(format!(
+                "lifts the hold that began at {since} with {cause}: {}",
+                hold.holder()
+            ));
+        }
+    }
 }
 
 /// The member is about to leave Standby, so the holds that this registration lifts end now.

@@ -6,4 +6,4 @@ mod step;
 
 pub(crate) use plan::shortened;
 pub use step::WriteReport;
-pub(crate) use step::{needs, of, on_failure};
+pub(crate) use step::{close_record, needs, of, on_failure};

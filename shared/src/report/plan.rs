@@ -24,7 +24,9 @@ pub(super) struct Results<'a> {
 impl Results<'_> {
     pub(super) fn report(&self, workflow: Workflow, subject: &str) -> Report {
         let (log, error) = (self.log, self.failure());
-        let changed = !log.changes.is_empty();
+        // The released list of changes has no kind for a cancelled refresh.
+        let cancelled = log.warnings.iter().any(|it| it.code == WarningCode::RefreshCancelled);
+        let changed = cancelled || !log.changes.is_empty();
         // An execution that was stopped half way has not succeeded, whatever it changed before.
         let stopped = matches!(self.ending, Some(Ending::Skipped(_)));
         let reason = self.reason_to_skip().filter(|_| error.is_none() && (stopped || !changed));

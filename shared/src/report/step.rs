@@ -3,6 +3,7 @@
 use async_trait::async_trait;
 
 use super::plan::Results;
+use crate::aws::AwsError;
 use crate::execution::{
     Context, Ending, Execution, Next, StageNeeds, State, Step, StepResult, Targets, TimeLimit, Wait,
 };
@@ -34,7 +35,7 @@ impl Step for WriteReport {
         if state.execution.log.serial > known_writes {
             return Ok(Next::wait(state.execution.now(), "its writes to be read back".to_owned()));
         }
-        let State { execution, targets, volumes, .. } = &*state;
+        let State { execution, targets, .. } = &*state;
         let resolved = &execution.resolved;
         if resolved.generation.is_none() {
             min_healthy::release_reservations(cx, execution, targets).await;
@@ -46,18 +47,7 @@ impl Step for WriteReport {
         let (true, Ok(id)) = (known, execution.subject().parse()) else { return Ok(Next::DONE) };
 
         let (report, clock, now) = (of(execution, targets), execution.clock(), cx.aws.now());
-        if let Ok(work) = Work::of(execution, targets) {
-            let unchanged = execution.log.sent().next().is_none();
-            let closing = Closing {
-                failed_unchanged: report.error.as_ref().map(|it| it.code).filter(|_| unchanged),
-                missed_volumes: volumes::missed_volumes(execution, volumes),
-            };
-            let close = |record: &mut InstanceItem, now| {
-                record::close(record, &work, closing);
-                volumes::record_owed_hold(record, execution, volumes, now);
-            };
-            execution.update_item(cx, &id, close).await?;
-        }
+        close_record(cx, state, &report).await?;
         if report.error.is_none() {
             hook::reset_abandon_limit(cx, execution, targets).await?;
         }
@@ -72,6 +62,26 @@ impl Step for WriteReport {
         record::clear_write_log(cx, execution).await?;
         Ok(Next::DONE)
     }
+}
+
+/// Ends the execution's entry in its instance's record.
+pub(crate) async fn close_record(
+    cx: &Context,
+    state: &State,
+    report: &Report,
+) -> Result<(), AwsError> {
+    let State { execution, targets, volumes, .. } = state;
+    let Ok(work) = Work::of(execution, targets) else { return Ok(()) };
+    let unchanged = execution.log.sent().next().is_none();
+    let closing = Closing {
+        failed_unchanged: report.error.as_ref().map(|it| it.code).filter(|_| unchanged),
+        missed_volumes: volumes::missed_volumes(execution, volumes),
+    };
+    let close = |record: &mut InstanceItem, now| {
+        record::close(record, &work, closing);
+        volumes::record_owed_hold(record, execution, volumes, now);
+    };
+    execution.update_item(cx, &work.request.instance, close).await.map(drop)
 }
 
 /// Reads back the writes of an execution that stopped before it could. One that does not show is

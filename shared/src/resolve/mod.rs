@@ -10,7 +10,8 @@ mod step;
 
 pub(crate) use plan::addresses::Recorded;
 pub(crate) use plan::admission::leaving_by_record;
-pub(crate) use plan::replacement::refresh_command;
+pub(crate) use plan::replacement::replace_standalone;
+pub(crate) use plan::side_effects::{is_checked_by_ec2, would_rebalance};
 pub(crate) use plan::targets::{LaunchRules, Planner, is_other_launch_hook, not_listed};
 pub use plan::wanted::{Source, Wanted};
 pub use step::Resolve;

@@ -96,7 +96,9 @@ impl Resolver<'_> {
         let mut planned = std::mem::take(&mut self.targets.planned);
         planned.retain(|target| !self.planner().leaves_to_auto_scaling(target));
         self.targets.planned = planned;
-        if self.has_no_balancer() && self.registers() && !self.may_end_standby().await? {
+        // A roll also releases to members that are on no balancer.
+        let needs_a_balancer = self.registers() && self.execution.options.roll.is_none();
+        if self.has_no_balancer() && needs_a_balancer && !self.may_end_standby().await? {
             return self.nowhere_to_register().await;
         }
         // When the sweep finishes a manual removal, it makes the same checks as that removal did.

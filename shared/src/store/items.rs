@@ -7,7 +7,7 @@ use super::Key;
 use crate::model::{
     Abandons, BalancerId, BatchAnswers, BatchId, BatchRequest, CachedRead, HealthPart,
     HistoryEntry, InstanceId, InstanceItem, InstanceRecord, LoadBalancer, Pauses, RecentlyListed,
-    Reservations, Span, Time, VolumeRecord, WriteLog, ZoneRecord,
+    Reservations, RollRecord, Span, Time, VolumeRecord, WriteLog, ZoneRecord,
 };
 
 pub trait Item: Serialize + DeserializeOwned + Send + Sync {
@@ -121,6 +121,20 @@ impl Item for Abandons {
     /// The ABANDON limit applies until a launch succeeds, however long that takes.
     fn lifetime(&self) -> Option<Span> {
         self.executions.is_empty().then_some(Span::days(1))
+    }
+}
+
+impl Item for RollRecord {
+    /// The group.
+    type Id = str;
+
+    fn key(group: &str) -> Key {
+        Key::new(Self::PARTITION, group)
+    }
+
+    /// Until it ends, this is the only record of what it has suspended.
+    fn lifetime(&self) -> Option<Span> {
+        self.has_ended().then_some(Span::days(30))
     }
 }
 

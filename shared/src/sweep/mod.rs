@@ -21,6 +21,7 @@ mod rate_limit;
 mod records;
 mod repairs;
 mod report;
+mod rolls;
 mod standby;
 mod volumes;
 mod writes;
@@ -109,6 +110,9 @@ impl Sweeper<'_> {
         if scheduled {
             self.progress = self.call(Service::Table, || cx.store.load(&())).await?.item;
         }
+        // In every sweep, so that the alarm does not clear between passes.
+        let rolls = self.find_stopped_rolls().await;
+        let _ = self.report_failure("the rolls", rolls);
         let busy = scheduled && self.call(Service::Table, || throttling::is_backed_up(cx)).await?;
         // A queued execution has no record yet, so the sweep would start a second one for it.
         if self.progress.should_postpone(busy, self.began) {

@@ -19,6 +19,9 @@ pub struct SweepReport {
     pub oldest_hold: Span,
     /// How many targets it found registered and added to the table, or in a dry run would have.
     pub recorded: usize,
+    /// The groups in which a roll has stopped, and has left processes suspended.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub left_suspended: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]

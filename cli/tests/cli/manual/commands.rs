@@ -43,6 +43,7 @@ fn examples(block: &str) -> Vec<Example> {
 fn account_for(page: &Path) -> &'static str {
     match page.file_name().and_then(|name| name.to_str()) {
         Some("cli.md") => "by-hand",
+        Some("rolling.md") => "roll",
         Some("ensure-balancer.md") => "compatible-cloud",
         _ => "cli/tests/cli/manual/account.yaml",
     }
@@ -62,7 +63,7 @@ impl Reader<'_> {
             arguments[flag + 1] = self.stack.account_endpoint().into();
         }
         let mut command = self.stack.usher("");
-        command.args(arguments).current_dir(self.folder);
+        command.args(arguments).current_dir(self.folder).env("PATH", "/usr/bin:/bin");
         command
     }
 
@@ -84,6 +85,16 @@ impl Reader<'_> {
         let words: Vec<&str> = example.arguments.iter().map(String::as_str).collect();
         let text = match words[..] {
             ["register" | "deregister" | "ensure", ..] => return self.run_workflow(example),
+            ["roll", ..] => return self.run_roll(example),
+            ["replace", ..] => {
+                let text = if example.has("--drifted") {
+                    "no member in service differs"
+                } else {
+                    "would change"
+                };
+                self.expect(example, &["--dry-run"], 0, text);
+                return;
+            }
             ["demo", ..] if example.has("--list") => "\ntour ",
             ["demo", ..] if example.has("--print") => "script",
             ["demo", ..] if example.has("--seeds") => "0 of ",
@@ -110,6 +121,24 @@ impl Reader<'_> {
         if let Some(file) = &example.output {
             std::fs::write(self.folder.join(file), ran.out).expect("a writable folder");
         }
+    }
+
+    /// The fake stack runs no execution, so a roll through it is a dry run.
+    fn run_roll(&self, example: &Example) {
+        let mut arguments = example.arguments.clone();
+        if !example.has("--direct") {
+            let flags = ["--dry-run", "--direct"].into_iter();
+            let flags = flags.take(if account_for(self.page) == "roll" { 2 } else { 1 });
+            arguments.splice(2..2, flags.filter(|flag| !example.has(flag)).map(Into::into));
+        }
+        let example = Example { arguments, output: None };
+        let (code, text) = match () {
+            () if example.has("--abort") => (0, "has no unfinished roll"),
+            () if example.has("--dry-run") => (0, "succeeded, would change (dry run)"),
+            () if example.has("false") => (1, "CommandFailed"),
+            () => (0, "i-0d4d4d4d | deploying i-0d4d4d4d"),
+        };
+        self.expect(&example, &[], code, text);
     }
 
     /// The fake stack runs no execution. So a command for the stack must start the right one, and
@@ -145,6 +174,7 @@ fn every_command_does_what_its_page_says() {
     let (folder, mut count) = (tempfile::tempdir().expect("a folder"), 0);
     let events = Path::new(ROOT).join("events");
     std::os::unix::fs::symlink(&events, folder.path().join("events")).expect("a link");
+    std::os::unix::fs::symlink("/bin/true", folder.path().join("deploy.sh")).expect("a link");
     std::fs::copy(events.join("ensure-instance.yaml"), folder.path().join("instance.yaml"))
         .expect("a copy");
     for (path, page) in pages() {

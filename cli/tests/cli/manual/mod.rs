@@ -68,6 +68,10 @@ fn every_example_parses() {
                 serde_json::from_str::<Report>(&block).expect("a report");
                 continue;
             }
+            // The stack tests run it.
+            if block.starts_with("# .github/workflows/") {
+                continue;
+            }
             if block.starts_with("# ansible-playbook") {
                 let playbook = Path::new(ROOT).join("examples/rolling-release.yml");
                 assert_eq!(block, std::fs::read_to_string(playbook).expect("the playbook"));

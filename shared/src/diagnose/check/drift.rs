@@ -7,11 +7,10 @@ use super::some_of;
 use crate::diagnose::Finding;
 use crate::diagnose::FindingCode::*;
 use crate::diagnose::facts::{GroupFacts, Launches};
-use crate::model::text::joined;
+use crate::model::text::{joined, shell_word};
 use crate::model::{
     Instance, LaunchChoice, LaunchSource, LaunchedMember, TemplateRef, TemplateVersion, TypeChoice,
 };
-use crate::resolve;
 
 /// How many different kinds of drift the message lists.
 const MAX_KINDS: usize = 4;
@@ -27,44 +26,58 @@ pub(super) fn missing_template(facts: &GroupFacts) -> Vec<Finding> {
     templates.filter(|(_, found)| found.is_none()).map(|(template, _)| finding(template)).collect()
 }
 
-pub(super) fn members(facts: &GroupFacts) -> Vec<Finding> {
-    let Some(launches) = &facts.launches else { return Vec::new() };
+/// Each member that differs, with how.
+pub(in crate::diagnose) fn drifted(
+    launches: &Launches,
+    zones: &[String],
+) -> Vec<(String, Vec<Drift>)> {
     let settings = &launches.settings;
     // A member may match any choice, so if one is unknown, only its zone or subnet can be judged.
     let resolved: Option<Vec<ResolvedChoice>> =
         settings.choices.iter().map(|choice| ResolvedChoice::of(choice, launches)).collect();
     let resolved = resolved.unwrap_or_default();
-
-    let mut drifted = Vec::new();
-    let mut kinds: BTreeMap<Vec<Drift>, Vec<String>> = BTreeMap::new();
-    for member in &settings.members {
+    let of_member = |member: &LaunchedMember| {
         let instance = launches.instances.get(&member.instance);
         let location = match settings.subnets.is_empty() {
-            true => Drift::unless_among("zone", Some(&member.zone), &facts.group.zones),
+            true => Drift::unless_among("zone", Some(&member.zone), zones),
             false => {
                 let subnet = instance.and_then(|instance| instance.build.subnet.as_deref());
                 Drift::unless_among("subnet", subnet, &settings.subnets)
             }
         };
-        let drifts: Vec<Drift> =
-            location.into_iter().chain(nearest(&resolved, member, instance)).collect();
-        if !drifts.is_empty() {
-            drifted.push(member.instance.clone());
-            kinds.entry(drifts).or_default().push(member.instance.clone());
-        }
+        let drifts =
+            Vec::from_iter(location.into_iter().chain(nearest(&resolved, member, instance)));
+        (!drifts.is_empty()).then(|| (member.instance.clone(), drifts))
+    };
+    settings.members.iter().filter_map(of_member).collect()
+}
+
+/// Completes "i-0abc1234 has ...".
+pub(in crate::diagnose) fn describe(drifts: &[Drift]) -> String {
+    let (has, now) = (drifts.iter().map(|drift| &drift.has), drifts.iter().map(|drift| &drift.now));
+    format!("{}; a new one would have {}", joined(has), joined(now))
+}
+
+pub(super) fn members(facts: &GroupFacts) -> Vec<Finding> {
+    let Some(launches) = &facts.launches else { return Vec::new() };
+    let (settings, mut ids) = (&launches.settings, Vec::new());
+    let mut kinds: BTreeMap<Vec<Drift>, Vec<String>> = BTreeMap::new();
+    for (id, drifts) in drifted(launches, &facts.group.zones) {
+        ids.push(id.clone());
+        kinds.entry(drifts).or_default().push(id);
     }
-    if drifted.is_empty() {
+    if ids.is_empty() {
         return Vec::new();
     }
     let message = format!(
         "the group would no longer launch {} of its {} members as they are. {}",
-        drifted.len(),
+        ids.len(),
         settings.members.len(),
         summary(kinds)
     );
-    let fix = "Nothing changes a running instance. An instance refresh replaces every member, new ones first.";
-    let command = resolve::refresh_command(&facts.group.name);
-    vec![MembersDrifted.warning(message, fix).run(command).about(drifted)]
+    let fix = "Nothing changes a running instance. Replace them, new ones first.";
+    let command = format!("usher replace {} --drifted", shell_word(&facts.group.name));
+    vec![MembersDrifted.warning(message, fix).run(command).about(ids)]
 }
 
 /// The commonest kinds first.
@@ -73,11 +86,10 @@ fn summary(kinds: BTreeMap<Vec<Drift>, Vec<String>>) -> String {
     kinds.sort_by_key(|(_, ids)| (Reverse(ids.len()), ids.first().cloned()));
     let listed = kinds.iter().take(MAX_KINDS).map(|(drifts, ids)| {
         format!(
-            "{} {} {}; a new one would have {}",
+            "{} {} {}",
             some_of(ids),
             if ids.len() == 1 { "has" } else { "have" },
-            joined(drifts.iter().map(|drift| &drift.has)),
-            joined(drifts.iter().map(|drift| &drift.now)),
+            describe(drifts)
         )
     });
     let others: usize = kinds.iter().skip(MAX_KINDS).map(|(_, ids)| ids.len()).sum();
@@ -111,7 +123,7 @@ fn nearest(
 
 /// One difference: what a member has, and what a new member would have now.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Drift {
+pub(in crate::diagnose) struct Drift {
     has: String,
     now: String,
 }

@@ -1,9 +1,10 @@
 //! Settings of a group that will cause trouble. A new kind of finding is a function in [`RULES`].
 
 mod balancers;
-mod drift;
+pub(super) mod drift;
 mod hooks;
 mod permissions;
+mod rollouts;
 mod settings;
 
 use serde::Serialize;
@@ -25,6 +26,8 @@ const RULES: &[fn(&GroupFacts) -> Vec<Finding>] = &[
     settings::short_timeouts,
     settings::without_effect,
     settings::suspended,
+    rollouts::roll,
+    rollouts::replacement,
     balancers::none,
     balancers::other_sources,
     balancers::missing,

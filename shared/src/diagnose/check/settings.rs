@@ -5,7 +5,8 @@ use crate::diagnose::FindingCode::*;
 use crate::diagnose::facts::GroupFacts;
 use crate::diagnose::{Finding, Severity, rules};
 use crate::model::tags::{
-    DRAIN_TIMEOUT, GRACE, HEALTH_CHECK_TYPE, HEALTH_GATE, ON_UNHEALTHY, REGISTER_TIMEOUT,
+    self, DRAIN_TIMEOUT, GRACE, HEALTH_CHECK_TYPE, HEALTH_GATE, ON_BAD_BUILD, ON_UNHEALTHY,
+    REGISTER_TIMEOUT,
 };
 use crate::model::text::shell_word;
 use crate::model::{HookResult, Span};
@@ -14,7 +15,10 @@ use crate::model::{HookResult, Span};
 const FIRST_CHECK: Span = Span(30);
 
 pub(super) fn opt_in(facts: &GroupFacts) -> Vec<Finding> {
-    let half_done = mentions_usher(&facts.group, facts.all_hooks(), &facts.owner.stack);
+    // `roll` and `replace` write their tags on groups that have not opted in, too.
+    let mut group = facts.group.clone();
+    group.tags.retain(|key, _| !tags::is_progress(key));
+    let half_done = mentions_usher(&group, facts.all_hooks(), &facts.owner.stack);
     let severity = if half_done { Severity::Warning } else { Severity::Note };
     Vec::from_iter(rules::left_alone(&facts.owner, severity))
 }
@@ -102,7 +106,13 @@ pub(super) fn without_effect(facts: &GroupFacts) -> Vec<Finding> {
             format!("It needs {HEALTH_GATE}=true and no other launch hook."),
         )
     });
-    gate.into_iter().chain(abandon).collect()
+    let cancel = (facts.owner.options.cancels_refresh && never_in_hook).then(|| {
+        NoEffect.warning(
+            format!("{ON_BAD_BUILD}=cancel-refresh may come after an old member is terminated, because health is only known after the hook"),
+            format!("It needs {HEALTH_GATE}=true and no other launch hook."),
+        )
+    });
+    gate.into_iter().chain(abandon).chain(cancel).collect()
 }
 
 pub(super) fn suspended(facts: &GroupFacts) -> Vec<Finding> {
@@ -135,5 +145,8 @@ pub(super) fn suspended(facts: &GroupFacts) -> Vec<Finding> {
                 &format!("--scaling-processes {}", shell_word(process)),
             )))
         };
-    facts.group.suspended.iter().filter_map(finding).collect()
+    // Resuming those could get the roll's broken member replaced.
+    let by_roll =
+        |process: &&String| facts.rolls.iter().any(|(roll, _)| roll.suspended.contains(*process));
+    facts.group.suspended.iter().filter(|it| !by_roll(it)).filter_map(finding).collect()
 }

@@ -3,13 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Unread;
+use crate::aws::Aws;
 use crate::diagnose::facts::{Launches, Owner};
 use crate::diagnose::{Diagnosis, FindingCode};
 use crate::model::{LaunchSource, Snapshot};
 
-pub(super) async fn launches(cx: &Diagnosis, group: &str, unread: &mut Unread) -> Option<Launches> {
+pub(super) async fn launches(aws: &Aws, group: &str, unread: &mut Unread) -> Option<Launches> {
     let what = "the group's members and launch settings";
-    let Some(mut settings) = unread.keep(what, cx.aws.launch_settings(group).await)? else {
+    let Some(mut settings) = unread.keep(what, aws.launch_settings(group).await)? else {
         let message = format!("could not read {what}: the group is no longer listed");
         unread.0.push(FindingCode::Unreadable.warning(message, "Run the check again."));
         return None;
@@ -23,12 +24,12 @@ pub(super) async fn launches(cx: &Diagnosis, group: &str, unread: &mut Unread) -
     });
     let mut templates = BTreeMap::new();
     for template in BTreeSet::from_iter(used) {
-        let read = unread.keep(&template.to_string(), cx.aws.template_version(&template).await);
+        let read = unread.keep(&template.to_string(), aws.template_version(&template).await);
         templates.extend(read.map(|version| (template, version)));
     }
 
     let ids: Vec<String> = settings.members.iter().map(|member| member.instance.clone()).collect();
-    let found = unread.keep("the members' subnets, images and tags", cx.aws.instances(&ids).await);
+    let found = unread.keep("the members' subnets, images and tags", aws.instances(&ids).await);
     let alive = found.into_iter().flatten().filter(|instance| !instance.state.is_dead());
     let instances = alive.map(|instance| (instance.id.to_string(), instance)).collect();
     Some(Launches { settings, templates, instances })

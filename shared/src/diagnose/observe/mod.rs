@@ -8,10 +8,12 @@ mod launches;
 pub(super) use dependants::dependants;
 pub(super) use instance::instance;
 
-use super::facts::{BalancerReference, GroupFacts, Owner};
+use super::facts::{BalancerReference, GroupFacts, Launches, Owner};
 use super::{Diagnosis, Finding, FindingCode};
-use crate::aws::AwsError;
-use crate::model::{BalancerName, BalancerRef, Failure, Group, GroupDetails, Hook};
+use crate::aws::{Aws, AwsError};
+use crate::model::{
+    BalancerName, BalancerRef, Code, Failure, Group, GroupDetails, Hook, RollRecord,
+};
 use crate::resolve::Source;
 
 pub(super) async fn group(
@@ -25,9 +27,19 @@ pub(super) async fn group(
     let references = configured(Some(&group), &owner);
     let (balancers, unresolved) =
         balancers::look_up(cx, references, &group.zones, &mut unread).await;
-    let launches = launches::launches(cx, &group.name, &mut unread).await;
+    let launches = launches::launches(&cx.aws, &group.name, &mut unread).await;
     let snapshots = launches::snapshots(cx, &owner, &mut unread).await;
+    let mut rolls = Vec::from_iter(RollRecord::of_tags(&group.tags).map(|roll| (roll, true)));
+    // With no stack there is no table, which is no fault. A suspended process is then reported alone.
+    if owner.is_managed()
+        && let Ok(Some(roll)) = cx.store.find::<RollRecord>(&group.name).await
+    {
+        rolls.push((roll, false));
+    }
+    rolls.retain(|(roll, _)| !roll.has_ended());
     GroupFacts {
+        now: cx.aws.now(),
+        rolls,
         group,
         other_sources,
         owner,
@@ -37,6 +49,18 @@ pub(super) async fn group(
         launches,
         snapshots,
         unread: unread.0,
+    }
+}
+
+/// Fails if anything could not be read.
+pub(super) async fn all_launches(aws: &Aws, group: &str) -> Result<Launches, Failure> {
+    let mut unread = Unread::default();
+    let launches = launches::launches(aws, group, &mut unread).await;
+    match (launches, unread.1.pop()) {
+        (_, Some(error)) => Err(error.into()),
+        (Some(launches), None) => Ok(launches),
+        (None, None) => Err(Code::GroupNotFound
+            .because(format!("group {group} is no longer listed"), "Run it again.")),
     }
 }
 
@@ -54,13 +78,14 @@ fn configured(group: Option<&Group>, owner: &Owner) -> Vec<BalancerReference> {
         .collect()
 }
 
-/// A finding for each read that failed.
+/// A finding for each read that failed, and AWS's errors.
 #[derive(Default)]
-struct Unread(Vec<Finding>);
+struct Unread(Vec<Finding>, Vec<AwsError>);
 
 impl Unread {
     /// The answer, or `None` after noting that `what` could not be read.
     fn keep<T>(&mut self, what: &str, read: Result<T, AwsError>) -> Option<T> {
+        self.1.extend(read.as_ref().err().cloned());
         read.map_err(|error| self.0.push(unreadable(what, error))).ok()
     }
 }

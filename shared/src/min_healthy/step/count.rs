@@ -70,7 +70,14 @@ impl Removal<'_> {
         inactive: Option<&Lifecycle>,
         down: bool,
     ) -> Result<Option<Exclusion>, StepError> {
-        let reserved = self.reserved.removals.values().any(|other| other.instance == name);
+        let reserved = self.reserved.removals.values().any(|other| other.instance == name)
+            || self
+                .resolved
+                .request_options
+                .assumptions
+                .iter()
+                .flat_map(|it| &it.also_removed)
+                .any(|id| id == name);
         match (Exclusion::by_aws(reserved, inactive, down), name.parse::<InstanceId>()) {
             (None, Ok(id)) => {
                 let record = self.cx.store.load::<InstanceRecord>(&id).await?.item;

@@ -3,8 +3,8 @@
 use super::{Work, named_ports, precedence};
 use crate::execution::{MAX_DURATION, TargetState};
 use crate::model::{
-    BalancerPort, DesiredState, DesiredStateChange, Failure, HoldCause, InstanceItem, Membership,
-    OwnedHold, Time, Trigger, Writer, add_ports,
+    BalancerPort, Code, DesiredState, DesiredStateChange, Failure, HoldCause, InstanceItem,
+    Membership, OwnedHold, Time, Trigger, Writer, add_ports,
 };
 
 /// Enough for an execution to tell which of its balancers a burst of other requests was about.
@@ -43,6 +43,9 @@ pub(crate) fn claim(
     {
         return Claim::Made { generation, opposite_write: record.last_write, lifted };
     }
+    if let Some(failure) = held_by_another(record, work) {
+        return Claim::Overruled(failure, None);
+    }
     if let Some((failure, targets)) = precedence::overruled(record, work) {
         return Claim::Overruled(failure, targets);
     }
@@ -55,6 +58,14 @@ pub(crate) fn claim(
         opposite_write,
         lifted,
     }
+}
+
+/// A roll neither takes out nor puts back an instance that someone else holds.
+fn held_by_another(record: &InstanceItem, work: &Work<'_>) -> Option<Failure> {
+    let hold = record.hold_of_another(work.resolved.request_options.roll.as_ref()?)?;
+    let id = &work.request.instance;
+    let next = format!("When the work on it is done, run `usher register {id}`.");
+    Some(Code::InstanceHeld.because(format!("{id} is {}", hold.describe()), next))
 }
 
 /// Returns the generation, which executions with the same desired state share.
@@ -168,6 +179,7 @@ fn hold(record: &mut InstanceItem, work: &Work<'_>) {
     }
     let cause = if targets.standby.is_some() { HoldCause::Standby } else { HoldCause::Deregister };
     record.add_hold(cause, work.execution, work.started, named_ports(work.request, targets));
+    record.label_hold(work.execution, &work.resolved.request_options);
 }
 
 /// A member that failed its registration in Standby stays held: as it was, or by a new hold.
@@ -180,6 +192,7 @@ fn hold_in_standby(record: &mut InstanceItem, work: &Work<'_>) {
     if !ports.iter().all(|port| record.is_taken_out_of(port)) {
         let named = named_ports(work.request, work.targets);
         record.add_hold(HoldCause::FailedRegistration, work.execution, work.started, named);
+        record.label_hold(work.execution, &work.resolved.request_options);
     }
     record.sum_holds();
 }

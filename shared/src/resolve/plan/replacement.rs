@@ -1,7 +1,7 @@
 //! Differences that no call can apply to a running instance.
 
 use crate::model::text::{joined, shell_word};
-use crate::model::{Code, Difference, Failure, Instance, InstanceSpec};
+use crate::model::{Code, Difference, Failure, Instance, InstanceId, InstanceSpec};
 
 /// Every such difference, with the refusal.
 pub(crate) fn of_instance(
@@ -31,13 +31,11 @@ pub(crate) fn of_instance(
     let (id, fields) = (&instance.id, joined(&differences));
     let next = match group {
         Some(group) => format!(
-            "Change the group's subnets or launch template, then replace its members, new ones first: {}",
-            refresh_command(group)
+            "Change the group's subnets or launch template. Then run `usher replace {id}`, or for every \
+             member that differs, `usher replace {} --drifted`.",
+            shell_word(group)
         ),
-        None if replace => format!(
-            "Launch a new instance as wanted, run `usher register NEW` with the same balancers, then `usher deregister {id}`, \
-             and only then terminate {id}."
-        ),
+        None if replace => replace_standalone(id),
         None => format!(
             "Run `usher deregister {id}`, stop it, change its type, start it, then run `usher register {id}`."
         ),
@@ -53,12 +51,11 @@ pub(crate) fn of_instance(
     Some((differences, failure))
 }
 
-/// Replaces every member of `group`, and launches before it terminates.
-pub(crate) fn refresh_command(group: &str) -> String {
+/// The steps, which no command takes for an instance that is in no group.
+pub(crate) fn replace_standalone(id: &InstanceId) -> String {
     format!(
-        "aws autoscaling start-instance-refresh --auto-scaling-group-name={} \
-         --preferences MinHealthyPercentage=100,MaxHealthyPercentage=200",
-        shell_word(group)
+        "Launch a new instance as wanted, run `usher register NEW` with the same balancers, then `usher deregister {id}`, \
+         and only then terminate {id}."
     )
 }
 

@@ -33,6 +33,16 @@ pub(crate) fn rebalancing(
     )))
 }
 
+/// Whether Auto Scaling may even out the zones, if only these members count.
+pub(crate) fn would_rebalance(group: &Group, members: &[&MemberDetails]) -> bool {
+    may_rebalance(group) && imbalance(group, members).is_some()
+}
+
+/// Whether an application status check in this state can get a member replaced.
+pub(crate) fn is_checked_by_ec2(status: &str) -> bool {
+    !["not-applicable", "suppressed"].contains(&status)
+}
+
 /// A full zone and the emptiest, with their units, if moving a member would narrow the gap.
 fn imbalance<'a>(group: &'a Group, members: &[&MemberDetails]) -> Option<[(&'a str, i32); 2]> {
     let weights = |zone: &'a str| {
@@ -52,7 +62,7 @@ pub(crate) fn application_check(
 ) -> Option<Warning> {
     match status {
         Ok(status) => {
-            let status = status.filter(|it| !["not-applicable", "suppressed"].contains(&&**it))?;
+            let status = status.filter(|it| is_checked_by_ec2(it))?;
             Some(WarningCode::ApplicationStatusCheck.because(format!(
                 "{id} has an application status check (now {status}), so Auto Scaling replaces it if \
                  its application stops. Deregister it with standby, or suppress the check first"

@@ -120,6 +120,18 @@ pub(crate) fn must_enter(
     Ok(true)
 }
 
+/// For a refusal in a group whose health checks only `roll` has suspended.
+pub(crate) fn despite_roll(refusal: Failure, roll: Option<&str>) -> Failure {
+    let Some(roll) = roll else { return refusal };
+    refusal.code.because(
+        format!(
+            "{}. Its health checks are suspended, but only until roll {roll} resumes them",
+            refusal.message
+        ),
+        "Wait until that roll has ended.",
+    )
+}
+
 fn still_launching(request: &Request, lifecycle: &Lifecycle) -> Failure {
     let id = &request.instance;
     let message = format!(

@@ -3,7 +3,7 @@
 use super::Resolver;
 use crate::execution::{MissingBalancer, READ_LAG, StandbyMove, StepError, Wait};
 use crate::min_healthy;
-use crate::model::{Code, Failure, Group, GroupDetails, Span, Stack, Writer};
+use crate::model::{Code, Failure, Group, GroupDetails, RollRecord, Span, Stack, Writer};
 use crate::resolve::is_other_launch_hook;
 use crate::resolve::plan::standby::{self, InGroup};
 use crate::resolve::plan::{admission, traffic_sources};
@@ -17,7 +17,11 @@ impl Resolver<'_> {
             return Err(missing.failure.clone().into());
         }
         let asked = self.asks_for_standby().await?;
-        let member = self.read_membership(asked).await?;
+        let mut member = self.read_membership(asked).await?;
+        let by_roll = match member.as_mut().filter(|_| !registers) {
+            Some(member) => self.settle_suspensions(&mut member.group).await?,
+            None => None,
+        };
         let stale =
             standby::stale_until(&self.execution.resolved, registers, member.as_ref(), asked, now);
         if let Some(until) = stale.and_then(|until| self.execution.policy().allow_wait(until)) {
@@ -29,7 +33,10 @@ impl Resolver<'_> {
             _ if waiting => false,
             Some(member) => match decide(&self.request, member, &self.targets.planned, asked) {
                 Ok(through_standby) => through_standby,
-                Err(refusal) => return self.refuse_once_confirmed(member, refusal),
+                Err(refusal) => {
+                    let refusal = standby::despite_roll(refusal, by_roll.as_deref());
+                    return self.refuse_once_confirmed(member, refusal);
+                }
             },
             None if asked && !registers => return Err(standby::no_group(&self.request).into()),
             None => false,
@@ -60,7 +67,10 @@ impl Resolver<'_> {
         };
         if !registers && !lifecycle.is_standby() {
             min_healthy::reserve_on_other_sources(self.cx, self.execution, &group).await?;
-            self.warn_of_rebalancing(&group).await?;
+            // A roll suspends AZRebalance where it must.
+            if self.execution.options.roll.is_none() {
+                self.warn_of_rebalancing(&group).await?;
+            }
         }
         let usher_writes = match registers {
             true => self.may_register_in_standby(&group).await?,
@@ -74,6 +84,30 @@ impl Resolver<'_> {
         let done = !registers && lifecycle.is_standby();
         self.targets.standby = Some(StandbyMove { done, ..StandbyMove::default() });
         Ok(None)
+    }
+
+    /// Leaves in `group` the suspensions that will last while the member is out. A roll's last only
+    /// for its own members. Returns the id of a roll whose suspensions were left out.
+    async fn settle_suspensions(&self, group: &mut Group) -> Result<Option<String>, StepError> {
+        let options = &self.execution.options;
+        if options.assumptions.as_ref().is_some_and(|it| it.is_not_replaced) {
+            group.suspended.extend(Group::REPLACING.map(Into::into));
+            return Ok(None);
+        }
+        if group.replaces_unhealthy_members() || options.roll.is_some() {
+            return Ok(None);
+        }
+        let roll = match RollRecord::of_tags(&group.tags) {
+            Ok(roll) if !roll.has_ended() => roll,
+            _ => self.cx.store.load::<RollRecord>(&group.name).await?.item,
+        };
+        // Whoever takes a stopped roll's own member out again changes nothing for it.
+        if roll.members_out().contains(&self.request.instance.as_str()) {
+            return Ok(None);
+        }
+        let own = roll.own_among(&group.suspended, self.cx.aws.now(), READ_LAG);
+        group.suspended.retain(|process| !own.contains(process));
+        Ok(group.replaces_unhealthy_members().then_some(roll.id))
     }
 
     fn refuse_once_confirmed(
@@ -116,7 +150,9 @@ impl Resolver<'_> {
         match self.registers() {
             // With `--direct` nothing records who put it there.
             true if self.cx.stack.is_none() => {
-                Ok(self.request.balancers.is_empty() && resolved.group.is_some())
+                let everywhere =
+                    self.request.balancers.is_empty() || self.execution.options.roll.is_some();
+                Ok(everywhere && resolved.group.is_some())
             }
             true => self.ends_standby().await,
             false => Ok(self.targets.standby.is_some() && !resolved.instance.finished),

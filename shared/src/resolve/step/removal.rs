@@ -35,7 +35,7 @@ impl Resolver<'_> {
             self.targets.planned.splice(index..=index, ports.into_iter().map(|(target, _)| target));
             self.execution.made_progress();
         }
-        if self.cx.stack.is_none() {
+        if self.cx.stack.is_none() && self.execution.options.roll.is_none() {
             let (id, interfaces) = (&self.request.instance, &self.execution.resolved.interfaces);
             let ways_back =
                 self.targets.found.0.iter().filter_map(|it| manual::way_back(id, it, interfaces));

@@ -42,7 +42,7 @@ impl Search {
         let mut seen = Sightings::default();
         let rest = match self {
             Self::Classic { marker } => {
-                let page = aws.classic_elbs_holding(sought.id.as_str(), marker).await?;
+                let page = aws.classic_elbs_holding(&[sought.id.as_str()], marker).await?;
                 let more = page.next.map(|next| Self::Classic { marker: Some(next) });
                 seen.balancers = page.items;
                 more.or(Some(Self::FIRST_TARGET_GROUPS))

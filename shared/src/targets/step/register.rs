@@ -4,20 +4,20 @@ use async_trait::async_trait;
 
 use super::{Poll, PollResult, StopAll, TargetWork, yield_if_superseded};
 use crate::execution::{
-    Abandon, Context, Direction, Ending, Execution, Next, Stage, State, Step, StepError,
-    StepResult, TargetState, Targets, Wait, wait_for,
+    Abandon, Context, Direction, Ending, Execution, Next, PrivateStates, Stage, State, Step,
+    StepError, StepResult, TargetState, Targets, Wait, wait_for,
 };
 use crate::model::{Code, Failure, HealthState, Span, TargetHealth, Time, TrafficSources};
 use crate::targets::plan::{self, register, standby};
 use crate::throttling::{self, Ask};
-use crate::{hook, zones};
+use crate::{bad_build, hook, zones};
 
 pub struct Register;
 
 #[async_trait]
 impl Step for Register {
     async fn run(&self, cx: &Context, state: &mut State) -> StepResult {
-        let State { execution, targets, zones, .. } = state;
+        let State { execution, targets, zones, private, .. } = state;
         if !registers_in(execution.stage(), execution, targets) {
             return Ok(Next::DONE);
         }
@@ -28,8 +28,11 @@ impl Step for Register {
             return Ok(wait);
         }
         zones::enable_after_registration(cx, work.execution, work.targets, zones).await;
-        let next =
-            if in_standby { work.register_in_standby().await } else { work.register().await };
+        let next = if in_standby {
+            work.register_in_standby().await
+        } else {
+            work.register(private).await
+        };
         zones.fail_refused(work.targets);
         let waits = work.request.wait && work.execution.policy().allow_wait(()).is_some();
         if let (Ok(Next::End(Ending::Succeeded)), Some(standby)) = (&next, &work.targets.standby)
@@ -47,8 +50,14 @@ impl Step for Register {
 pub(crate) fn registers_in(stage: Stage, execution: &Execution, targets: &Targets) -> bool {
     let stopped = execution.ending().is_some() || execution.abandoning;
     let pending = targets.planned.iter().any(|it| plan::is_pending(it, stage));
+    let may_cancel = stage == execution.stage()
+        && execution.resolved.tag_options.cancels_refresh
+        && targets.planned.iter().any(|it| it.failure().is_some());
     !stopped
-        && (pending || standby::is_checked_first(targets) || targets.in_service_since.is_some())
+        && (pending
+            || may_cancel
+            || standby::is_checked_first(targets)
+            || targets.in_service_since.is_some())
 }
 
 impl TargetWork<'_> {
@@ -61,7 +70,7 @@ impl TargetWork<'_> {
         Some(if clock.now < until { Next::wait(until, goal) } else { Next::DONE })
     }
 
-    async fn register(&mut self) -> StepResult {
+    async fn register(&mut self, private: &mut PrivateStates) -> StepResult {
         if let Some(wait) = self.leave_standby().await? {
             return Ok(Next::Wait(wait));
         }
@@ -74,13 +83,19 @@ impl TargetWork<'_> {
         let codes: Vec<Code> =
             self.all().iter().filter_map(|it| Some(it.failure()?.code)).collect();
         // ABANDON would terminate the instance.
-        if !codes.is_empty() && !self.last_in_their_zones().await?.is_empty() {
-            return Ok(Next::DONE);
+        let must_stay = !codes.is_empty() && !self.last_in_their_zones().await?.is_empty();
+        if !must_stay && hook::may_abandon(self.cx, self.execution, &codes).await? {
+            return self.withdraw_before_abandon().await;
         }
-        match hook::may_abandon(self.cx, self.execution, &codes).await? {
-            true => self.withdraw_before_abandon().await,
-            false => Ok(Next::DONE),
+        let cancelling =
+            bad_build::cancel_refresh(self.cx, self.execution, private, &codes).await?;
+        if cancelling.is_none()
+            && !must_stay
+            && bad_build::is_surplus(self.cx, self.execution, &codes).await?
+        {
+            return self.withdraw_before_abandon().await;
         }
+        Ok(cancelling.into())
     }
 
     /// Auto Scaling replaces a member that fails its checks in service, and ignores one in Standby.

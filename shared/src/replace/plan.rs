@@ -1,0 +1,4 @@
+//! Whether a replacement may begin, and whether a new member serves.
+
+pub(super) mod admission;
+pub(super) mod judge;

@@ -1,0 +1,68 @@
+//! Watches the new members.
+
+use std::collections::BTreeMap;
+
+use super::Replacer;
+use crate::model::{Failure, Time};
+use crate::replace::plan::judge::{Judgement, Limits, Newcomer};
+use crate::rollout::{Fleet, FleetMember, Listings, MemberOutcome, Place};
+
+pub(super) struct Newcomers {
+    pub places: Vec<Place>,
+    pub limits: Limits,
+    seen: BTreeMap<String, Newcomer>,
+}
+
+impl Newcomers {
+    pub(super) fn new(replacer: &Replacer<'_>, fleet: &Fleet, places: Vec<Place>) -> Self {
+        let limits =
+            Limits::new(replacer.request.grace.or(replacer.settings.grace), &fleet.group, &places);
+        Self { places, limits, seen: BTreeMap::new() }
+    }
+
+    pub(super) fn add(&mut self, replacer: &Replacer<'_>, member: &FleetMember, now: Time) {
+        self.seen.entry(member.id().into()).or_insert(Newcomer::new(now));
+        if replacer.log.list(member, MemberOutcome::Unfinished, true) {
+            replacer
+                .log
+                .note(Some(member.id()), format!("has launched in {}", member.details.zone));
+        }
+    }
+
+    pub(super) fn ids(&self) -> Vec<&str> {
+        self.seen.keys().map(String::as_str).collect()
+    }
+
+    /// Says whether all of them serve, and fails with the first that has failed.
+    pub(super) async fn judge(
+        &mut self,
+        replacer: &Replacer<'_>,
+        fleet: &Fleet,
+    ) -> Result<bool, Failure> {
+        let (aws, log) = (&replacer.cx.aws, replacer.log);
+        let places = if self.seen.is_empty() { &[] } else { &self.places[..] };
+        let (listings, now) = (Listings::read(aws, places).await?, aws.now());
+        let (mut all_serve, mut failure) = (true, None);
+        for (id, newcomer) in &mut self.seen {
+            let member = fleet.member(id);
+            let health = member
+                .iter()
+                .flat_map(|member| places.iter().map(|it| (it, listings.health(it, member))));
+            match newcomer.judge(id, member, &Vec::from_iter(health), self.limits, now) {
+                Judgement::Serves if fleet.staying(id).is_none() => {
+                    log.set(id, MemberOutcome::Terminated, None)
+                }
+                Judgement::Serves => log.set(id, MemberOutcome::Serving, None),
+                Judgement::NotYet(goal) => {
+                    all_serve = false;
+                    log.waiting(Some(id), format!("{id} {goal}"));
+                }
+                Judgement::Fails(cause) => {
+                    log.set(id, MemberOutcome::Failed, cause.message.clone());
+                    failure = failure.or(Some(cause));
+                }
+            }
+        }
+        failure.map_or(Ok(all_serve), Err)
+    }
+}

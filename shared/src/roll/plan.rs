@@ -1,0 +1,5 @@
+//! What a roll does next.
+
+pub(super) mod batches;
+pub(super) mod protection;
+pub(super) mod record;
