@@ -438,3 +438,20 @@ fn an_abort_does_not_call_a_member_out_that_is_registered() {
         json!([{"killed": true}, {"warnings": ["NotTakenOut"], "says": "is registered with"}]);
     STACK.play(fixed_size(), &script, json!({"rollouts": rollouts, "instances": {A: "InService"}}));
 }
+
+#[test]
+fn a_member_that_a_killed_run_left_unhealthy_gets_the_command_again() {
+    for way in [STACK, DIRECT] {
+        let flags = json!({"grace": "3m"});
+        let script = [
+            way.roll("0s", flags.clone(), json!({"build": "unhealthy"})),
+            json!({"at": "150s", "kill": {}}),
+            way.roll("20m", flags, json!({})),
+        ];
+        way.play(
+            json!({}),
+            &script,
+            json!({"rollouts": [{"killed": true}, {"members": all_released()}]}),
+        );
+    }
+}

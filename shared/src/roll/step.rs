@@ -139,6 +139,9 @@ impl Roller<'_> {
         loop {
             survey.read_again(self).await?;
             self.forget_leavers(survey).await?;
+            let record = self.journal.record();
+            let returning = record.done.iter().chain(record.unfinished.keys());
+            self.warn_of_rebalancing(&survey.fleet, &Vec::from_iter(returning.map(String::as_str)));
             let now = self.cx.aws.now();
             let waited = now - *stuck_since.get_or_insert(now);
             let goal = match survey.batches(self).first() {

@@ -50,7 +50,8 @@ pub(crate) fn protection(
     Protection { standby: false, suspend: running.map(Into::into).collect() }
 }
 
-/// The members of the fullest zone, if resuming `own` lets Auto Scaling terminate one to balance the zones.
+/// The members of the fullest zone, if Auto Scaling may terminate one to balance the zones once `own`
+/// are resumed.
 pub(crate) fn lost_to_rebalancing<'a>(
     fleet: &'a Fleet,
     own: &BTreeSet<String>,
@@ -61,7 +62,7 @@ pub(crate) fn lost_to_rebalancing<'a>(
     let members = Vec::from_iter(fleet.members.iter().filter(counts).map(|it| &it.details));
     let zones = members.chunk_by(|a, b| a.zone == b.zone);
     let fullest = zones.max_by_key(|zone| zone.iter().map(|it| it.weight).sum::<i32>())?;
-    (own.contains("AZRebalance") && would_rebalance(group, &members))
+    would_rebalance(group, &members)
         .then(|| fullest.iter().map(|it| &*it.member.instance).collect())
 }
 

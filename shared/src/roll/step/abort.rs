@@ -4,7 +4,6 @@ use super::Roller;
 use crate::model::text::{joined, shell_word};
 use crate::model::{Code, Failure, Group, HealthState, Phase, RollRecord, Unfinished, WarningCode};
 use crate::resolve::Source;
-use crate::roll::plan::protection;
 use crate::rollout::{
     Fleet, FleetMember, Listings, MemberOutcome, Place, RolloutChange, configured_places,
 };
@@ -31,12 +30,7 @@ impl Roller<'_> {
             self.warn_of_member(fleet, &earlier, member, unfinished).await;
         }
         let returning = Vec::from_iter(untouched.iter().map(|(it, _)| it.id()));
-        if let Some(ids) = protection::lost_to_rebalancing(fleet, &earlier.suspended, &returning) {
-            self.log.warn(WarningCode::WillBeReplaced.because(format!(
-                "the zones are unbalanced, so Auto Scaling may replace one of {} once AZRebalance is resumed",
-                joined(ids)
-            )));
-        }
+        self.warn_of_rebalancing(fleet, &returning);
         if self.request.dry_run {
             untouched.iter().for_each(|(it, _)| {
                 self.log.changed(RolloutChange::Registered { instance: it.id().into() })

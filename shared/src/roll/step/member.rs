@@ -81,6 +81,10 @@ impl Roller<'_> {
                         Err(failure)
                     }
                 }
+                // An earlier run gave it the command, and the cause may have been corrected since.
+                Attempt::Broken(_) if !phase.needs_command() => {
+                    self.set_phase(id, Phase::Broken).await.map(|()| Attempt::Over)
+                }
                 attempt => Ok(attempt),
             },
         }

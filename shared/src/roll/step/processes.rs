@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::Roller;
 use crate::execution::READ_LAG;
 use crate::model::text::joined;
-use crate::model::{Code, Failure};
+use crate::model::{Code, Failure, WarningCode};
 use crate::resolve::is_checked_by_ec2;
 use crate::roll::plan::protection::{self, Protection};
 use crate::rollout::{Fleet, FleetMember, RolloutChange, persist, write_until_shown};
@@ -30,6 +30,18 @@ impl Roller<'_> {
         }
         let own = self.journal.record().own_among(&fleet.group.suspended, aws.now(), READ_LAG);
         Ok(protection::protection(fleet, batch, &own, by_ec2))
+    }
+
+    /// A member may stay in Standby, or one may have launched into the zone of a member that was there.
+    pub(super) fn warn_of_rebalancing(&self, fleet: &Fleet, returning: &[&str]) {
+        let own =
+            self.journal.record().own_among(&fleet.group.suspended, self.cx.aws.now(), READ_LAG);
+        if let Some(ids) = protection::lost_to_rebalancing(fleet, &own, returning) {
+            self.log.warn(WarningCode::WillBeReplaced.because(format!(
+                "the zones are unbalanced, so Auto Scaling may replace one of {}",
+                joined(ids)
+            )));
+        }
     }
 
     pub(super) async fn suspend(&self, processes: &BTreeSet<String>) -> Result<(), Failure> {
