@@ -160,17 +160,16 @@ fn a_refresh_leaves_a_held_member_in_standby_and_says_so() {
 }
 
 #[test]
-fn a_replacement_may_come_from_the_warm_pool_or_need_a_volume() {
+fn a_warm_instance_is_not_taken_for_the_replacement_which_gets_its_volume() {
     let mut warm = managed(json!({}));
-    let entry = json!({"id": "i-0e5e5e5e", "group": "web", "zone": "eu-west-1a", "lifecycle": "Warmed:Running"});
+    let entry = json!({"id": "i-0e5e5e5e", "group": "web", "zone": "eu-west-1b", "lifecycle": "Warmed:Running"});
     warm["instances"].as_array_mut().expect("a list").push(entry);
-    let expect =
-        json!({"rollouts": [{"members": {A: "replaced"}}], "healthy": {"tg/web": 4, "tg/api": 4}});
-    check(warm, &[replace("0s", A)], expect.clone());
+    let replaced = |id: &str| json!({"rollouts": [{"members": {id: "replaced"}}], "healthy": {"tg/web": 4, "tg/api": 4}});
+    check(warm, &[replace("0s", C)], replaced(C));
 
     let with_volumes =
         managed(json!({"propagate_tags": true, "tags": {"usher:volume:sdf": "size=10"}}));
-    let playback = check(with_volumes, &[replace("0s", A)], expect);
+    let playback = check(with_volumes, &[replace("0s", A)], replaced(A));
     assert_eq!(playback.writes().iter().filter(|it| it.contains("AttachVolume")).count(), 1);
 }
 

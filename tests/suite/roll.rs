@@ -455,3 +455,20 @@ fn a_member_that_a_killed_run_left_unhealthy_gets_the_command_again() {
         );
     }
 }
+
+#[test]
+fn a_member_that_someone_else_takes_out_during_a_suspension_is_not_replaced() {
+    let take_out = |at, id| json!({"at": at, "deregister": {"instance_id": id}});
+    let playback = STACK.play(
+        fixed_size(),
+        &[STACK.roll("0s", json!({}), json!({"takes": "10m"})), take_out("2m", D), take_out("5m", A)],
+        json!({"rollouts": [{"error": "InstanceHeld", "warnings": ["MemberSkipped", "ProcessesSuspended"],
+            "members": {A: "skipped", D: "released"}}], "held": [A], "instances": {A: "InService", D: "InService"}}),
+    );
+    let errors = playback.executions.iter().filter_map(|it| it.report.error.as_ref());
+    assert!(
+        errors
+            .filter(|it| it.message.contains(D))
+            .any(|it| it.message.contains("until roll v2 resumes"))
+    );
+}

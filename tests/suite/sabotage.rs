@@ -4,6 +4,8 @@ use serde_json::{Value, json};
 use usher_scenario::{Playback, Sabotage, ScenarioFile, from_seed};
 use usher_shared::model::Workflow;
 
+use crate::support::{MEMBERS, four_members, read};
+
 /// Of the first seeds, how many fail once `entry` opens their printed script.
 fn failures_with(entry: &Value, seeds: u64, saying: &str) -> usize {
     let fails = |seed: &u64| {
@@ -31,6 +33,11 @@ fn every_seed_fails_when_every_event_is_dropped() {
 }
 
 const SEEDS: usize = 12;
+
+const HIDE_DRAINS: Sabotage = Sabotage::Answer(|xml| {
+    xml.replace(">draining<", ">unused<")
+        .replace("Target.DeregistrationInProgress", "Target.NotRegistered")
+});
 
 /// A quarter of the seeds whose first episode is `episode` must fail, and for the guard's own reason.
 fn assert_noticed(episode: &str, saying: &str, sabotage: Sabotage) {
@@ -153,11 +160,7 @@ fn seeds_notice_when_the_mode_is_ignored() {
 
 #[test]
 fn seeds_notice_when_drains_are_not_waited_for() {
-    let hide = Sabotage::Answer(|xml| {
-        xml.replace(">draining<", ">unused<")
-            .replace("Target.DeregistrationInProgress", "Target.NotRegistered")
-    });
-    assert_noticed("a scale-in", "before the instance had drained", hide);
+    assert_noticed("a scale-in", "before the instance had drained", HIDE_DRAINS);
 }
 
 #[test]
@@ -171,4 +174,50 @@ fn seeds_notice_when_health_is_not_waited_for() {
 #[test]
 fn seeds_notice_when_alarms_are_lost() {
     assert_noticed("a function that crashes", "no alarm went off", Sabotage::Metrics);
+}
+
+#[test]
+fn the_invariants_notice_a_roll_that_is_misled() {
+    let all_healthy = Sabotage::Answer(|xml| xml.replace(">unhealthy<", ">healthy<"));
+    let roll = |at, flags: Value, build: Option<&str>| json!({"at": at, "roll": {"with": flags, "build": build, "takes": "10m"}});
+    let flags = json!({"group": "web", "id": "v2", "min_healthy": 3, "grace": 60});
+    let good = |at| roll(at, flags.clone(), None);
+    let kill = json!({"at": "5m", "kill": {}});
+    let break_one = json!({"set_health": {"instance": MEMBERS[3], "fails": "status"}});
+    let abort = json!({"at": "10m", "roll": {"with": {"group": "web", "abort": true}}});
+    for (sabotage, script, saying) in [
+        (HIDE_DRAINS, vec![good("0s")], "which was still on"),
+        (all_healthy, vec![break_one, good("30s")], "with 2 healthy instances"),
+        (
+            all_healthy,
+            vec![roll("0s", flags.clone(), Some("unhealthy"))],
+            "as released, and it is not",
+        ),
+        (
+            Sabotage::Answer(|xml| xml.replace(">ELB<", ">EC2<")),
+            vec![good("0s")],
+            "because of a roll",
+        ),
+        (
+            Sabotage::Item("roll", |item| item["done"] = json!([MEMBERS[3]])),
+            vec![good("0s"), kill.clone(), good("10m")],
+            "as already released, and it is not",
+        ),
+        (
+            Sabotage::Item("roll", |item| item["suspended"] = json!([])),
+            vec![good("0s"), kill, abort],
+            "is left suspended",
+        ),
+    ] {
+        let scenario = read(
+            json!({"title": "A roll", "account": four_members(true, json!({"min": 4})), "script": script}),
+        );
+        let says_so = |playback: Result<Playback, _>| {
+            playback.expect("playable").faults.iter().any(|it| it.contains(saying))
+        };
+        assert!(
+            says_so(scenario.play_sabotaged(sabotage)) && !says_so(scenario.play()),
+            "{saying}"
+        );
+    }
 }

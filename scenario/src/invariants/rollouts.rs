@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use usher_shared::model::WarningCode;
+use usher_shared::model::{Code, Failure, WarningCode};
 use usher_shared::rollout::{MemberOutcome, Operation, RolloutReport};
 use usher_sim::{Action, Actor, Changed, TargetState};
 
@@ -189,7 +189,7 @@ pub(super) fn groups_are_restored(observed: &Observed) -> Vec<String> {
     broken
 }
 
-/// Auto Scaling terminates no member because of a roll, unless `--abort` has warned of that.
+/// Auto Scaling terminates no member because of a roll, unless the roll has warned of that.
 pub(super) fn rolls_cost_no_member(observed: &Observed) -> Vec<String> {
     let by_a_roll = |actor: &Actor| {
         let execution = observed.execution_and_call(actor).map(|(it, _)| it.details.started_by);
@@ -207,6 +207,7 @@ pub(super) fn rolls_cost_no_member(observed: &Observed) -> Vec<String> {
     let unwarned = replaced.filter(|(at, id)| {
         let mut warnings = reports(observed).flat_map(|(_, report)| &report.warnings);
         !observed.script.had_spot_warning(id, *at)
+            && !replaces_a_reclaimed_member(observed, id, *at)
             && !observed.account.was_down(id, (*at, *at))
             && !warnings
                 .any(|it| it.code == WarningCode::WillBeReplaced && it.message.contains(*id))
@@ -218,6 +219,17 @@ pub(super) fn rolls_cost_no_member(observed: &Observed) -> Vec<String> {
         .collect()
 }
 
+/// The simulator launches into each zone in turn, so it may have to move such a one, with a roll or without.
+fn replaces_a_reclaimed_member(observed: &Observed, id: &str, at: Duration) -> bool {
+    let mut changes = observed.playback.changes.iter();
+    let launch = changes
+        .find(|it| matches!(&it.what, Changed::Lifecycle { instance, .. } if instance == id));
+    let members = &observed.playback.initial_account.instances;
+    !members.contains_key(id)
+        && launch.is_some_and(|it| matches!(it.by, Actor::Replacement { .. }))
+        && members.keys().any(|it| observed.script.had_spot_warning(it, at))
+}
+
 pub(super) fn commands_fail_no_request(observed: &Observed) -> Vec<String> {
     let failures = observed.playback.traffic.failures.iter();
     let caused = failures.filter(|it| it.by.caller().is_some_and(is_a_command));
@@ -225,11 +237,17 @@ pub(super) fn commands_fail_no_request(observed: &Observed) -> Vec<String> {
 }
 
 pub(super) fn the_last_run_succeeds(observed: &Observed) -> Vec<String> {
+    // A roll cannot end while its suspension is all that keeps a member alive that someone else holds.
+    let is_blocked = |error: &Failure| {
+        let mut by_hand =
+            observed.executions.iter().filter(|it| it.details.started_by == StartedBy::Manual);
+        error.code == Code::InstanceHeld && by_hand.any(|it| error.message.starts_with(it.subject))
+    };
     let last = observed.playback.rollouts.last();
     let cause = last.and_then(|it| {
-        it.report
-            .as_ref()
-            .map_or(Some("it was killed".into()), |it| it.error.as_ref().map(ToString::to_string))
+        it.report.as_ref().map_or(Some("it was killed".into()), |it| {
+            it.error.as_ref().filter(|it| !is_blocked(it)).map(ToString::to_string)
+        })
     });
     Vec::from_iter(cause.map(|cause| {
         format!("the last run of the command met no fault, and did not succeed: {cause}")

@@ -14,6 +14,9 @@ const BUSY: u64 = 15 * 60;
 /// By then those runs have ended.
 const LAST_RUN: u64 = EPISODES_BEGIN + BUSY + 45 * 60;
 
+/// It may keep a roll from ending, and so from resuming its processes.
+const HOLD: &str = "someone else's hold";
+
 struct Generator {
     random: Rng,
     script: Vec<(u64, Value)>,
@@ -53,7 +56,7 @@ pub(super) fn from_seed(seed: u64) -> Value {
         "expect": {
             "faults": {"from": EPISODES_BEGIN, "until": until},
             "repeat_events": false,
-            "suspended": {"web": []},
+            "suspended": if it.episodes.contains(&HOLD) { json!({}) } else { json!({"web": []}) },
         },
     })
 }
@@ -180,7 +183,7 @@ impl Generator {
         } else if self.one_in(5, "a Spot reclaim") {
             let warning = json!({"spot_interruption": {"instance": self.member()}});
             add(self, warning, None);
-        } else if self.is_managed && self.one_in(3, "someone else's hold") {
+        } else if self.is_managed && self.one_in(3, HOLD) {
             let request = json!({"instance_id": self.member()});
             add(self, json!({"deregister": request}), None);
         }

@@ -36,6 +36,8 @@ pub(crate) enum Judgement {
     /// Completes "waiting for i-0abc1234 ...".
     NotYet(String),
     Fails(Failure),
+    /// It is going for a reason that says nothing about the build, such as a scale-in.
+    Left,
 }
 
 /// What has been seen of one new member.
@@ -45,7 +47,7 @@ pub(crate) struct Newcomer {
     /// Since when it has been registered anywhere, or in service.
     checked_since: Option<Time>,
     in_service_since: Option<Time>,
-    pub has_served: bool,
+    has_served: bool,
 }
 
 impl Newcomer {
@@ -74,11 +76,13 @@ impl Newcomer {
                 );
             }
             Some(it) if !it.is_leaving() => it,
-            _ if self.has_served => return Judgement::Serves,
             // A read from before its launch does not list it.
             None if now - self.seen <= READ_LAG => {
                 return Judgement::NotYet("to be listed again".into());
             }
+            _ if self.has_served => return Judgement::Left,
+            // An abandoned launch never enters service, and a replaced member is marked unhealthy.
+            Some(it) if self.in_service_since.is_some() && !it.is_dead() => return Judgement::Left,
             _ => {
                 return fails(
                     Code::InstanceUnhealthy,
@@ -173,6 +177,11 @@ mod tests {
                 "{state} {standing:?} {after}: {last:?}"
             );
         }
+        let (mut new, health) =
+            (Newcomer::new(Time(0)), [(&place, TargetHealth::absent("", None))]);
+        let [_, last] = ["InService", "Terminating"]
+            .map(|it| new.judge("", Some(&member(1, "a", it)), &health, limits, Time(0)));
+        assert_eq!(last, Judgement::Left);
         assert!(limits.warmup() > limits.deadline + READ_LAG);
     }
 }

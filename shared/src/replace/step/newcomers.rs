@@ -1,6 +1,6 @@
 //! Watches the new members.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::Replacer;
 use crate::model::{Failure, Time};
@@ -11,16 +11,21 @@ pub(super) struct Newcomers {
     pub places: Vec<Place>,
     pub limits: Limits,
     seen: BTreeMap<String, Newcomer>,
+    /// The group may list these for a while yet.
+    left: BTreeSet<String>,
 }
 
 impl Newcomers {
     pub(super) fn new(replacer: &Replacer<'_>, fleet: &Fleet, places: Vec<Place>) -> Self {
         let limits =
             Limits::new(replacer.request.grace.or(replacer.settings.grace), &fleet.group, &places);
-        Self { places, limits, seen: BTreeMap::new() }
+        Self { places, limits, seen: BTreeMap::new(), left: BTreeSet::new() }
     }
 
     pub(super) fn add(&mut self, replacer: &Replacer<'_>, member: &FleetMember, now: Time) {
+        if self.left.contains(member.id()) {
+            return;
+        }
         self.seen.entry(member.id().into()).or_insert(Newcomer::new(now));
         if replacer.log.list(member, MemberOutcome::Unfinished, true) {
             replacer
@@ -49,8 +54,10 @@ impl Newcomers {
                 .iter()
                 .flat_map(|member| places.iter().map(|it| (it, listings.health(it, member))));
             match newcomer.judge(id, member, &Vec::from_iter(health), self.limits, now) {
-                Judgement::Serves if fleet.staying(id).is_none() => {
-                    log.set(id, MemberOutcome::Terminated, None)
+                Judgement::Left => {
+                    log.set(id, MemberOutcome::Terminated, None);
+                    self.left.insert(id.clone());
+                    all_serve = false;
                 }
                 Judgement::Serves => log.set(id, MemberOutcome::Serving, None),
                 Judgement::NotYet(goal) => {
@@ -63,6 +70,7 @@ impl Newcomers {
                 }
             }
         }
+        self.seen.retain(|id, _| !self.left.contains(id));
         failure.map_or(Ok(all_serve), Err)
     }
 }

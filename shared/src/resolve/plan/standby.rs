@@ -132,6 +132,18 @@ pub(crate) fn despite_roll(refusal: Failure, roll: Option<&str>) -> Failure {
     )
 }
 
+/// A roll decides on Standby for a whole batch. A read from before it suspended health checks must
+/// not put one member there, which could unbalance the zones.
+pub(crate) fn unplanned(request: &Request) -> Failure {
+    refuse(
+        format!(
+            "{} would need Standby, since its group's health checks are not suspended",
+            request.instance
+        ),
+        "Check that nothing else resumes them, and run the roll again.",
+    )
+}
+
 fn still_launching(request: &Request, lifecycle: &Lifecycle) -> Failure {
     let id = &request.instance;
     let message = format!(

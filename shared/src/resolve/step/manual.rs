@@ -16,7 +16,8 @@ impl Resolver<'_> {
         if let Some(missing) = self.targets.missing.first().filter(|_| !registers) {
             return Err(missing.failure.clone().into());
         }
-        let asked = self.asks_for_standby().await?;
+        let (asked, is_for_a_roll) =
+            (self.asks_for_standby().await?, self.execution.options.roll.is_some());
         let mut member = self.read_membership(asked).await?;
         let by_roll = match member.as_mut().filter(|_| !registers) {
             Some(member) => self.settle_suspensions(&mut member.group).await?,
@@ -32,6 +33,11 @@ impl Resolver<'_> {
         let through_standby = match &member {
             _ if waiting => false,
             Some(member) => match decide(&self.request, member, &self.targets.planned, asked) {
+                Ok(true)
+                    if is_for_a_roll && !registers && !asked && !member.lifecycle.is_standby() =>
+                {
+                    return self.refuse_once_confirmed(member, standby::unplanned(&self.request));
+                }
                 Ok(through_standby) => through_standby,
                 Err(refusal) => {
                     let refusal = standby::despite_roll(refusal, by_roll.as_deref());
@@ -68,7 +74,7 @@ impl Resolver<'_> {
         if !registers && !lifecycle.is_standby() {
             min_healthy::reserve_on_other_sources(self.cx, self.execution, &group).await?;
             // A roll suspends AZRebalance where it must.
-            if self.execution.options.roll.is_none() {
+            if !is_for_a_roll {
                 self.warn_of_rebalancing(&group).await?;
             }
         }

@@ -157,9 +157,11 @@ impl Roller<'_> {
         skipped.iter().for_each(|(id, why)| self.skip(id, why));
         let record = self.journal.record();
         let keeps_it_alive = Group::REPLACING.iter().any(|it| record.suspended.contains(*it));
-        if let Some((id, why)) =
-            skipped.iter().find(|(id, _)| keeps_it_alive && record.members_out().contains(id))
-        {
+        let is_at_risk = |id: &str| {
+            record.members_out().contains(&id)
+                && survey.fleet.staying(id).is_some_and(|it| !it.lifecycle().is_standby())
+        };
+        if let Some((id, why)) = skipped.iter().find(|(id, _)| keeps_it_alive && is_at_risk(id)) {
             return Err(Code::InstanceHeld.because(
                 format!(
                     "{id} is out and {why}, so Auto Scaling would replace it if the roll ended"
