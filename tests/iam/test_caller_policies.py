@@ -8,7 +8,7 @@ import json
 import evaluator
 import pytest
 from calls import ELB, READ, Call
-from roles import Region
+from roles import ACCOUNT, Region
 
 from template.source import EXAMPLES
 
@@ -17,7 +17,9 @@ COMMANDS = ROLL, DIRECT, REPLACE = ["roll", "roll-direct", "replace"]
 
 
 def policy(command):
-    return json.loads((EXAMPLES / f"{command}-policy.json").read_text())
+    text = (EXAMPLES / f"{command}-policy.json").read_text()
+    text = text.replace(":PARTITION:", f":{REGION.partition}:")
+    return json.loads(text.replace(":REGION:ACCOUNT:", f":{REGION.name}:{ACCOUNT}:"))
 
 
 def on(service, actions, resource, name, by, **context):

@@ -12,7 +12,8 @@ use usher_scenario::{ScenarioFile, all_built_in};
 use usher_shared::execution::{Route, State, routes};
 use usher_shared::model::{
     Abandons, CachedRead, HealthPart, HistoryEntry, InstanceItem, InstanceRecord, Pauses,
-    RecentlyListed, Reservations, SweepCursor, VolumeRecord, Workflow, WriteLog, ZoneRecord,
+    RecentlyListed, Reservations, RollRecord, SweepCursor, VolumeRecord, Workflow, WriteLog,
+    ZoneRecord,
 };
 
 type Samples = BTreeMap<String, Value>;
@@ -71,6 +72,7 @@ fn every_stored_item_opens_whole() {
             "journal" => assert_opens::<WriteLog>,
             "pause" => assert_opens::<Pauses>,
             "reading" => assert_opens::<CachedRead>,
+            "roll" => assert_opens::<RollRecord>,
             "sightings" => assert_opens::<RecentlyListed>,
             "reservations" => assert_opens::<Reservations>,
             "sweep" => assert_opens::<SweepCursor>,

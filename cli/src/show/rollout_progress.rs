@@ -84,7 +84,8 @@ impl RolloutProgress {
 }
 
 fn about(instance: Option<&str>, text: &str) -> String {
-    escape_control(&instance.map_or_else(|| text.into(), |id| format!("{id}  {text}")))
+    let with_id = |id| format!("{id}  {}", text.strip_prefix(id).map_or(text, str::trim_start));
+    escape_control(&instance.map_or_else(|| text.into(), with_id))
 }
 
 impl Observer for RolloutProgress {

@@ -124,7 +124,9 @@ impl Execution {
             pause = pause.min(Span(5));
         }
         Ok(match error.is_contended() {
-            true => Wait::new(clock.now + pause, "another request to finish with the table"),
+            true => {
+                Wait::new(clock.now + pause, "another request to finish updating the same record")
+            }
             false => Wait::new(
                 clock.now + pause,
                 format!("AWS to accept {} ({})", error.action, error.code),

@@ -16,7 +16,7 @@ pub struct RollRecord {
     pub(crate) state: RollState,
     /// A hash of the command and its arguments, which may hold secrets.
     pub(crate) command: String,
-    /// When the process that runs it took over, and a random number. The higher claim wins.
+    /// When the process that runs it took over, and a random number.
     pub(crate) claim: (Time, u32),
     /// Rises with each save.
     pub(crate) serial: u64,
