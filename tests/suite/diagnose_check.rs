@@ -109,6 +109,24 @@ async fn missing_and_foreign_hooks() {
 }
 
 #[tokio::test]
+async fn a_late_cancellation_and_an_unfinished_replacement() {
+    let tags = "usher:on-bad-build: cancel-refresh, \
+        usher:replace: old=i-0a1a1a1a from=1 to=2 standby=false newest=0 terminating=false by=1 seen=0";
+    finds(
+        "replacements",
+        &group("target_groups: [web]", tags),
+        "NoEffect ReplacementUnfinished",
+        true,
+    )
+    .await;
+    let gated = group(
+        "target_groups: [web]",
+        "usher:on-bad-build: cancel-refresh, usher:health-gate: 'true'",
+    );
+    assert_eq!(codes(gated.check(Some("web")).await.expect("a report").findings()), "");
+}
+
+#[tokio::test]
 async fn dangerous_hooks() {
     let world = group(
         "hooks: [{name: usher-launch, on: terminate, heartbeat: 1h, default_result: ABANDON}, {name: usher-terminate, on: terminate}]",
