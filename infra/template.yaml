@@ -33,7 +33,7 @@ Parameters:
     Default: 'false'
     AllowedValues: ['true', 'false']
   AllowVolumes:
-    Description: Let ensure and usher:volume tags create volumes and attach them to instances that opted in.
+    Description: Let ensure and usher:volume tags create volumes, and attach new and existing volumes to instances that opted in.
     Type: String
     Default: 'false'
     AllowedValues: ['true', 'false']
@@ -47,8 +47,13 @@ Parameters:
     Type: String
     Default: 'false'
     AllowedValues: ['true', 'false']
+  AllowCommands:
+    Description: Let usher:before-register and usher:after-drain run the account's own SSM documents that opted in, on instances that opted in.
+    Type: String
+    Default: 'false'
+    AllowedValues: ['true', 'false']
   OldWaitSeconds:
-    Description: Raise an alarm when an execution has waited this long. Keep it above your longest drain.
+    Description: Raise an alarm when an execution has waited this long. Keep it above your longest drain and command together.
     Type: Number
     Default: 1800
     MinValue: 1
@@ -94,6 +99,7 @@ Conditions:
   HasLaunchPermissions: !And [!Condition FixesHealthChecks, !Equals [!Ref AllowLaunchPermissions, 'true']]
   EnsuresBalancers: !Equals [!Ref AllowBalancers, 'true']
   CancelsRefreshes: !Equals [!Ref AllowRefreshCancel, 'true']
+  RunsCommands: !Equals [!Ref AllowCommands, 'true']
   HasHookTopic: !Not [!Equals [!Ref HookTopicArn, '']]
   HasHookQueue: !Not [!Equals [!Ref HookQueueArn, '']]
   HasBoundary: !Not [!Equals [!Ref PermissionsBoundaryArn, '']]
@@ -496,6 +502,7 @@ Resources:
       Environment:
         Variables:
           USHER_ALLOW_VOLUMES: !Ref AllowVolumes
+          USHER_ALLOW_COMMANDS: !Ref AllowCommands
       EventInvokeConfig:
         DestinationConfig:
           OnFailure: {Type: SQS, Destination: !GetAtt DeadLetterQueue.Arn}
@@ -573,7 +580,8 @@ Resources:
                   Action: ec2:DescribeVolumes
                   Resource: '*'
                 - !Ref AWS::NoValue
-              # Deletes a volume that Usher created for an instance that died before it could use it.
+              # Deletes a volume that Usher created for an instance that died before it could use it. It can
+              # delete no volume of a pool, and none that Usher only attached.
               - !If
                 - AttachesVolumes
                 - Effect: Allow
@@ -582,6 +590,9 @@ Resources:
                   Condition:
                     StringEquals:
                       aws:ResourceTag/usher:managed-by: !Ref AWS::StackName
+                    'Null':
+                      aws:ResourceTag/usher:client-token: 'false'
+                      aws:ResourceTag/usher:pool: 'true'
                 - !Ref AWS::NoValue
               # ELB asks these of its callers. Usher makes none of these calls.
               - Effect: Allow
@@ -691,6 +702,13 @@ Resources:
                     - ec2:DescribeSnapshots
                   Resource: '*'
                 - !Ref AWS::NoValue
+              # Finds whether the group is launching first, when a pool has no free volume.
+              - !If
+                - AttachesVolumes
+                - Effect: Allow
+                  Action: autoscaling:DescribeAutoScalingGroups
+                  Resource: '*'
+                - !Ref AWS::NoValue
               # Creates a volume, which must carry the opt-in tag.
               - !If
                 - AttachesVolumes
@@ -784,6 +802,89 @@ Resources:
                       aws:ResourceTag/usher:managed-by: !Ref AWS::StackName
                     Bool:
                       kms:GrantIsForAWSResource: 'true'
+                - !Ref AWS::NoValue
+
+  RunCommandFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      FunctionName: !Sub ${AWS::StackName}-run-command
+      CodeUri: ../target/lambda/run-command.zip
+      Role: !GetAtt RunCommandRole.Arn
+      Description: Runs an SSM document on an instance and waits for it, if allowed
+      Environment:
+        Variables:
+          USHER_ALLOW_COMMANDS: !Ref AllowCommands
+
+  RunCommandRole:
+    Type: AWS::IAM::Role
+    Properties:
+      PermissionsBoundary: !If [HasBoundary, !Ref PermissionsBoundaryArn, !Ref AWS::NoValue]
+      AssumeRolePolicyDocument:
+        Version: '2012-10-17'
+        Statement:
+          - Effect: Allow
+            Principal: {Service: lambda.amazonaws.com}
+            Action: sts:AssumeRole
+      ManagedPolicyArns:
+        - !Ref FunctionLogsPolicy
+        - !Ref StepPolicy
+        - !Ref HeartbeatPolicy
+        - !Ref QueuePolicy
+        - !Ref BatchPolicy
+      Policies:
+        - PolicyName: own-calls
+          PolicyDocument:
+            Version: '2012-10-17'
+            Statement:
+              # Finds whether the instance is still running. `usher:linger` needs no parameter.
+              - Effect: Allow
+                Action: ec2:DescribeInstances
+                Resource: '*'
+              # Finds the instance's volumes, for a document that asks for their ids.
+              - !If
+                - RunsCommands
+                - Effect: Allow
+                  Action: ec2:DescribeVolumes
+                  Resource: '*'
+                - !Ref AWS::NoValue
+              # Reads a document's parameters and tags.
+              - !If
+                - RunsCommands
+                - Effect: Allow
+                  Action: ssm:DescribeDocument
+                  Resource: !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:document/*
+                - !Ref AWS::NoValue
+              # Runs one of the account's own documents. The ARN of one of AWS's, such as AWS-RunShellScript, has
+              # no account.
+              - !If
+                - RunsCommands
+                - Effect: Allow
+                  Action: ssm:SendCommand
+                  Resource: !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:document/*
+                  Condition:
+                    StringEquals:
+                      aws:ResourceTag/usher:managed-by: !Ref AWS::StackName
+                - !Ref AWS::NoValue
+              # The same call names the instance too.
+              - !If
+                - RunsCommands
+                - Effect: Allow
+                  Action: ssm:SendCommand
+                  Resource: !Sub arn:${AWS::Partition}:ec2:${AWS::Region}:${AWS::AccountId}:instance/*
+                  Condition:
+                    StringEquals:
+                      ssm:resourceTag/usher:managed-by: !Ref AWS::StackName
+                - !Ref AWS::NoValue
+              # Follows a command, and cancels it at its timeout. IAM can limit these calls to no resource.
+              - !If
+                - RunsCommands
+                - Effect: Allow
+                  Action:
+                    - ssm:CancelCommand
+                    - ssm:GetCommandInvocation
+                    - ssm:ListCommandInvocations
+                    - ssm:ListCommands
+                  Resource: '*'
                 - !Ref AWS::NoValue
 
   EnableZoneFunction:
@@ -983,6 +1084,9 @@ Resources:
       CodeUri: ../target/lambda/release-hook.zip
       Role: !GetAtt ReleaseHookRole.Arn
       Description: Completes the lifecycle action
+      Environment:
+        Variables:
+          USHER_ALLOW_COMMANDS: !Ref AllowCommands
 
   ReleaseHookRole:
     Type: AWS::IAM::Role
@@ -1015,6 +1119,31 @@ Resources:
               - Effect: Allow
                 Action: dynamodb:PutItem
                 Resource: !GetAtt Table.Arn
+              # Finds whether a command is still running, after `run-command` has crashed.
+              - !If
+                - RunsCommands
+                - Effect: Allow
+                  Action: dynamodb:GetItem
+                  Resource: !GetAtt Table.Arn
+                - !Ref AWS::NoValue
+              # Finds whether that command's instance is still running.
+              - !If
+                - RunsCommands
+                - Effect: Allow
+                  Action: ec2:DescribeInstances
+                  Resource: '*'
+                - !Ref AWS::NoValue
+              # Follows that command, and cancels it at its timeout. IAM can limit these calls to no resource.
+              - !If
+                - RunsCommands
+                - Effect: Allow
+                  Action:
+                    - ssm:CancelCommand
+                    - ssm:GetCommandInvocation
+                    - ssm:ListCommandInvocations
+                    - ssm:ListCommands
+                  Resource: '*'
+                - !Ref AWS::NoValue
               # DynamoDB decrypts the table in the role's name.
               - !If
                 - HasKey
@@ -1263,6 +1392,7 @@ Resources:
         Partition: !Ref AWS::Partition
         ResolveFunction: !GetAtt ResolveFunction.Arn
         AttachVolumesFunction: !GetAtt AttachVolumesFunction.Arn
+        RunCommandFunction: !GetAtt RunCommandFunction.Arn
         EnableZoneFunction: !GetAtt EnableZoneFunction.Arn
         RegisterFunction: !GetAtt RegisterFunction.Arn
         DeregisterFunction: !GetAtt DeregisterFunction.Arn
@@ -1298,6 +1428,7 @@ Resources:
                 Resource:
                   - !GetAtt ResolveFunction.Arn
                   - !GetAtt AttachVolumesFunction.Arn
+                  - !GetAtt RunCommandFunction.Arn
                   - !GetAtt EnableZoneFunction.Arn
                   - !GetAtt RegisterFunction.Arn
                   - !GetAtt DeregisterFunction.Arn
@@ -1315,6 +1446,7 @@ Resources:
         Partition: !Ref AWS::Partition
         ResolveFunction: !GetAtt ResolveFunction.Arn
         DeregisterFunction: !GetAtt DeregisterFunction.Arn
+        RunCommandFunction: !GetAtt RunCommandFunction.Arn
         ReleaseHookFunction: !GetAtt ReleaseHookFunction.Arn
         ReportFunction: !GetAtt ReportFunction.Arn
       Role: !GetAtt TerminateMachineRole.Arn
@@ -1346,6 +1478,7 @@ Resources:
                 Resource:
                   - !GetAtt ResolveFunction.Arn
                   - !GetAtt DeregisterFunction.Arn
+                  - !GetAtt RunCommandFunction.Arn
                   - !GetAtt ReleaseHookFunction.Arn
                   - !GetAtt ReportFunction.Arn
 
@@ -1358,6 +1491,7 @@ Resources:
       DefinitionSubstitutions:
         Partition: !Ref AWS::Partition
         ResolveFunction: !GetAtt ResolveFunction.Arn
+        RunCommandFunction: !GetAtt RunCommandFunction.Arn
         EnableZoneFunction: !GetAtt EnableZoneFunction.Arn
         RegisterFunction: !GetAtt RegisterFunction.Arn
         DeregisterFunction: !GetAtt DeregisterFunction.Arn
@@ -1390,6 +1524,7 @@ Resources:
                 Action: lambda:InvokeFunction
                 Resource:
                   - !GetAtt ResolveFunction.Arn
+                  - !GetAtt RunCommandFunction.Arn
                   - !GetAtt EnableZoneFunction.Arn
                   - !GetAtt RegisterFunction.Arn
                   - !GetAtt DeregisterFunction.Arn
@@ -1405,6 +1540,7 @@ Resources:
         Partition: !Ref AWS::Partition
         ResolveFunction: !GetAtt ResolveFunction.Arn
         DeregisterFunction: !GetAtt DeregisterFunction.Arn
+        RunCommandFunction: !GetAtt RunCommandFunction.Arn
         ReportFunction: !GetAtt ReportFunction.Arn
       Role: !GetAtt DeregisterMachineRole.Arn
       Logging:
@@ -1435,6 +1571,7 @@ Resources:
                 Resource:
                   - !GetAtt ResolveFunction.Arn
                   - !GetAtt DeregisterFunction.Arn
+                  - !GetAtt RunCommandFunction.Arn
                   - !GetAtt ReportFunction.Arn
 
   EnsureMachine:

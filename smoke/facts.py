@@ -38,6 +38,7 @@ ASSUMED = {
     "launch_tags_send_event": False,
     "shift_needs_include_all": False,
     "repeated_termination_decrements": True,
+    "command_fails_with_its_instance": False,
 }
 
 NO_VOLUMES = "it needs volumes outside the stack, which deleting the stack would leave behind"
@@ -56,6 +57,7 @@ OUT_OF_REACH = {
     "launch_tags_send_event": "the test launches no standalone instance",
     "shift_needs_include_all": "it needs a zonal shift",
     "repeated_termination_decrements": "the test terminates each member once",
+    "command_fails_with_its_instance": "the test runs no command",
 }
 
 EXPECTED_ERRORS = (Failure, ClientError, BotoCoreError)

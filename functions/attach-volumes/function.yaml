@@ -27,6 +27,13 @@ Statement:
         - ec2:DescribeSnapshots
       Resource: '*'
     - !Ref AWS::NoValue
+  # Finds whether the group is launching first, when a pool has no free volume.
+  - !If
+    - AttachesVolumes
+    - Effect: Allow
+      Action: autoscaling:DescribeAutoScalingGroups
+      Resource: '*'
+    - !Ref AWS::NoValue
   # Creates a volume, which must carry the opt-in tag.
   - !If
     - AttachesVolumes

@@ -4,6 +4,7 @@ Properties:
   Environment:
     Variables:
       USHER_ALLOW_VOLUMES: !Ref AllowVolumes
+      USHER_ALLOW_COMMANDS: !Ref AllowCommands
   EventInvokeConfig:
     DestinationConfig:
       OnFailure: {Type: SQS, Destination: !GetAtt DeadLetterQueue.Arn}
@@ -67,7 +68,8 @@ Statement:
       Action: ec2:DescribeVolumes
       Resource: '*'
     - !Ref AWS::NoValue
-  # Deletes a volume that Usher created for an instance that died before it could use it.
+  # Deletes a volume that Usher created for an instance that died before it could use it. It can
+  # delete no volume of a pool, and none that Usher only attached.
   - !If
     - AttachesVolumes
     - Effect: Allow
@@ -76,6 +78,9 @@ Statement:
       Condition:
         StringEquals:
           aws:ResourceTag/usher:managed-by: !Ref AWS::StackName
+        'Null':
+          aws:ResourceTag/usher:client-token: 'false'
+          aws:ResourceTag/usher:pool: 'true'
     - !Ref AWS::NoValue
   # ELB asks these of its callers. Usher makes none of these calls.
   - Effect: Allow

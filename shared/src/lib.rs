@@ -10,8 +10,8 @@
 //! each step. Each feature has a folder, with a pure `plan.rs` and a thin `step.rs`:
 //!
 //! - [`resolve`]: whether to act, and on which balancers.
-//! - [`volumes`], [`zones`], [`targets`], [`hook`], [`health_check`], [`classic_elb`] and
-//!   [`report`]: the stages that follow.
+//! - [`volumes`], [`commands`], [`zones`], [`targets`], [`hook`], [`health_check`], [`classic_elb`]
+//!   and [`report`]: the stages that follow.
 //! - `record`, `min_healthy`, `bad_build` and `throttling`: what several stages use.
 //!
 //! Around the workflows:
@@ -24,6 +24,7 @@
 pub mod aws;
 mod bad_build;
 pub mod classic_elb;
+pub mod commands;
 mod compat;
 pub mod diagnose;
 pub mod execution;

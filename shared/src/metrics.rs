@@ -70,7 +70,9 @@ fn needs_attention(execution: &Execution, report: &Report) -> bool {
     }
     let Some(error) = &report.error else {
         return report.warnings.iter().any(|warning| match warning.code {
-            WarningCode::ZoneLeftEmpty => !execution.policy().is_manual(),
+            WarningCode::ZoneLeftEmpty | WarningCode::CommandCancelled => {
+                !execution.policy().is_manual()
+            }
             code => code == WarningCode::ReplacementNotServing,
         });
     };

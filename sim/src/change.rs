@@ -102,6 +102,26 @@ pub enum Changed {
     Lifecycle { instance: String, group: String, state: Option<&'static str> },
     #[non_exhaustive]
     Hook { instance: String, group: String, hook: String, on: Transition, step: HookStep },
+    /// What is true on the instance, whatever SSM shows.
+    #[non_exhaustive]
+    Command { command: String, instance: String, document: String, event: CommandEvent },
+    /// One of the account file's `volumes`, or one that a call has attached.
+    #[non_exhaustive]
+    Volume { volume: String, instance: String, attached: bool },
+}
+
+/// What happened to a command. Each one ends with exactly one of the last four.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum CommandEvent {
+    Sent,
+    Started,
+    Succeeded,
+    Failed,
+    Cancelled,
+    /// Its instance stopped running.
+    Interrupted,
 }
 
 /// A target's state, in a target group's words.

@@ -1,7 +1,7 @@
-//! A simulated AWS account: Auto Scaling, both ELB APIs, EC2 and EBS.
+//! A simulated AWS account: Auto Scaling, both ELB APIs, EC2, EBS and SSM's commands.
 //!
 //! The account is a function of the requests it has answered and of the time. It speaks AWS's
-//! Query protocols, either in-process through [`Sim::http_client`] or on a socket through
+//! own protocols, either in-process through [`Sim::http_client`] or on a socket through
 //! [`serve`], so real clients work against it unchanged.
 
 mod account;
@@ -18,7 +18,7 @@ mod traffic;
 mod transport;
 
 pub use bucket::Bucket;
-pub use change::{Actor, Change, Changed, HookStep, TargetState};
+pub use change::{Actor, Change, Changed, CommandEvent, HookStep, TargetState};
 pub use clock::{Clock, ManualClock, TokioClock};
 pub use record::{Call, Event, Note, Removal, Service};
 pub use sim::Sim;

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize, Serializer};
 )]
 #[serde(rename_all = "snake_case")]
 pub enum Service {
-    /// EC2 and EBS.
+    /// EC2 and EBS. A call to Systems Manager is recorded with this service too.
     Ec2,
     /// EC2 Auto Scaling.
     #[serde(alias = "autoscaling")]
@@ -52,9 +52,15 @@ impl Call {
         self.summary.clone()
     }
 
+    /// The released list of services has none for SSM. EC2's limits and faults do not apply to it.
+    pub fn is_to_systems_manager(&self) -> bool {
+        self.service == Service::Ec2 && crate::api::is_of_systems_manager(&self.action)
+    }
+
     /// The action as an IAM policy spells it.
     pub fn iam_action(&self) -> String {
         let prefix = match self.service {
+            _ if self.is_to_systems_manager() => "ssm",
             Service::Ec2 => "ec2",
             Service::AutoScaling => "autoscaling",
             Service::Elb | Service::ElbV2 => "elasticloadbalancing",

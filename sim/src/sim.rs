@@ -148,9 +148,9 @@ impl Sim {
         transport::in_process(self.clone())
     }
 
-    /// Answers a Query request. `None` means that the connection breaks instead.
-    pub(crate) fn answer(&self, authorization: &str, form: &[u8]) -> Option<api::Response> {
-        self.mutate(|account| api::answer(account, authorization, form))
+    /// Answers a request. `None` means that the connection breaks instead.
+    pub(crate) fn answer(&self, request: &api::Request<'_>) -> Option<api::Response> {
+        self.mutate(|account| api::answer(account, request))
     }
 
     fn mutate<T>(&self, change: impl FnOnce(&mut Account) -> T) -> T {

@@ -171,7 +171,7 @@ fn group(group: &Group) -> GroupSnapshot {
 }
 
 fn volume(volume: &Volume) -> VolumeSnapshot {
-    let attachment = volume.attachment.now().as_ref();
+    let attachment = volume.attachments.now().first();
     VolumeSnapshot {
         state: volume.state.now().map_or("deleted", |it| it.name()).into(),
         zone: volume.zone.clone(),

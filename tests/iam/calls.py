@@ -29,8 +29,11 @@ ONLY_WITH = {
         "autoscaling:DescribeAutoScalingGroups",
         "autoscaling:DescribeInstanceRefreshes",
     },
+    ("run-command", "AllowCommands"): {"ec2:DescribeVolumes"},
+    ("release-hook", "AllowCommands"): {"dynamodb:GetItem", "ec2:DescribeInstances"},
     ("sweep", "AllowVolumes"): {"ec2:DescribeVolumes"},
     ("attach-volumes", "AllowVolumes"): {
+        "autoscaling:DescribeAutoScalingGroups",
         "autoscaling:DescribeLaunchConfigurations",
         "ec2:DescribeImages",
         "ec2:DescribeLaunchTemplateVersions",
@@ -93,7 +96,7 @@ def given_arns(region: Region) -> dict[str, str]:
 
 
 def every_call(region: Region) -> list[Call]:
-    parts = (groups, balancers, volumes, launches, own_resources)
+    parts = (groups, balancers, volumes, commands, launches, own_resources)
     writes = [call for part in parts for call in part(region)]
     reads = {action: users(action) for action in FUNCTIONS_OF_ACTION if READ.match(action)}
     for call in writes + [used(action, "*") for action in reads]:
@@ -197,7 +200,12 @@ def volumes(region: Region) -> Iterator[Call]:
     yield from if_opted_in(Call("ec2:CreateVolume", snapshot, creators, {NEW_TAG: STACK}))
     tagging = Call("ec2:CreateTags", volume, creators, {NEW_TAG: STACK})
     yield from only_with(tagging, "ec2:CreateAction", "CreateVolume", "CreateSnapshot")
-    yield from if_opted_in(used("ec2:DeleteVolume", volume, "AllowVolumes"))
+    made = {"aws:ResourceTag/usher:client-token": "usher-i-0a1b-f-0"}
+    yield from if_opted_in(replace(used("ec2:DeleteVolume", volume, "AllowVolumes"), context=made))
+    # A volume that Usher only attached, and one that it made and that is now in a pool.
+    yield from never("ec2", "DeleteVolume", volume)
+    pooled = made | {TAG: STACK, "aws:ResourceTag/usher:pool": "kafka"}
+    yield Call("ec2:DeleteVolume", volume, context=pooled)
     for resource in (volume, instance):
         yield from if_opted_in(used("ec2:AttachVolume", resource, "AllowVolumes"))
         modify = used("ec2:ModifyInstanceAttribute", resource, "AllowVolumes")
@@ -214,6 +222,25 @@ def volumes(region: Region) -> Iterator[Call]:
     yield from never("ec2", "TerminateInstances StopInstances CreateTags DeleteTags", instance)
     yield from never("ec2", "DetachVolume ModifyVolume CreateSnapshot", volume)
     yield from never("ec2", "DeleteSnapshot CreateTags", snapshot)
+
+
+def commands(region: Region) -> Iterator[Call]:
+    document, instance = region.arn("ssm", "document/stop"), region.arn("ec2", "instance/i-0a1b")
+    for resource in (document, instance):
+        send = used("ssm:SendCommand", resource, "AllowCommands")
+        # SSM gives a resource's tags under both keys.
+        for stack, by in ((STACK, send.by), (f"{STACK}-staging", set()), (None, set())):
+            tags = {TAG: stack, "ssm:resourceTag/usher:managed-by": stack} if stack else {}
+            yield replace(send, by=by, context=tags)
+    yield used("ssm:DescribeDocument", document, "AllowCommands")
+    for action in ("CancelCommand", "GetCommandInvocation", "ListCommandInvocations", "ListCommands"):
+        yield used(f"ssm:{action}", "*", "AllowCommands")
+    for name in ("AWS-RunShellScript", "AWS-RunPowerShellScript", "AWS-RunDocument"):
+        of_aws = f"arn:{region.partition}:ssm:{region.name}::document/{name}"
+        yield Call("ssm:SendCommand", of_aws)
+        yield from never("ssm", "SendCommand", of_aws)
+    yield from never("ssm", "CreateDocument UpdateDocument AddTagsToResource", document)
+    yield from never("ssm", "StartSession", instance)
 
 
 def launches(region: Region) -> Iterator[Call]:

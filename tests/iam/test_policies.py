@@ -18,6 +18,7 @@ REGIONS = [
 ]
 SWITCHES = {
     "AllowBalancers",
+    "AllowCommands",
     "AllowHealthCheckFix",
     "AllowLaunchPermissions",
     "AllowRefreshCancel",
@@ -65,6 +66,7 @@ def sub(text):
 
 MEMBERSHIP = f"MembershipPolicy.{SHARED_CALLS}"
 VOLUMES = f"AttachVolumesRole.{OWN_CALLS}"
+COMMANDS = f"RunCommandRole.{OWN_CALLS}"
 BALANCERS = f"EnsureBalancerRole.{OWN_CALLS}"
 HOOK = f"ReleaseHookRole.{OWN_CALLS}.1"
 IN_ELB = "arn:${AWS::Partition}:elasticloadbalancing:${AWS::Region}"
@@ -130,16 +132,23 @@ BREAKS = {
         "table/usher-staging",
     ),
     "a write without its parameter": (
-        f"{VOLUMES}.5.Fn::If.0",
+        f"{VOLUMES}.6.Fn::If.0",
         "OwnsAlarmTopic",
         "attach-volumes is allowed ec2:AttachVolume",
     ),
     "any attribute": (
-        f"{VOLUMES}.6.Fn::If.1.Condition.StringEqualsIgnoreCase",
+        f"{VOLUMES}.7.Fn::If.1.Condition.StringEqualsIgnoreCase",
         REMOVED,
         "UserData",
     ),
-    "opting in any volume": (f"{VOLUMES}.3.Fn::If.1.Condition", REMOVED, "allowed ec2:CreateTags"),
+    "opting in any volume": (f"{VOLUMES}.4.Fn::If.1.Condition", REMOVED, "allowed ec2:CreateTags"),
+    "the documents of AWS": (
+        f"{COMMANDS}.3.Fn::If.1.Resource",
+        sub("arn:${AWS::Partition}:ssm:${AWS::Region}:*:document/*"),
+        "document/AWS-RunShellScript",
+    ),
+    "any document": (f"{COMMANDS}.3.Fn::If.1.Condition", REMOVED, "document/stop with {}"),
+    "any instance": (f"{COMMANDS}.4.Fn::If.1.Condition", REMOVED, "instance/i-0a1b with {}"),
     "opting in any balancer": (
         f"{BALANCERS}.2.Fn::If.1.Condition.StringEquals.elasticloadbalancing:CreateAction",
         REMOVED,

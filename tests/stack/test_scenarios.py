@@ -171,6 +171,7 @@ def test_ensure_and_volumes_give_the_same_reports_and_writes_as_in_process(play,
     "name",
     [
         "cross-zone-off-registers-first",
+        "interruption-starts-after-drain-early",
         "dual-stack-keeps-its-addresses",
         "every-address-leaves-and-returns",
         "lattice-is-not-left-unasked",

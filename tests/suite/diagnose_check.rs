@@ -336,3 +336,54 @@ async fn iam_does_not_trim_the_opt_in() {
     let command = found[0].command.as_deref().expect("a command");
     assert!(command.contains(r#""PropagateAtLaunch":true"#), "{command}");
 }
+
+#[tokio::test]
+async fn commands_and_their_documents() {
+    let world = |fields: &str, tags: &str| {
+        World::new(&format!(
+            "documents: [{{name: mount, tags: {{usher:managed-by: usher}}}}, {{name: closed}}]
+groups: [{{name: web, {fields}, tags: {{usher:managed-by: usher, {tags}}}}}]"
+        ))
+    };
+    let sound = world("propagate_tags: true", "usher:before-register: mount, usher:linger: 30s");
+    finds("commands", &sound, "NoBalancer", false).await;
+    let tags = "usher:before-register: closed, usher:after-drain: gone, usher:command-timeout: 10h";
+    let expected = "TagNotPropagated DocumentNotOptedIn InvalidDocument HookTimeoutShort HookTimeoutShort NoBalancer";
+    finds("commands_wrong", &world("min: 0", tags), expected, true).await;
+}
+
+#[tokio::test]
+async fn pools_by_zone_and_unattached_volumes() {
+    let world = World::new(
+        "groups:
+  - name: web
+    zones: [eu-west-1a, eu-west-1b]
+    propagate_tags: true
+    policy_launches_first: true
+    capacity_rebalance: true
+    tags: {usher:managed-by: usher, usher:volume:sdf: pool=data}
+instances: [{id: i-0a1a1a1a, group: web}]
+volumes:
+  - {id: vol-00000001, instance: i-0a1a1a1a, delete_on_termination: true, tags: {usher:pool: data, usher:managed-by: usher}}
+  - {id: vol-00000002, tags: {usher:pool: data}}
+  - {id: vol-00000003, size: 50, tags: {usher:managed-by: usher, usher:client-token: one, usher:instance: i-0b2b2b2b}}",
+    );
+    let expected = "VolumeNotOptedIn DeletedOnTermination LaunchesFirst PoolTooSmall LaunchesFirst LaunchesFirst NoBalancer \
+        VolumePool VolumePool UnattachedVolumes";
+    finds("pools", &world, expected, true).await;
+}
+
+#[tokio::test]
+async fn a_parameter_that_the_last_sweep_found_false() {
+    let account = crate::support::workers(serde_json::json!({}));
+    for (parameters, is_found) in [(&["AllowCommands"][..], false), (&[], true)] {
+        let scenario = serde_json::json!({"parameters": parameters, "account": account, "script": [{"sweep": {}}]});
+        let store = std::thread::spawn(|| crate::support::play(scenario).played.store)
+            .join()
+            .expect("played");
+        let mut world = World::new(&account.to_string());
+        world.store = Some(store);
+        let report = world.check(Some("web")).await.expect("a report");
+        assert_eq!(codes(report.findings()).contains("FeatureDisabled"), is_found);
+    }
+}

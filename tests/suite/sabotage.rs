@@ -221,3 +221,33 @@ fn the_invariants_notice_a_roll_that_is_misled() {
         );
     }
 }
+
+#[test]
+fn seeds_notice_a_command_that_reads_as_ended_too_soon() {
+    let ended = Sabotage::Answer(|json| json.replace("\"InProgress\"", "\"Success\""));
+    assert_noticed("commands", "was running", ended);
+}
+
+#[test]
+fn seeds_notice_a_table_that_forgets_commands() {
+    let forget = Sabotage::Item("instance", |item| item["commands"]["last"] = Value::Null);
+    let crashes =
+        |seed: &Value| seed["about"].as_str().is_some_and(|it| it.contains("random crashes"));
+    assert_noticed_where(crashes, "commands", "which had been sent at", forget);
+}
+
+#[test]
+fn seeds_notice_a_table_that_forgets_that_a_command_is_owed() {
+    let forget = Sabotage::Item("instance", |item| item["commands"]["owed"] = Value::Null);
+    assert_noticed("commands", "before its command had succeeded", forget);
+}
+
+#[test]
+fn seeds_notice_a_table_that_forgets_claims_on_volumes() {
+    let is_at_risk = |seed: &Value| {
+        let mut script = seed["script"].as_array().expect("a script").iter();
+        seed["account"]["volumes"][5]["multi_attach"] == true
+            && script.any(|it| it["scale_out"]["count"].as_u64() > Some(2))
+    };
+    assert_noticed_where(is_at_risk, "commands and a pool", ", which i-", Sabotage::Forget("pool"));
+}

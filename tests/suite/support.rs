@@ -51,6 +51,23 @@ pub(crate) fn member_and_standalone(group: &str) -> Value {
     })
 }
 
+/// As [`four_members`], with two SSM documents, `mount` and `finish`, which its tags name.
+pub(crate) fn workers(mut settings: Value) -> Value {
+    settings["propagate_tags"] = true.into();
+    for (key, name) in [("usher:before-register", "mount"), ("usher:after-drain", "finish")] {
+        if settings["tags"][key].is_null() {
+            settings["tags"][key] = name.into();
+        }
+    }
+    let mut account = four_members(true, settings);
+    let tags = json!({"usher:managed-by": "usher"});
+    account["documents"] = json!([
+        {"name": "mount", "takes": 20, "application": "starts", "tags": tags},
+        {"name": "finish", "takes": 120, "application": "stops", "tags": tags},
+    ]);
+    account
+}
+
 /// The members of [`four_members`]. The first two are in one zone, and the others in another.
 pub(crate) const MEMBERS: [&str; 4] = [A, B, C, "i-0d4d4d4d"];
 

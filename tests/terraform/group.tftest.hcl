@@ -61,3 +61,45 @@ run "refuses_a_doubled_prefix" {
 
   expect_failures = [var.settings]
 }
+
+run "gives_workers_their_commands_and_pools" {
+  variables {
+    commands          = { before_register = "mount", after_drain = "stop", linger = "30s", timeout = "10h", on_failure = "abandon" }
+    pools             = { sdf = "kafka", sdg = "kafka" }
+    heartbeat_timeout = 600
+  }
+
+  assert {
+    condition = [for key, value in output.tags : "${key}=${value}"] == [
+      "usher:after-drain=stop",
+      "usher:before-register=mount",
+      "usher:command-timeout=10h",
+      "usher:linger=30s",
+      "usher:managed-by=blue",
+      "usher:on-command-failure=abandon",
+      "usher:volume:sdf=pool=kafka",
+      "usher:volume:sdg=pool=kafka",
+    ]
+    error_message = "The tags are wrong."
+  }
+
+  assert {
+    condition     = [for hook in aws_autoscaling_lifecycle_hook.this : hook.heartbeat_timeout] == [600, 600]
+    error_message = "The hooks would expire before the command's timeout."
+  }
+
+  assert {
+    condition     = output.pool_tags == { kafka = { "usher:managed-by" = "blue", "usher:pool" = "kafka" } }
+    error_message = "The volumes would not be in the pool."
+  }
+}
+
+run "refuses_a_document_of_aws" {
+  command = plan
+
+  variables {
+    commands = { after_drain = "AWS-RunShellScript" }
+  }
+
+  expect_failures = [var.commands]
+}

@@ -2,7 +2,7 @@
 
 use console::{StyledObject, style};
 use usher_shared::model::text::escape_control;
-use usher_shared::model::{Outcome, Report, Writer};
+use usher_shared::model::{Outcome, Report, WarningCode, Writer};
 
 use super::columns;
 
@@ -16,7 +16,10 @@ pub(super) fn render(report: &Report) -> String {
     let mut field = |label: &str, text: &str| lines.push(labelled(label, text));
     report.reason.iter().for_each(|reason| field("reason", reason));
     report.changes.iter().for_each(|change| field("change", &change.describe(report.dry_run)));
-    report.warnings.iter().for_each(|warning| field("warning", &warning.to_string()));
+    let (sent, warnings): (Vec<_>, Vec<_>) =
+        report.warnings.iter().partition(|it| it.code == WarningCode::CommandSent);
+    sent.iter().for_each(|change| field("change", &change.message));
+    warnings.iter().for_each(|warning| field("warning", &warning.to_string()));
     if let Some(error) = &report.error {
         field("error", &error.to_string());
         field("next", &error.next);

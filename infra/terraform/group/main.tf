@@ -6,12 +6,22 @@ locals {
       name                 = "${var.stack}-${workflow}"
       lifecycle_transition = "autoscaling:EC2_INSTANCE_${transition}"
       default_result       = "CONTINUE"
-      heartbeat_timeout    = 300
+      heartbeat_timeout    = var.heartbeat_timeout
     }
+  }
+
+  commands = {
+    "usher:before-register"    = var.commands.before_register
+    "usher:after-drain"        = var.commands.after_drain
+    "usher:linger"             = var.commands.linger
+    "usher:command-timeout"    = var.commands.timeout
+    "usher:on-command-failure" = var.commands.on_failure
   }
 
   tags = merge(
     { for key, value in var.settings : "usher:${key}" => value },
+    { for key, value in local.commands : key => value if value != null },
+    { for device, pool in var.pools : "usher:volume:${device}" => "pool=${pool}" },
     { "usher:managed-by" = var.stack },
     length(var.balancers) > 0 ? { "usher:balancers" = join(" ", var.balancers) } : {},
   )
@@ -35,7 +45,7 @@ resource "aws_autoscaling_group_tag" "this" {
   tag {
     key   = each.key
     value = each.value
-    # Volumes can be attached only to an instance that carries the opt-in itself.
+    # Only an instance that carries the opt-in itself can get a volume or run a command.
     propagate_at_launch = each.key == "usher:managed-by"
   }
 }

@@ -25,6 +25,53 @@ variable "settings" {
   }
 }
 
+variable "commands" {
+  description = "SSM documents to run on members, by name, and how long to wait. The stack needs AllowCommands."
+  type = object({
+    before_register = optional(string)
+    after_drain     = optional(string)
+    linger          = optional(string)
+    timeout         = optional(string)
+    on_failure      = optional(string)
+  })
+  default = {}
+
+  validation {
+    condition = alltrue([
+      for name in compact([var.commands.before_register, var.commands.after_drain]) :
+      can(regex("^[A-Za-z0-9._-]{3,128}$", name)) && !can(regex("^(aws|amazon|amzn)", lower(name)))
+    ])
+    error_message = "Give the name of one of the account's own documents, not an ARN or a document of AWS's."
+  }
+
+  validation {
+    condition     = contains(["continue", "abandon"], coalesce(var.commands.on_failure, "continue"))
+    error_message = "on_failure must be continue or abandon."
+  }
+}
+
+variable "pools" {
+  description = "The pool that each device gets its volume from, such as { sdf = \"kafka\" }. The stack needs AllowVolumes."
+  type        = map(string)
+  default     = {}
+
+  validation {
+    condition     = alltrue([for pool in values(var.pools) : can(regex("^[A-Za-z0-9._-]{1,64}$", pool))])
+    error_message = "A pool's name has 1 to 64 letters, digits and characters of ._-."
+  }
+}
+
+variable "heartbeat_timeout" {
+  description = "In seconds. A hook lasts a hundred times this at most, so a command of over eight hours needs more."
+  type        = number
+  default     = 300
+
+  validation {
+    condition     = var.heartbeat_timeout >= 30 && var.heartbeat_timeout <= 7200
+    error_message = "Auto Scaling takes 30 to 7200 seconds."
+  }
+}
+
 variable "create_hooks" {
   description = "False for a group that declares the hooks output in initial_lifecycle_hook blocks."
   type        = bool

@@ -44,6 +44,8 @@ pub struct Expectations {
     /// Every volume but the roots, in any order, as `i-0a1a1a1a /dev/sdf 100GiB gp3`. One that will
     /// outlive its instance ends in `kept`, and one with no instance begins with `unattached`.
     pub volumes: Option<Vec<String>>,
+    /// The instance that each named volume ends attached to, or `nothing`.
+    pub attached: BTreeMap<String, String>,
     /// The counts that page someone and are above 0. Left out, they are not checked.
     pub alarms: Option<Vec<String>>,
     /// The instances that end up held out. Left out, none may.

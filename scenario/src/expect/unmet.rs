@@ -100,6 +100,15 @@ impl Expectations {
             let found = account.groups.get(name).map(|it| checks(&it.health_check_type));
             unmet.end(name, checks(expected), found);
         }
+        for (id, instance) in &self.attached {
+            let found =
+                account.volumes.get(id).map(|it| it.instance.as_deref().unwrap_or("nothing"));
+            unmet.end(
+                id,
+                format!("attached to {instance}"),
+                found.map(|it| format!("attached to {it}")),
+            );
+        }
         if let Some(volumes) = &self.volumes {
             unmet.set("the volumes", volumes, account.volumes.values().map(volume));
         }

@@ -25,7 +25,7 @@ pub(super) fn is_asked_for_and_limited(observed: &Observed) -> Vec<String> {
     for (at, execution) in &abandoned {
         let what = format!("at {}, {execution} sent ABANDON", format_elapsed(*at));
         let asks = |tags: &Tags| {
-            ["usher:on-unhealthy", "usher:on-volume-failure"]
+            ["usher:on-unhealthy", "usher:on-volume-failure", "usher:on-command-failure"]
                 .iter()
                 .any(|key| value(tags, key).as_deref() == Some("abandon"))
         };

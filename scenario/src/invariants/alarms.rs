@@ -23,6 +23,7 @@ pub(super) fn spot_reclaims_raise_none(observed: &Observed) -> Vec<String> {
         execution.details.request.as_ref().is_some_and(|request| request.trigger == Trigger::Spot)
             && !faults.overlaps(execution.started, execution.ended)
             && observed.alarmed(execution)
+            && !observed.met_a_bad_command(execution)
             && !emptied_a_zone(observed, execution)
     });
     paged.map(|execution| format!("{execution} raised an alarm over a Spot reclaim")).collect()

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use usher_sim::spec::Transition;
-use usher_sim::{Actor, Change, Changed, HookStep, TargetState};
+use usher_sim::{Actor, Change, Changed, CommandEvent, HookStep, TargetState};
 
 /// The values that something took, in order.
 pub(super) struct Timeline<T>(pub Vec<(Duration, T)>);
@@ -75,8 +75,30 @@ pub(super) struct LifecycleAction {
     pub end: Option<(Duration, HookStep, Actor)>,
 }
 
+/// What really happened to one command, whatever SSM showed.
+pub(super) struct Command {
+    pub id: String,
+    pub instance: String,
+    pub document: String,
+    pub by: Actor,
+    pub sent: Duration,
+    pub started: Option<Duration>,
+    pub end: Option<(Duration, CommandEvent)>,
+}
+
+impl Command {
+    pub(super) fn is_open_at(&self, at: Duration) -> bool {
+        self.sent <= at && self.end.is_none_or(|(ended, _)| at < ended)
+    }
+
+    pub(super) fn had_succeeded_by(&self, at: Duration) -> bool {
+        matches!(self.end, Some((ended, CommandEvent::Succeeded)) if ended <= at)
+    }
+}
+
 #[derive(Default)]
 pub(super) struct History {
+    pub commands: Vec<Command>,
     pub instances: BTreeMap<String, Instance>,
     pub targets: Vec<Target>,
     pub lifecycle_actions: Vec<LifecycleAction>,
@@ -140,6 +162,28 @@ impl History {
                 Changed::Hook { instance, hook, step, .. } if *step != HookStep::Heartbeat => {
                     if let Some(action) = open_actions.remove(&(instance, hook)) {
                         history.lifecycle_actions[action].end = Some((*at, *step, by.clone()));
+                    }
+                }
+                Changed::Command {
+                    command, instance, document, event: CommandEvent::Sent, ..
+                } => {
+                    let (id, instance, document) =
+                        (command.clone(), instance.clone(), document.clone());
+                    history.commands.push(Command {
+                        id,
+                        instance,
+                        document,
+                        by: by.clone(),
+                        sent: *at,
+                        started: None,
+                        end: None,
+                    });
+                }
+                Changed::Command { command, event, .. } => {
+                    match history.commands.iter_mut().rfind(|it| it.id == *command) {
+                        Some(known) if *event == CommandEvent::Started => known.started = Some(*at),
+                        Some(known) => known.end = Some((*at, *event)),
+                        None => {}
                     }
                 }
                 _ => {}

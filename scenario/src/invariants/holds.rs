@@ -35,7 +35,7 @@ pub(super) fn status_lists_the_holds(observed: &Observed) -> Vec<String> {
         (false, Some(holding_request)) => {
             Some(format!("{id} does not end held, though {holding_request} succeeded and no later request brought it back"))
         }
-        (true, None) if !observed.may_be_held_by_request(id, None, end) && !observed.may_be_held_for_a_volume(id) => {
+        (true, None) if !observed.may_be_held_by_request(id, None, end) && !observed.may_be_held_for_a_volume(id) && !observed.may_be_held_for_a_command(id) => {
             Some(format!("{id} ends held, though no request that is still in force took it out"))
         }
         _ => None,

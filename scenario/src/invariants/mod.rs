@@ -4,6 +4,7 @@
 mod abandon;
 mod alarms;
 mod calls;
+mod commands;
 mod history;
 mod holds;
 mod hooks;
@@ -44,6 +45,15 @@ const FOR_EVERY_SCENARIO: &[Invariant] = &[
     opt_in::nothing_foreign_is_touched,
     zones::none_is_lost,
     volumes::old_members_get_none,
+    volumes::none_is_shared,
+    volumes::none_is_lost,
+    commands::hooks_wait_for_them,
+    commands::are_cancelled_only_for_cause,
+    commands::are_asked_for,
+    commands::none_runs_twice,
+    commands::come_before_traffic,
+    commands::come_after_the_drain,
+    commands::failures_are_reported,
     rollouts::commands_run_on_drained_members,
     rollouts::rolls_keep_min_healthy,
     rollouts::reports_are_true,
@@ -66,6 +76,8 @@ const FOR_SEEDS: &[Invariant] = &[
     repairs::instances_end_where_they_belong,
     repairs::no_dead_target_is_left,
     volumes::none_outlives_its_instance,
+    volumes::replacements_get_theirs,
+    commands::none_is_left_out,
 ];
 
 /// Each invariant that was broken, as a sentence.

@@ -18,7 +18,7 @@ use crate::{Playback, ScenarioFile, format_elapsed};
 pub(super) const SETTINGS_DELAY: Duration = Duration::from_secs(60);
 
 /// How long before its write a step may have read what it acts on.
-const MAX_READ_TO_WRITE: Duration = Duration::from_secs(20);
+pub(super) const MAX_READ_TO_WRITE: Duration = Duration::from_secs(20);
 
 pub(super) struct Observed<'a> {
     pub scenario: &'a ScenarioFile,

@@ -11,14 +11,19 @@ use crate::{ScriptAction, format_elapsed};
 
 pub(super) fn writes_are_allowed(observed: &Observed) -> Vec<String> {
     let first_forbidden = |execution: &Execution| {
-        execution.writes.iter().filter(|call| !is_continue(call)).find_map(|call| {
-            let reason = why_forbidden(observed, execution, call)?;
-            Some(format!(
-                "at {}, {execution} made {}, though {reason}",
-                format_elapsed(call.at),
-                call.summary()
-            ))
-        })
+        // A pause must cancel a command, and so must its timeout, whatever the tags say by then.
+        execution
+            .writes
+            .iter()
+            .filter(|call| !is_continue(call) && call.action != "CancelCommand")
+            .find_map(|call| {
+                let reason = why_forbidden(observed, execution, call)?;
+                Some(format!(
+                    "at {}, {execution} made {}, though {reason}",
+                    format_elapsed(call.at),
+                    call.summary()
+                ))
+            })
     };
     observed.executions.iter().filter_map(first_forbidden).collect()
 }

@@ -20,7 +20,9 @@ pub(super) fn work_finishes_without_faults(observed: &Observed) -> Vec<String> {
         let error = execution.report.error.as_ref()?;
         let reclaimed =
             execution.details.request.as_ref().is_some_and(|it| it.trigger == Trigger::Spot);
+        let is_the_commands = error.code == Code::TimedOut && observed.met_a_bad_command(execution);
         (is_ushers_failure(error.code)
+            && !is_the_commands
             && !reclaimed
             && !faults.overlaps(execution.started, execution.ended))
         .then(|| format!("{execution} met no fault, and failed with {error}"))
@@ -63,13 +65,14 @@ pub(super) fn instances_end_where_they_belong(observed: &Observed) -> Vec<String
             continue;
         }
         let for_a_volume = observed.may_be_held_for_a_volume(id);
+        let is_unprepared = for_a_volume || observed.may_be_held_for_a_command(id);
         for (balancer, port, interface) in expected_targets(observed, id) {
             let is_match = |it: &&Target| it.balancer == *balancer && it.port() == port;
             let on_port = || observed.account.targets_of(id).filter(is_match);
             let target = on_port().find(|it| it.interface == interface);
             let state = target.map_or(TargetState::Absent, |target| target.state_at(end));
             let may_be_out = (listed
-                && (for_a_volume || observed.may_be_held_by_request(id, target, end)))
+                && (is_unprepared || observed.may_be_held_by_request(id, target, end)))
                 || (for_a_volume && still_lacks_its_volumes(observed, id));
             if !may_be_out && !matches!(state, TargetState::Healthy | TargetState::Unhealthy) {
                 let how = if state == TargetState::Absent {
@@ -84,8 +87,8 @@ pub(super) fn instances_end_where_they_belong(observed: &Observed) -> Vec<String
                 .executions_for(id)
                 .any(|it| it.manual().is_some() && it.report.operation == Workflow::Register);
             let held = target.is_some_and(|it| observed.holding_request(id, Some(it), end).is_some())
-                // A hold for a failed volume takes out nothing that Auto Scaling or a request put in.
-                || (is_listed_as_held_everywhere(observed, id) && !(for_a_volume && (attached || by_request)));
+                // A hold for a failed volume or command takes out nothing that Auto Scaling or a request put in.
+                || (is_listed_as_held_everywhere(observed, id) && !(is_unprepared && (attached || by_request)));
             let is_there = on_port().any(|it| it.state_at(end) != TargetState::Absent);
             if held && is_there && !removal_was_refused(observed, id) {
                 broken

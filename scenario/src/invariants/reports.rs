@@ -25,7 +25,10 @@ pub(super) fn changes_match_the_writes(observed: &Observed) -> Vec<String> {
         if let Some(write) = writes().find(|call| call.changed && report.dry_run) {
             broken.push(format!("{execution} reports a dry run, and made {}", write.summary()));
         }
-        if report.changed == (report.changes.is_empty() && !says_cancelled(report)) {
+        if report.changed
+            == (report.changes.is_empty()
+                && !report.warnings.iter().any(|it| it.code.is_a_change()))
+        {
             broken.push(format!(
                 "{execution} reports changed as {}, and lists {} changes",
                 report.changed,
@@ -81,16 +84,18 @@ fn is_match(change: &Change, call: &Call) -> bool {
     }
 }
 
-/// The released list of changes has no kind for it, so a cancelled refresh is a warning.
-fn says_cancelled(report: &Report) -> bool {
-    report.warnings.iter().any(|it| it.code == WarningCode::RefreshCancelled)
-}
-
 /// A registration or a removal must be listed with its balancer. Any other write must show as a
 /// change.
 fn is_reported(call: &Call, report: &Report) -> bool {
-    if call.action == "CancelInstanceRefresh" {
-        return says_cancelled(report);
+    // The released list of changes has no kind for these, so they are warnings.
+    let codes: &[WarningCode] = match call.action.as_str() {
+        "CancelInstanceRefresh" => &[WarningCode::RefreshCancelled],
+        "SendCommand" => &[WarningCode::CommandSent],
+        "CancelCommand" => &[WarningCode::CommandCancelled, WarningCode::CommandInterrupted],
+        _ => &[],
+    };
+    if !codes.is_empty() {
+        return report.warnings.iter().any(|it| codes.contains(&it.code));
     }
     let is_target_write = balancer_of(call).is_some() && report.operation != Workflow::Ensure;
     report.changes.iter().any(|change| !is_target_write || is_match(change, call))

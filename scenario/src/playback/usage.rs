@@ -65,7 +65,7 @@ impl Usage {
             executions: played.executions.len(),
             elb_calls: played.elb_calls(),
             auto_scaling_calls: calls(&|call| call.service == Service::AutoScaling),
-            ec2_calls: calls(&|call| call.service == Service::Ec2),
+            ec2_calls: calls(&|call| call.service == Service::Ec2 && !call.is_to_systems_manager()),
             throttled_calls: calls(&|call| call.error.as_deref().is_some_and(throttled)),
             heartbeats: calls(&is_heartbeat),
             timed_out_hooks: played.account.timed_out_hooks.len(),

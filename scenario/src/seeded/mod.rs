@@ -1,12 +1,14 @@
 //! Generates a scenario from a seed. It begins with a sweep and a fault-free scale-out. Then come a
 //! few minutes of overlapping episodes, such as a release or a pause, with random faults. It ends
-//! with fault-free sweeps. Every tenth seed is about `roll` or `replace` instead.
+//! with fault-free sweeps. A seed that ends in 8 is about commands and pools instead, and one that ends
+//! in 9 about `roll` or `replace`.
 
 mod account;
 mod episodes;
 mod faults;
 mod rollouts;
 mod target_groups;
+mod workers;
 
 use account::Account;
 use fastrand::Rng;
@@ -38,8 +40,10 @@ struct Generator {
 
 /// The scenario as a document, which `usher demo` reads like any other.
 pub fn from_seed(seed: u64) -> Value {
-    if seed % 10 == 9 {
-        return rollouts::from_seed(seed);
+    match seed % 10 {
+        8 => return workers::from_seed(seed),
+        9 => return rollouts::from_seed(seed),
+        _ => {}
     }
     let mut random = Rng::with_seed(seed);
     let mut generator = Generator {

@@ -41,8 +41,12 @@ impl HttpConnector for InterceptedConnector {
             interceptor.interleave().await;
             delay(interceptor.platform().call_time / 2).await;
             interceptor.recorder().callers.push(INVOCATION.try_with(|it| it.execution).ok());
-            let reads =
-                request.body().bytes().is_some_and(|form| form.starts_with(b"Action=Describe"));
+            let reads = match request.headers().get("x-amz-target") {
+                Some(target) => !target.ends_with("Command"),
+                None => {
+                    request.body().bytes().is_some_and(|form| form.starts_with(b"Action=Describe"))
+                }
+            };
             let _ = INVOCATION.try_with(|it| {
                 if it.crashes_after_write && !reads {
                     it.calls_until_crash.store(1, Ordering::Relaxed);

@@ -6,6 +6,7 @@ mod application_status;
 mod balancers;
 mod classic;
 mod classic_setup;
+mod commands;
 mod config;
 mod device_mappings;
 mod ec2;
@@ -49,6 +50,7 @@ struct Clients {
     scaling: OnceLock<aws_sdk_autoscaling::Client>,
     classic: OnceLock<aws_sdk_elasticloadbalancing::Client>,
     v2: OnceLock<aws_sdk_elasticloadbalancingv2::Client>,
+    ssm: OnceLock<aws_sdk_ssm::Client>,
 }
 
 impl Aws {
@@ -60,6 +62,7 @@ impl Aws {
             scaling: OnceLock::new(),
             classic: OnceLock::new(),
             v2: OnceLock::new(),
+            ssm: OnceLock::new(),
         }))
     }
 
@@ -80,6 +83,11 @@ impl Aws {
 
     fn scaling(&self) -> &aws_sdk_autoscaling::Client {
         self.0.scaling.get_or_init(|| client!(aws_sdk_autoscaling, &self.0.config, RetryWhereSafe))
+    }
+
+    /// Without `RetryWhereSafe`: a second SendCommand would run the command twice.
+    fn ssm(&self) -> &aws_sdk_ssm::Client {
+        self.0.ssm.get_or_init(|| client!(aws_sdk_ssm, &self.0.config))
     }
 
     fn classic(&self) -> &aws_sdk_elasticloadbalancing::Client {

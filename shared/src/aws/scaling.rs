@@ -7,7 +7,8 @@ use super::answer::required;
 use super::{Aws, AwsError, Calling, Page, owned, text, unsigned};
 use crate::model::{
     BalancerId, Group, GroupDetails, HealthChecks, Hook, HookAction, HookResult, InstanceId,
-    Lifecycle, Member, MemberDetails, Span, Stack, TrafficSource, TrafficSources, Transition, tags,
+    LaunchOrder, Lifecycle, Member, MemberDetails, Span, Stack, TrafficSource, TrafficSources,
+    Transition, tags,
 };
 
 /// Auto Scaling has no code of its own for a group, hook or action that is gone.
@@ -307,7 +308,12 @@ fn group(found: &types::AutoScalingGroup) -> Result<GroupDetails, AwsError> {
         tags: found.tags().iter().map(|tag| (text(tag.key()), text(tag.value()))).collect(),
     };
     let operator = owned(found.operator().and_then(|operator| operator.principal()));
-    Ok(GroupDetails { group, other_sources, operator })
+    let policy = found.instance_maintenance_policy();
+    let launch_order = LaunchOrder {
+        policy_launches_first: policy.and_then(|it| it.min_healthy_percentage()) == Some(100),
+        capacity_rebalance: found.capacity_rebalance().unwrap_or(false),
+    };
+    Ok(GroupDetails { group, other_sources, operator, launch_order })
 }
 
 fn hook(found: &types::LifecycleHook) -> Hook {

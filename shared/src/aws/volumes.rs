@@ -9,7 +9,8 @@ use super::ec2::filter;
 use super::{Aws, AwsError, Calling, owned, text, unsigned};
 use crate::model::tags::Tags;
 use crate::model::{
-    Attachment, DescribedInstance, InstanceId, Snapshot, Stack, Volume, VolumeSpec, VolumeState,
+    Attachment, DescribedInstance, DescribedVolume, InstanceId, Snapshot, Stack, Volume,
+    VolumeSpec, VolumeState,
 };
 
 impl Aws {
@@ -33,10 +34,31 @@ impl Aws {
         Ok(found)
     }
 
+    /// Those of every pool, in every zone.
+    pub(crate) async fn pool_volumes(&self) -> Result<Vec<DescribedVolume>, AwsError> {
+        // By key, since a filter on the value would miss one with a stray space.
+        self.described_volumes(filter("tag-key", &[crate::model::tags::POOL])).await
+    }
+
+    /// Those of `ids` that exist.
+    pub(crate) async fn volumes(&self, ids: &[&str]) -> Result<Vec<DescribedVolume>, AwsError> {
+        self.described_volumes(filter("volume-id", ids)).await
+    }
+
     async fn volumes_matching(&self, filter: Filter) -> Result<Vec<Volume>, AwsError> {
+        Ok(self.described_volumes(filter).await?.into_iter().map(|it| it.volume).collect())
+    }
+
+    async fn described_volumes(&self, filter: Filter) -> Result<Vec<DescribedVolume>, AwsError> {
         let pages = self.ec2().describe_volumes().filters(filter).into_paginator().items();
         let found = pages.send().try_collect().await.calling("ec2:DescribeVolumes")?;
-        Ok(found.iter().map(volume).collect())
+        let described = |found: &types::Volume| DescribedVolume {
+            volume: volume(found),
+            zone: text(found.availability_zone()),
+            outpost: owned(found.outpost_arn()),
+            multi_attach: found.multi_attach_enabled().unwrap_or(false),
+        };
+        Ok(found.iter().map(described).collect())
     }
 
     pub async fn snapshot(&self, id: &str) -> Result<Option<Snapshot>, AwsError> {

@@ -6,13 +6,14 @@ use std::collections::BTreeMap;
 use super::Finding;
 use crate::model::tags::Tags;
 use crate::model::{
-    Balancer, BalancerChoice, BalancerName, BalancerRef, Cidr, DescribedBalancer, Failure, Group,
-    Hook, IngressRule, Instance, InstanceRecord, Interfaces, LaunchSettings, Lifecycle,
-    ListedTarget, LoadBalancer, LoadBalancerSettings, Mode, Options, Pauses, RollRecord, Settings,
-    Snapshot, Span, Stack, SubnetDetails, TagProblems, TemplateRef, TemplateVersion, Time,
-    TrafficSources, Volume, VolumeRecord,
+    Balancer, BalancerChoice, BalancerName, BalancerRef, Cidr, DescribedBalancer, DescribedVolume,
+    Document, Failure, Group, Hook, IngressRule, Instance, InstanceRecord, Interfaces, LaunchOrder,
+    LaunchSettings, Lifecycle, ListedTarget, LoadBalancer, LoadBalancerSettings, Mode, Options,
+    Pauses, RollRecord, Settings, Snapshot, Span, Stack, SubnetDetails, TagProblems, TemplateRef,
+    TemplateVersion, Time, TrafficSources, Volume, VolumeRecord,
 };
 use crate::resolve::Source;
+use crate::sweep::Allowed;
 
 /// The group or standalone instance whose tags count.
 pub(super) struct Owner {
@@ -111,6 +112,13 @@ pub(super) struct GroupFacts {
     pub launches: Option<Launches>,
     /// Those that volume tags name and that could be read. `None` for one that does not exist.
     pub snapshots: BTreeMap<String, Option<Snapshot>>,
+    /// The same for the documents that its commands name.
+    pub documents: BTreeMap<String, Option<Document>>,
+    /// The volumes of every pool, if the group has one.
+    pub pool_volumes: Option<Vec<DescribedVolume>>,
+    pub launch_order: LaunchOrder,
+    /// Also `None` if the group needs no parameter, or no sweep has recorded them.
+    pub allowed: Option<Allowed>,
     pub unread: Vec<Finding>,
 }
 
@@ -178,4 +186,5 @@ pub(super) struct Tagged {
     pub name: String,
     pub group: Option<Group>,
     pub settings: Settings,
+    pub options: Options,
 }

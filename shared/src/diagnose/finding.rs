@@ -69,6 +69,16 @@ pub enum FindingCode {
     RollRunning,
     RollUnfinished,
     ReplacementUnfinished,
+    DeletedOnTermination,
+    DocumentNotOptedIn,
+    FeatureDisabled,
+    InvalidDocument,
+    LaunchesFirst,
+    PoolTooSmall,
+    UnattachedVolumes,
+    VolumeNotOptedIn,
+    VolumePool,
+    WarmPoolKeepsVolumes,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]

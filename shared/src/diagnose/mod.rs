@@ -103,10 +103,26 @@ impl Diagnosis {
                 continue;
             }
             let mut report = check::check(&observe::group(self, details, hooks).await);
+            // They belong to no group, so they are listed once, under the stack's first.
+            let is_ours = |it: &GroupReport| it.managed_by.as_deref() == Some(self.stack.as_str());
+            if is_ours(&report) && !check_report.groups.iter().any(is_ours) {
+                report.findings.extend(self.unattached_volumes().await);
+            }
             self.add_flags(&mut report.findings);
             check_report.groups.push(report);
         }
         Ok(check_report)
+    }
+
+    async fn unattached_volumes(&self) -> Option<Finding> {
+        match self.aws.volumes_of(&self.stack).await {
+            Ok(made) => check::pools::unattached(&made, &self.stack),
+            // The list is only a note, so its absence is no fault either.
+            Err(error) => Some(Finding {
+                severity: Severity::Note,
+                ..observe::unreadable("the stack's volumes", error)
+            }),
+        }
     }
 
     pub async fn uninstall_check(&self) -> Result<UninstallReport, Failure> {

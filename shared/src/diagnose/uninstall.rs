@@ -5,8 +5,8 @@ use serde::Serialize;
 use super::facts::{Dependants, Tagged};
 use crate::model::text::{joined, shell_word};
 use crate::model::{
-    Balancer, BalancerId, BalancerRef, Mode, Report, Stack, TargetType, Volume, VolumeRecord,
-    VolumeState, tags,
+    Balancer, BalancerId, BalancerRef, CommandKind, Mode, Options, Report, Span, Stack, TargetType,
+    Volume, VolumeRecord, VolumeState, tags,
 };
 
 #[derive(Debug, Serialize)]
@@ -98,6 +98,7 @@ fn routes(found: &Dependants, _: &Stack) -> Vec<Dependant> {
             let named = found.balancers.get(&reference.name).into_iter().flatten();
             routes.extend(named.filter_map(|balancer| route(owner, reference, balancer)));
         }
+        routes.extend(work_on_instances(owner));
         let devices = joined(owner.settings.volumes.iter().map(|volume| &volume.device));
         routes.extend((owner.group.is_some() && !devices.is_empty()).then(|| Dependant {
             kind: DependantKind::Route,
@@ -110,6 +111,28 @@ fn routes(found: &Dependants, _: &Stack) -> Vec<Dependant> {
         }));
     }
     routes
+}
+
+fn work_on_instances(owner: &Tagged) -> Option<Dependant> {
+    let Options { commands, volumes, .. } = &owner.options;
+    let pools = volumes
+        .pools()
+        .filter(|_| owner.group.is_some())
+        .map(|name| format!("its volume from the pool {name}"));
+    let documents = CommandKind::ALL
+        .into_iter()
+        .filter_map(|kind| Some(format!("{} ({})", commands.document(kind)?, kind.tag())));
+    let linger = (commands.linger > Span::ZERO).then(|| tags::LINGER.to_owned());
+    let work = joined(pools.chain(documents).chain(linger));
+    (!work.is_empty()).then(|| Dependant {
+        kind: DependantKind::Route,
+        subject: owner.name.clone(),
+        message: format!(
+            "{} depends on Usher for {work}; arrange that another way, and remove the tags",
+            owner.name
+        ),
+        command: None,
+    })
 }
 
 /// `None` if Auto Scaling has it attached already.

@@ -225,6 +225,7 @@ impl Execution {
     pub(super) fn forget_unmade_changes(&mut self) {
         if self.policy().dry_run.is_some() {
             self.log.changes.clear();
+            self.log.warnings.retain(|warning| !warning.code.is_a_change());
         }
     }
 }

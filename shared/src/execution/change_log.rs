@@ -52,6 +52,17 @@ impl ChangeLog {
         }
     }
 
+    pub(super) fn report_change(&mut self, at: Time, change: Warning) {
+        if !self.warnings.contains(&change) {
+            self.note(at, NoteKind::Did, &change.message);
+            self.warnings.push(change);
+        }
+    }
+
+    pub(crate) fn has_changed_anything(&self) -> bool {
+        !self.changes.is_empty() || self.warnings.iter().any(|it| it.code.is_a_change())
+    }
+
     /// Whether it has set out to write anything.
     pub(crate) fn has_written(&self) -> bool {
         self.serial > 0

@@ -60,7 +60,7 @@ pub use wrapper::{Carried, Crash, Step, StepInput, StepOutput, invoke};
 pub use writes::Writes;
 pub(crate) use writes::{FailedWrite, OnError, Write};
 
-use crate::input::{event_age, read_ensure, read_request_and_options};
+use crate::input::{event_age, read_ensure_and_options, read_request_and_options};
 use crate::model::{
     Code, Difference, EnsureRequest, Failure, Note, NoteKind, Options, Request, Span, Time,
     Warning, Workflow, text,
@@ -143,9 +143,8 @@ impl Execution {
     /// If `input` cannot be read, the execution has already failed.
     fn new(workflow: Workflow, id: &str, input: &Value, now: Time) -> Self {
         let read = match workflow {
-            Workflow::Ensure => {
-                read_ensure(input).map(|ensure| (None, Some(ensure), Options::default()))
-            }
+            Workflow::Ensure => read_ensure_and_options(input)
+                .map(|(ensure, options)| (None, Some(ensure), options)),
             _ => read_request_and_options(workflow, input)
                 .map(|(request, options)| (Some(request), None, options)),
         };
@@ -277,6 +276,11 @@ impl Execution {
 
     pub(crate) fn warn(&mut self, warning: Warning) {
         self.log.warn(self.now, warning);
+    }
+
+    /// Reports a change that only a warning can carry.
+    pub(crate) fn report_change(&mut self, change: Warning) {
+        self.log.report_change(self.now, change);
     }
 
     pub(crate) fn warn_all(&mut self, warnings: impl IntoIterator<Item = Warning>) {

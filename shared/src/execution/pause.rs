@@ -22,11 +22,18 @@ impl Execution {
         }
     }
 
-    /// Automation is skipped, and a manual request fails.
     pub(crate) async fn read_pause(&self, cx: &Context) -> Result<Option<Ending>, StepError> {
+        match self.stage.rules().pausable && self.ending.is_none() {
+            true => self.ending_if_paused(cx).await,
+            false => Ok(None),
+        }
+    }
+
+    /// Automation is skipped, and a manual request fails. A step calls this itself if it has
+    /// something to stop first.
+    pub(crate) async fn ending_if_paused(&self, cx: &Context) -> Result<Option<Ending>, StepError> {
         let policy = self.policy();
-        let can_stop = self.stage.rules().pausable && self.ending.is_none();
-        if !can_stop || !policy.is_tracked() || cx.stack.is_none() {
+        if !policy.is_tracked() || cx.stack.is_none() {
             return Ok(None);
         }
         let pauses = cx.store.load::<Pauses>(&()).await?.item;

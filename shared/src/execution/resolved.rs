@@ -30,6 +30,10 @@ pub(crate) struct Resolved {
     /// Why the instance is not to be registered, though its launch goes on.
     #[serde(rename = "idle")]
     pub not_registered: Option<String>,
+    /// It is about to serve for the first time, or again after being out of every balancer. Set only
+    /// where `usher:before-register` makes that matter.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub starts_serving: bool,
 
     /// The instance's record as admission saw it. If it has changed by the time that the desired
     /// state is recorded, admission starts again.

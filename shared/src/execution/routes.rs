@@ -83,6 +83,7 @@ fn derive(workflow: Workflow) -> Vec<Route> {
             true => on_done,
             false => Stage::Report,
         };
+        let on_stop = stage.rules().on_stop.filter(has).unwrap_or(on_stop);
         let on_abandon = stage.rules().on_abandon.filter(has);
         Route { stage, function: stage.function(), on_done, on_stop, on_abandon }
     };

@@ -12,7 +12,7 @@ use serde_json::{Map, Value, json};
 use super::{Execution, Resolved, StageNeeds, StandbyMove, Targets};
 use crate::input::asks_for_standby;
 use crate::model::{Difference, Failure, Report, Time, Workflow};
-use crate::{min_healthy, report, volumes, zones};
+use crate::{commands, min_healthy, report, volumes, zones};
 
 /// A step's `run` takes this apart, and its helpers get only the fields that they use.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -24,6 +24,7 @@ pub struct State {
     pub(crate) zones: zones::Progress,
     pub(crate) volumes: volumes::Progress,
     pub(crate) min_healthy: min_healthy::Progress,
+    pub(crate) commands: commands::Progress,
     /// The progress of every other feature.
     pub(crate) private: PrivateStates,
 }
@@ -65,8 +66,8 @@ impl State {
 
     fn unplanned(execution: Execution, standby: bool) -> Self {
         let targets = Targets { standby: standby.then(StandbyMove::default), ..Targets::default() };
-        let (zones, volumes, min_healthy, private) = Default::default();
-        Self { execution, targets, zones, volumes, min_healthy, private }
+        let (zones, volumes, min_healthy, commands, private) = Default::default();
+        Self { execution, targets, zones, volumes, min_healthy, commands, private }
     }
 }
 
@@ -133,6 +134,8 @@ struct StoredPlan {
     abandoning: bool,
     zones: zones::Progress,
     volumes: volumes::Progress,
+    #[serde(skip_serializing_if = "commands::Progress::is_empty")]
+    commands: commands::Progress,
     #[serde(flatten)]
     resolved: Resolved,
     #[serde(flatten)]
@@ -152,6 +155,7 @@ impl From<Stored> for State {
             zones: plan.zones,
             volumes: plan.volumes,
             min_healthy: plan.min_healthy,
+            commands: plan.commands,
             private: PrivateStates(plan.private),
         }
     }
@@ -159,13 +163,15 @@ impl From<Stored> for State {
 
 impl Serialize for State {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let Self { mut execution, targets, zones, volumes, min_healthy, private } = self.clone();
+        let Self { mut execution, targets, zones, volumes, min_healthy, commands, private } =
+            self.clone();
         let plan = StoredPlan {
             faults: std::mem::take(&mut execution.faults),
             differences: std::mem::take(&mut execution.differences),
             abandoning: execution.abandoning,
             zones,
             volumes,
+            commands,
             resolved: std::mem::take(&mut execution.resolved),
             targets,
             min_healthy,

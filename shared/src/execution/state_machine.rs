@@ -68,7 +68,7 @@ pub fn definition(workflow: Workflow) -> Value {
             .map(|it| it.stage)
             .filter(|it| *it > route.on_done && !it.rules().only_on_abandon);
         choices.splice(..0, later.map(|stage| when(&format!("skip_to = '{stage}'"), stage)));
-        if route.on_stop == Stage::ReleaseHook {
+        if workflow.transition().is_some() && route.stage < Stage::ReleaseHook {
             choices.insert(0, when("seconds > 0", format!("Wait for {}", Stage::ReleaseHook)));
         }
         // A redriven step that finds its plan too old asks for this.

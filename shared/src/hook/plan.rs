@@ -3,9 +3,7 @@
 use crate::execution::{
     Clock, Ending, LifecycleHook, Next, Policy, Resolved, TargetState, Targets,
 };
-use crate::model::{
-    Change, Code, DesiredState, HealthState, HookResult, Mode, Settings, Span, Stack, Time,
-};
+use crate::model::{Change, Code, DesiredState, HealthState, HookResult, Mode, Span, Stack, Time};
 
 /// Auto Scaling has been seen to deny an action that it honoured a little later.
 const MAX_DENIALS: u32 = 4;
@@ -13,10 +11,12 @@ const MAX_DENIALS: u32 = 4;
 /// Whether a launch that failed with `code` is to be abandoned, if the limit allows. Only the
 /// instance's own fault costs an instance, and only where a tag asks for that. Usher's own failures
 /// and mistakes in the tags never do.
-pub(super) fn wants_abandon(code: Code, settings: &Settings, policy: Policy) -> bool {
+pub(super) fn wants_abandon(code: Code, resolved: &Resolved, policy: Policy) -> bool {
+    let settings = &resolved.settings;
     let asked = match code {
         Code::InstanceUnhealthy => settings.on_unhealthy,
-        Code::VolumeFailed => settings.on_volume_failure,
+        Code::VolumeFailed | Code::NoFreeVolume => settings.on_volume_failure,
+        Code::CommandFailed if resolved.tag_options.commands.abandons => HookResult::Abandon,
         _ => HookResult::Continue,
     };
     asked == HookResult::Abandon && policy.acts_for_a_hook()
@@ -110,7 +110,7 @@ mod tests {
     use super::*;
     use crate::execution::fixtures::*;
     use crate::model::HookResult::{Abandon, Continue};
-    use crate::model::Trigger;
+    use crate::model::{Settings, Trigger};
 
     #[test]
     fn only_the_instances_own_fault_in_its_own_launch_abandons_it() {
@@ -120,14 +120,17 @@ mod tests {
             (InstanceUnhealthy, Continue, Abandon, Trigger::Hook, Mode::Enforce, false),
             (VolumeFailed, Continue, Abandon, Trigger::Hook, Mode::Enforce, true),
             (VolumeFailed, Abandon, Continue, Trigger::Hook, Mode::Enforce, false),
+            (NoFreeVolume, Continue, Abandon, Trigger::Hook, Mode::Enforce, true),
+            (CommandFailed, Abandon, Abandon, Trigger::Hook, Mode::Enforce, false),
             (TimedOut, Abandon, Abandon, Trigger::Hook, Mode::Enforce, false),
             (AccessDenied, Abandon, Abandon, Trigger::Hook, Mode::Enforce, false),
             (InstanceUnhealthy, Abandon, Abandon, Trigger::Sweep, Mode::Enforce, false),
             (InstanceUnhealthy, Abandon, Abandon, Trigger::Hook, Mode::Observe, false),
         ] {
             let settings = Settings { on_unhealthy, on_volume_failure, ..Settings::default() };
-            let policy = Policy::new(trigger, false, mode);
-            assert_eq!(wants_abandon(code, &settings, policy), expected, "{code} {policy:?}");
+            let (resolved, policy) =
+                (Resolved { settings, ..Resolved::default() }, Policy::new(trigger, false, mode));
+            assert_eq!(wants_abandon(code, &resolved, policy), expected, "{code} {policy:?}");
         }
     }
 

@@ -5,6 +5,7 @@ use async_trait::async_trait;
 
 use super::plan::{self, Removals};
 use crate::aws::ErrorKind;
+use crate::commands;
 use crate::execution::{
     Context, Execution, HookState, MARGIN, Next, StageNeeds, State, Step, StepError, StepResult,
     Targets, TimeLimit,
@@ -16,8 +17,18 @@ pub struct ReleaseHook;
 #[async_trait]
 impl Step for ReleaseHook {
     async fn run(&self, cx: &Context, state: &mut State) -> StepResult {
+        state.execution.refuse_foreign_hook(cx.stack.as_ref());
+        let was_known = commands::hook_must_wait_until(&state.execution, &state.commands);
+        if let Some(wait) =
+            commands::wait_before_hook(cx, &mut state.execution, &mut state.commands).await
+        {
+            if was_known != commands::hook_must_wait_until(&state.execution, &state.commands) {
+                let limit = needs(state).time;
+                state.execution.set_deadline(limit);
+            }
+            return Ok(Next::Wait(wait));
+        }
         let State { execution, targets, .. } = state;
-        execution.refuse_foreign_hook(cx.stack.as_ref());
         if let Some(until) = unwatched_drains_end(execution, targets) {
             return Ok(Next::wait(
                 until,
@@ -80,13 +91,14 @@ impl Step for ReleaseHook {
     }
 }
 
-pub(crate) fn needs(State { execution, targets, .. }: &State) -> StageNeeds {
-    let drains_end = unwatched_drains_end(execution, targets);
-    let from = drains_end.unwrap_or(execution.clock().stage_began);
-    StageNeeds { heartbeats: drains_end.is_some(), ..TimeLimit::At(from + MARGIN).into() }
+pub(crate) fn needs(State { execution, targets, commands, .. }: &State) -> StageNeeds {
+    let waits_until = unwatched_drains_end(execution, targets)
+        .max(commands::hook_must_wait_until(execution, commands));
+    let from = waits_until.unwrap_or_default().max(execution.clock().stage_began);
+    StageNeeds { heartbeats: waits_until.is_some(), ..TimeLimit::At(from + MARGIN).into() }
 }
 
-fn unwatched_drains_end(execution: &Execution, targets: &Targets) -> Option<Time> {
+pub(crate) fn unwatched_drains_end(execution: &Execution, targets: &Targets) -> Option<Time> {
     let removals = Removals {
         ending: execution.ending(),
         resolved: &execution.resolved,
@@ -104,9 +116,9 @@ pub(crate) async fn may_abandon(
     execution: &mut Execution,
     codes: &[Code],
 ) -> Result<bool, StepError> {
-    let (settings, policy) = (&execution.resolved.settings, execution.policy());
+    let (resolved, policy) = (&execution.resolved, execution.policy());
     let launching = execution.workflow == Workflow::Launch && execution.open_hook().is_some();
-    if !launching || !codes.iter().any(|code| plan::wants_abandon(*code, settings, policy)) {
+    if !launching || !codes.iter().any(|code| plan::wants_abandon(*code, resolved, policy)) {
         return Ok(false);
     }
     // A late event's hook may have ended long ago, and heartbeats need not have said so.

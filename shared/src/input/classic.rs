@@ -73,7 +73,7 @@ struct CheckInput {
 
 /// YAML may have read it as a number or a boolean.
 #[derive(Debug)]
-struct TagValue(String);
+pub(super) struct TagValue(pub String);
 
 impl<'de> Deserialize<'de> for TagValue {
     fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {

@@ -9,7 +9,9 @@ use super::classic::ClassicInput;
 use super::request::{invalid, timeout};
 use super::volume::{VolumeInput, read_volumes};
 use super::{Duration, Flag, Limit, List, Name, check_limits, from_value, from_value_at};
-use crate::model::{EnsureRequest, Failure, GroupSpec, InstanceId, InstanceSpec, Subject, text};
+use crate::model::{
+    EnsureRequest, Failure, GroupSpec, InstanceId, InstanceSpec, Options, Subject, text,
+};
 
 const SUBJECTS: [&str; 3] = ["group", "instance", "classic_load_balancer"];
 
@@ -22,6 +24,10 @@ pub fn is_ensure(value: &Value) -> bool {
 }
 
 pub fn read_ensure(input: &Value) -> Result<EnsureRequest, Failure> {
+    read_ensure_and_options(input).map(|(request, _)| request)
+}
+
+pub(crate) fn read_ensure_and_options(input: &Value) -> Result<(EnsureRequest, Options), Failure> {
     check_limits(input, Limit::Input)?;
     let given: Vec<&str> =
         SUBJECTS.into_iter().filter(|subject| !input[subject].is_null()).collect();
@@ -35,19 +41,21 @@ pub fn read_ensure(input: &Value) -> Result<EnsureRequest, Failure> {
         from_value_at::<IgnoredAny>(subject, &input[subject])?;
     }
     let input: EnsureInput = from_value(input)?;
+    let mut options = Options::default();
     let subjects = [
         input.group.map(GroupInput::into_subject),
-        input.instance.map(InstanceInput::into_subject),
+        input.instance.map(|it| it.into_subject(&mut options)),
         input.classic_load_balancer.map(ClassicInput::into_subject),
     ];
     let none =
         || Failure::invalid(format!("there is no subject; give one of {}", text::joined(SUBJECTS)));
-    Ok(EnsureRequest {
+    let request = EnsureRequest {
         subject: subjects.into_iter().flatten().next().ok_or_else(none)??,
         timeout: timeout(input.timeout, None)?,
         force: input.force.is_some_and(|flag| flag.0),
         dry_run: input.dry_run.is_some_and(|flag| flag.0),
-    })
+    };
+    Ok((request, options))
 }
 
 /// The input of `ensure`, with exactly one subject. A field that is left out is left alone.
@@ -106,7 +114,9 @@ struct InstanceInput {
 }
 
 impl InstanceInput {
-    fn into_subject(self) -> Result<Subject, Failure> {
+    fn into_subject(self, options: &mut Options) -> Result<Subject, Failure> {
+        let volumes = read_volumes("instance.volumes", &self.volumes)?;
+        options.volumes = volumes.options;
         // AWS writes these in lower case, so another case must not read as a difference.
         let lower = |name: Option<Name>| name.map(|name| name.0.to_lowercase());
         Ok(Subject::Instance(InstanceSpec {
@@ -116,7 +126,7 @@ impl InstanceInput {
             image: lower(self.image_id),
             key: self.key_name.map(|name| name.0),
             instance_type: lower(self.instance_type),
-            volumes: read_volumes("instance.volumes", &self.volumes)?,
+            volumes: volumes.new,
         }))
     }
 }

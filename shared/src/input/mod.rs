@@ -12,6 +12,7 @@ mod volume;
 
 use document::check_limits;
 pub use document::{Limit, read_document};
+pub(crate) use ensure::read_ensure_and_options;
 pub use ensure::{EnsureInput, is_ensure, read_ensure};
 pub use event::{Delivery, Event, Record, is_event, read_events};
 pub(crate) use event::{changes_tags, sent_at};

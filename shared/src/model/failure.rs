@@ -51,6 +51,9 @@ pub enum Code {
     GroupAtMaximum,
     CannotReplace,
     NotConfirmed,
+    CommandMissed,
+    InvalidDocument,
+    NoFreeVolume,
 }
 
 /// The kind of failure that a code stands for. The number is the exit code of the command line.
@@ -73,6 +76,7 @@ impl Code {
             | Self::Interrupted
             | Self::Superseded
             | Self::CommandFailed
+            | Self::CommandMissed
             | Self::VerificationFailed
             | Self::RefreshFailed
             | Self::Internal => Class::Failed,
@@ -103,6 +107,8 @@ impl Code {
             | Self::GroupAtMaximum
             | Self::CannotReplace
             | Self::NotConfirmed
+            | Self::InvalidDocument
+            | Self::NoFreeVolume
             | Self::FeatureDisabled => Class::Refused,
             Self::TimedOut => Class::Deadline,
             Self::AccessDenied | Self::AwsUnavailable => Class::Aws,
@@ -188,9 +194,19 @@ pub enum WarningCode {
     WarmPoolNotReleased,
     PauseUnknown,
     ShortWarmup,
+    CommandSent,
+    CommandNotSent,
+    CommandCancelled,
+    CommandInterrupted,
+    DeletedOnTermination,
 }
 
 impl WarningCode {
+    /// Whether it tells of a change. The released list of changes has no kind for these.
+    pub fn is_a_change(self) -> bool {
+        matches!(self, Self::RefreshCancelled | Self::CommandSent | Self::CommandCancelled)
+    }
+
     pub fn because(self, message: impl AsRef<str>) -> Warning {
         Warning { code: self, message: clipped(message.as_ref(), MAX_MESSAGE_LENGTH) }
     }

@@ -46,6 +46,22 @@ pub(crate) struct GroupDetails {
     /// The service that alone may change the group.
     #[serde(default)]
     pub operator: Option<String>,
+    #[serde(default, skip_serializing_if = "LaunchOrder::is_default")]
+    pub launch_order: LaunchOrder,
+}
+
+/// The settings by which a group launches a replacement before it terminates the old member.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct LaunchOrder {
+    /// Its instance maintenance policy keeps 100% healthy.
+    pub policy_launches_first: bool,
+    pub capacity_rebalance: bool,
+}
+
+impl LaunchOrder {
+    fn is_default(&self) -> bool {
+        *self == Self::default()
+    }
 }
 
 /// What is attached to a group and is no balancer: VPC Lattice target groups, and any type that AWS

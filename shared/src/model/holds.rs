@@ -8,7 +8,7 @@ use std::ops::{Deref, DerefMut};
 
 use serde::{Deserialize, Serialize};
 
-use super::{BalancerPort, Hold, InstanceRecord, Options, RemovedTargets, Time};
+use super::{BalancerPort, CommandRecord, Hold, InstanceRecord, Options, RemovedTargets, Time};
 
 /// More manual requests than are ever under way for one instance at once.
 const MAX_REQUESTS_KEPT: usize = 8;
@@ -29,6 +29,8 @@ pub struct InstanceItem {
     lifts: Vec<Lift>,
     #[serde(skip_serializing_if = "RemovedTargets::is_empty")]
     pub(crate) removed: RemovedTargets,
+    #[serde(skip_serializing_if = "CommandRecord::is_empty")]
+    pub(crate) commands: CommandRecord,
 }
 
 #[derive(Deserialize)]
@@ -41,6 +43,8 @@ struct Stored {
     lifts: Vec<Lift>,
     #[serde(default)]
     removed: RemovedTargets,
+    #[serde(default)]
+    commands: CommandRecord,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -75,6 +79,15 @@ pub enum HoldCause {
     FailedRegistration,
     /// The instance lacks a volume. This blocks its registration, but never deregisters it.
     FailedVolume,
+    /// Its `usher:before-register` has not succeeded. This too only blocks its registration.
+    FailedCommand,
+}
+
+impl HoldCause {
+    /// Whether a request asked for the instance to be out. If not, it is only not to be put in.
+    pub(crate) fn takes_out(self) -> bool {
+        !matches!(self, Self::FailedVolume | Self::FailedCommand)
+    }
 }
 
 /// A manual registration. It lifts the holds of requests that started before it.
@@ -301,7 +314,7 @@ impl OwnedHold {
     }
 
     fn takes_out(&self) -> bool {
-        self.cause != HoldCause::FailedVolume
+        self.cause.takes_out()
     }
 
     fn is_older_than(&self, lift: &Lift) -> bool {
@@ -346,13 +359,13 @@ pub(crate) fn add_ports(ports: &mut Vec<BalancerPort>, more: &[BalancerPort]) {
 }
 
 impl From<Stored> for InstanceItem {
-    fn from(Stored { record, holds, lifts, removed }: Stored) -> Self {
-        let item = Self { record, holds, lifts, removed };
+    fn from(Stored { record, holds, lifts, removed, commands }: Stored) -> Self {
+        let item = Self { record, holds, lifts, removed, commands };
         // They differ if the record was last written without its holds.
         if item.sum() == item.record.hold {
             item
         } else {
-            Self { removed: item.removed, ..item.record.into() }
+            Self { removed: item.removed, commands: item.commands, ..item.record.into() }
         }
     }
 }
@@ -370,7 +383,7 @@ impl From<InstanceRecord> for InstanceItem {
             OwnedHold { cause, owner, since, ports, serial: 0, roll: None, reason: None }
         };
         let holds = record.hold.clone().map(owned).into_iter().collect();
-        Self { record, holds, lifts: Vec::new(), removed: RemovedTargets::default() }
+        Self { record, holds, ..Self::default() }
     }
 }
 
@@ -395,6 +408,7 @@ impl fmt::Display for HoldCause {
             Self::Standby => "a deregister request, through Standby",
             Self::FailedRegistration => "a registration that failed in Standby",
             Self::FailedVolume => "a volume that failed",
+            Self::FailedCommand => "a command that failed or did not run",
         })
     }
 }

@@ -8,7 +8,9 @@ use serde::{Deserialize, Serialize};
 use serde_with::{DeserializeFromStr, SerializeDisplay};
 
 use super::tags::{self, Tags};
-use super::{BalancerId, BalancerName, BalancerRef, text};
+use super::{
+    BalancerId, BalancerName, BalancerRef, CommandSettings, VolumeOptions, WantedVolumes, text,
+};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -19,7 +21,12 @@ pub(crate) struct Options {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub min_healthy_percent: Option<u32>,
 
+    #[serde(skip_serializing_if = "VolumeOptions::is_empty")]
+    pub volumes: VolumeOptions,
+
     /// Only in tags.
+    #[serde(skip_serializing_if = "CommandSettings::is_empty")]
+    pub commands: CommandSettings,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub abandon_limit: Option<u32>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
@@ -60,6 +67,8 @@ impl Options {
     pub(crate) fn of_tags(all: &Tags) -> Self {
         let balancers = tags::list(all, tags::BALANCERS).filter_map(|item| item.parse().ok());
         Self {
+            volumes: WantedVolumes::of_tags(all).0.options,
+            commands: CommandSettings::of_tags(all),
             abandon_limit: all.get(tags::ABANDON_LIMIT).map(|it| text::count(it).unwrap_or(0)),
             cancels_refresh: all
                 .get(tags::ON_BAD_BUILD)

@@ -14,20 +14,23 @@ pub enum Parameter {
     AllowVolumes,
     AllowBalancers,
     AllowRefreshCancel,
+    AllowCommands,
 }
 
 impl Parameter {
     /// Those that are no [`Feature`], each with the variable through which the template tells a
     /// function.
-    pub(crate) const LATER: [(Self, &str); 1] =
-        [(Self::AllowRefreshCancel, "USHER_ALLOW_REFRESH_CANCEL")];
+    pub(crate) const LATER: [(Self, &str); 2] = [
+        (Self::AllowRefreshCancel, "USHER_ALLOW_REFRESH_CANCEL"),
+        (Self::AllowCommands, "USHER_ALLOW_COMMANDS"),
+    ];
 
     pub fn feature(self) -> Option<Feature> {
         match self {
             Self::AllowHealthCheckFix => Some(Feature::AllowHealthCheckFix),
             Self::AllowVolumes => Some(Feature::AllowVolumes),
             Self::AllowBalancers => Some(Feature::AllowBalancers),
-            Self::AllowRefreshCancel => None,
+            Self::AllowRefreshCancel | Self::AllowCommands => None,
         }
     }
 }

@@ -24,6 +24,11 @@ pub(crate) struct ReplacementRecord {
 }
 
 impl ReplacementRecord {
+    /// Then the desired capacity is not raised.
+    pub(crate) fn terminates_first(&self) -> bool {
+        self.from == self.to
+    }
+
     /// `Err` says what is wrong with the tag.
     pub(crate) fn of_tags(all: &Tags) -> Result<Option<Self>, String> {
         let Some(fields) = Fields::of(all, tags::REPLACE) else { return Ok(None) };

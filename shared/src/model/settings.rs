@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::tags::{self, Tags};
 use super::{
-    BalancerChoice, BalancerRef, Code, Failure, Group, HealthChecks, HookResult, MinHealthy, Span,
-    VolumeSpec, Warning, WarningCode, text,
+    BalancerChoice, BalancerRef, Code, CommandKind, Failure, Group, HealthChecks, HookResult,
+    MinHealthy, Span, VolumeSpec, WantedVolumes, Warning, WarningCode, document_name, text,
 };
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -124,6 +124,13 @@ impl Settings {
         };
         reader.get(tags::ABANDON_LIMIT, text::count, Fail);
         reader.get(tags::ON_BAD_BUILD, super::options::cancels_refresh, Fail);
+        reader.get(tags::LINGER, str::parse::<Span>, Fail);
+        reader.get(tags::COMMAND_TIMEOUT, timeout, Fail);
+        reader.get(tags::ON_COMMAND_FAILURE, hook_result, Fail);
+        // The command itself fails. Here it only warns, because it must not block a removal.
+        for kind in CommandKind::ALL {
+            reader.get(kind.tag(), document_name, Warn);
+        }
         if settings.mode == Mode::Enforce && tags::has_misspelt_mode(tags) {
             settings.mode = Mode::Observe;
         }
@@ -144,7 +151,7 @@ pub fn timeout(text: &str) -> Result<Span, String> {
     }
 }
 
-fn hook_result(text: &str) -> Result<HookResult, String> {
+pub(super) fn hook_result(text: &str) -> Result<HookResult, String> {
     text::one_of(text, &[("continue", HookResult::Continue), ("abandon", HookResult::Abandon)])
 }
 
@@ -185,17 +192,11 @@ impl Reader<'_> {
     /// The volumes that can be read, and the failure of the first that cannot. That failure stops
     /// a launch. Here it only warns, because it must not block a manual request.
     fn volumes(&mut self) -> (Vec<VolumeSpec>, Option<Failure>) {
-        let (mut volumes, mut first_failure) = (Vec::new(), None);
-        for (key, value) in self.tags {
-            let Some(device) = key.strip_prefix(tags::VOLUME) else { continue };
-            let spec = VolumeSpec::from_tag(device, value)
-                .and_then(|spec| spec.fits_beside(&volumes).map(|()| spec));
-            match self.checked(key, spec, IfInvalid::Warn) {
-                Ok(spec) => volumes.push(spec),
-                Err(failure) => first_failure = first_failure.or(Some(failure)),
-            }
-        }
-        (volumes, first_failure)
+        let (wanted, unreadable) = WantedVolumes::of_tags(self.tags);
+        let failures = unreadable
+            .into_iter()
+            .filter_map(|(key, cause)| self.checked::<()>(key, Err(cause), IfInvalid::Warn).err());
+        (wanted.new, Vec::from_iter(failures).into_iter().next())
     }
 
     fn checked<T>(

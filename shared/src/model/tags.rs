@@ -25,6 +25,12 @@ pub const SUBNETS: &str = "usher:subnets";
 pub const MEMBERS: &str = "usher:members";
 pub const ABANDON_LIMIT: &str = "usher:abandon-limit";
 pub const ON_BAD_BUILD: &str = "usher:on-bad-build";
+pub const LINGER: &str = "usher:linger";
+pub const BEFORE_REGISTER: &str = "usher:before-register";
+pub const AFTER_DRAIN: &str = "usher:after-drain";
+pub const COMMAND_TIMEOUT: &str = "usher:command-timeout";
+pub const ON_COMMAND_FAILURE: &str = "usher:on-command-failure";
+pub const POOL: &str = "usher:pool";
 
 /// Usher writes these itself. A roll has further tags that begin with its key and a colon.
 pub(crate) const ROLL: &str = "usher:roll";
@@ -50,6 +56,11 @@ const KEYS: &[&str] = &[
     MEMBERS,
     ABANDON_LIMIT,
     ON_BAD_BUILD,
+    LINGER,
+    BEFORE_REGISTER,
+    AFTER_DRAIN,
+    COMMAND_TIMEOUT,
+    ON_COMMAND_FAILURE,
 ];
 
 pub(crate) fn is_of_a_roll(key: &str) -> bool {
@@ -86,6 +97,9 @@ pub fn misspelt(tags: &Tags, owner: &str) -> Vec<Warning> {
         }
         let intended = intended_volume(key).or_else(|| intended(key).map(str::to_owned));
         let advice = match (intended, key.trim().to_lowercase().starts_with(PREFIX)) {
+            _ if key == POOL => {
+                format!("that tag is for volumes, and a group needs {VOLUME}<device>")
+            }
             (Some(known), _) => format!("the right spelling is {known}"),
             (None, true) => "Usher has no such tag".into(),
             (None, false) => return None,

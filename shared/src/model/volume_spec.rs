@@ -25,7 +25,7 @@ pub type InvalidField = (&'static str, String);
 
 const TYPES: [&str; 9] = ["gp3", "gp2", "io1", "io2", "st1", "sc1", "standard", "gp3a", "io2a"];
 
-const FIELDS: [&str; 8] = [
+const FIELDS: [&str; 10] = [
     "size",
     "type",
     "iops",
@@ -34,6 +34,8 @@ const FIELDS: [&str; 8] = [
     "encrypted",
     "kms_key_id",
     "delete_on_termination",
+    "pool",
+    "tag.KEY",
 ];
 
 impl VolumeSpec {
@@ -54,27 +56,7 @@ impl VolumeSpec {
         }
     }
 
-    /// Reads a tag's `size=100 type=gp3`.
-    pub(crate) fn from_tag(device: &str, value: &str) -> Result<Self, String> {
-        let mut spec = Self::at(device.parse()?);
-        let mut given = Vec::new();
-        let value = value.split('=').map(str::trim).collect::<Vec<_>>().join("=");
-        for item in text::items(&value) {
-            let (field, value) = item
-                .split_once('=')
-                .ok_or_else(|| format!("{item:?} is not a field and a value, such as size=100"))?;
-            let field = field.to_lowercase();
-            if given.contains(&field) {
-                return Err(format!("{field} is given twice"));
-            }
-            spec.set(&field, value).map_err(|cause| format!("{field}: {cause}"))?;
-            given.push(field);
-        }
-        spec.check().map_err(|(field, cause)| format!("{field}: {cause}"))?;
-        Ok(spec)
-    }
-
-    fn set(&mut self, field: &str, value: &str) -> Result<(), String> {
+    pub(super) fn set(&mut self, field: &str, value: &str) -> Result<(), String> {
         match field {
             "size" => self.size = Some(text::count(value)?),
             "type" => self.kind = value.to_lowercase(),
@@ -161,31 +143,17 @@ impl VolumeSpec {
             _ => Ok(()),
         }
     }
-
-    /// Whether it may be added to an instance's other volumes.
-    pub(crate) fn fits_beside(&self, others: &[Self]) -> Result<(), String> {
-        if others.len() >= Self::MAX {
-            return Err(format!("an instance may have up to {} volumes", Self::MAX));
-        }
-        match others.iter().find(|other| other.device.slot() == self.device.slot()) {
-            Some(other) => Err(format!(
-                "{} is the same slot as {}, which is also asked for",
-                self.device, other.device
-            )),
-            None => Ok(()),
-        }
-    }
 }
 
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
 
-    use super::*;
+    use crate::model::WantedVolume;
 
     #[test]
     fn a_tag_may_be_spaced_and_cased_freely() {
-        let read = |value| VolumeSpec::from_tag("sdf", value).expect(value);
+        let read = |value| WantedVolume::from_tag("sdf", value).expect(value);
         assert_eq!(read(" Size = 100, TYPE=GP3 encrypted=Yes"), read("size=100"));
     }
 
@@ -212,7 +180,7 @@ mod tests {
             ("size=10 type=io2a iops=100 throughput=125", "throughput: cannot be set for io2a"),
             ("size=10 encrypted=no kms_key_id=k", "kms_key_id: needs encrypted"),
         ] {
-            let cause = VolumeSpec::from_tag("sdf", value).expect_err(value);
+            let cause = WantedVolume::from_tag("sdf", value).expect_err(value);
             assert!(cause.starts_with(message), "{cause}");
         }
     }
@@ -220,7 +188,7 @@ mod tests {
     proptest! {
         #[test]
         fn no_number_is_too_large_to_refuse(size in 65_537u32.., iops: u32, kind in "gp3|io1|io2") {
-            let read = VolumeSpec::from_tag("sdf", &format!("size={size} iops={iops} type={kind}"));
+            let read = WantedVolume::from_tag("sdf", &format!("size={size} iops={iops} type={kind}"));
             prop_assert!(read.is_err_and(|cause| cause.starts_with("size: ")));
         }
     }

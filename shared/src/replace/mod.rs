@@ -1,7 +1,8 @@
 //! `usher replace`: replaces members, new ones first, and judges each by every balancer.
 //!
 //! A whole group goes through Auto Scaling's own instance refresh. A refresh cannot be aimed at chosen
-//! members, so those are replaced one at a time, by raising the desired capacity.
+//! members, so those are replaced one at a time, by raising the desired capacity. A
+//! member that has a volume from a pool is terminated first, since its replacement needs that volume.
 
 mod plan;
 mod step;

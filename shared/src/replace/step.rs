@@ -3,7 +3,9 @@
 mod balancers;
 mod claim;
 mod newcomers;
+mod old_first;
 mod one_member;
+mod records;
 mod refresh;
 mod terminate;
 
@@ -18,8 +20,8 @@ use crate::execution::Context;
 use crate::input::{ReplaceRequest, Replaced};
 use crate::model::text::{joined, shell_word};
 use crate::model::{
-    Code, Failure, Group, InstanceId, Pauses, ReplacementRecord, RollRecord, Settings, Stack,
-    WarningCode, not_found,
+    Code, Failure, Group, InstanceId, Options, Pauses, ReplacementRecord, RollRecord, Settings,
+    Stack, WarningCode, not_found,
 };
 use crate::resolve::replace_standalone;
 use crate::rollout::{
@@ -35,6 +37,7 @@ struct Replacer<'a> {
     log: &'a Log<'a>,
     group: String,
     settings: Settings,
+    options: Options,
     /// The stack that works on the group's launches and terminations, with its table.
     stack: Option<(Stack, Store)>,
     claim: Claim,
@@ -67,18 +70,48 @@ impl<'a> Replace<'a> {
         };
         let mut fleet = Fleet::find(&cx.aws, &group).await?;
         let (settings, hooks) = (fleet.settings()?, persist(|| cx.aws.hooks(&group)).await?);
-        admission::check_group(&fleet, request.which == Replaced::All)?;
+        let options = Options::of_tags(&fleet.group.tags);
+        // A refresh that someone else has started is still followed.
+        let by_refresh = request.which == Replaced::All
+            && (!options.volumes.has_pool()
+                || persist(|| cx.aws.running_refresh(&group)).await?.is_some());
+        admission::check_group(&fleet, by_refresh)?;
         let stack =
             admission::enforcing_stack(&settings, &hooks).map(|it| (it.clone(), host.table(&it)));
-        let mut replacer =
-            Replacer { cx, request, host, log, group, settings, stack, claim: Claim::new() };
+        let mut replacer = Replacer {
+            cx,
+            request,
+            host,
+            log,
+            group,
+            settings,
+            options,
+            stack,
+            claim: Claim::new(),
+        };
         replacer.refuse_during_roll(&fleet).await?;
-        if request.which != Replaced::All {
+        if !by_refresh {
             replacer.wait_for_earlier_run(&mut fleet).await?;
         }
         match &request.which {
-            Replaced::All => replacer.refresh(&fleet).await,
-            Replaced::Drifted => replacer.replace_drifted(&fleet).await,
+            Replaced::All if by_refresh => replacer.refresh(&fleet).await,
+            Replaced::All => {
+                // The new member of an interrupted run is not replaced again.
+                let newest = fleet.replacement()?.map(|record| record.newest);
+                let old =
+                    fleet.members.iter().filter(|it| newest.is_none() || it.launched() <= newest);
+                replacer
+                    .replace_in_service(
+                        &fleet,
+                        old.map(|it| (it.id().to_owned(), String::new())).collect(),
+                    )
+                    .await
+            }
+            Replaced::Drifted => {
+                replacer
+                    .replace_in_service(&fleet, drifted_members(&cx.aws, &fleet.group).await?)
+                    .await
+            }
             Replaced::One(id) => {
                 replacer.replace_each(&fleet, vec![(id.clone(), String::new())]).await
             }
@@ -110,9 +143,13 @@ async fn group_of(aws: &Aws, id: &InstanceId) -> Result<String, Failure> {
 }
 
 impl Replacer<'_> {
-    async fn replace_drifted(&self, fleet: &Fleet) -> Result<(), Failure> {
+    async fn replace_in_service(
+        &self,
+        fleet: &Fleet,
+        chosen: Vec<(String, String)>,
+    ) -> Result<(), Failure> {
         let mut members = Vec::new();
-        for (id, difference) in drifted_members(&self.cx.aws, &fleet.group).await? {
+        for (id, difference) in chosen {
             let Some(member) = fleet.staying(&id) else { continue };
             if member.lifecycle().is_in_service() {
                 members.push((id.parse().map_err(Failure::internal)?, difference));
@@ -140,24 +177,44 @@ impl Replacer<'_> {
             members.insert(0, (record.old, "its replacement has begun, and goes on".into()));
         }
         if members.is_empty() {
-            self.log.report().reason = Some(format!(
-                "no member in service differs from what group {} launches",
-                self.group
-            ));
+            self.log.report().reason = Some(match self.request.which {
+                Replaced::All => format!("group {} has no member in service", self.group),
+                _ => {
+                    format!("no member in service differs from what group {} launches", self.group)
+                }
+            });
             return Ok(());
         }
         let ids = Vec::from_iter(members.iter().map(|(id, _)| id.as_str()));
         let balancers = Balancers::find(self, fleet, &ids).await?;
-        self.plan_each(fleet, &members, &balancers)?;
+        // One that has begun goes on as it began, even if the tags have changed since.
+        let begun = fleet.replacement()?;
+        let terminates_first = |id: &InstanceId| match begun.as_ref().filter(|it| it.old == *id) {
+            Some(record) => record.terminates_first(),
+            None => self.options.volumes.has_pool(),
+        };
+        match members.iter().any(|(id, _)| terminates_first(id)) {
+            true => self.plan_old_first(fleet, &members, &balancers).await?,
+            false => self.plan_each(fleet, &members, &balancers)?,
+        }
         if !self.may_go_ahead(&balancers).await? {
             return Ok(());
         }
         for (id, _) in &members {
+            let old_first = terminates_first(id);
+            let replacement = async {
+                match old_first {
+                    true => self.replace_old_first(id, &balancers).await,
+                    false => self.replace_member(id, &balancers).await,
+                }
+            };
+            let unfinished = if old_first { old_first::unfinished } else { one_member::unfinished };
             tokio::select! {
                 biased;
-                failure = self.keep_claim() => return Err(one_member::unfinished(id.as_str(), failure)),
-                replaced = self.replace_member(id, &balancers) => replaced?,
+                failure = self.keep_claim() => return Err(unfinished(id.as_str(), failure)),
+                replaced = Box::pin(replacement) => replaced?,
             }
+            self.check_after_drain(id).await?;
         }
         Ok(())
     }
@@ -173,7 +230,8 @@ impl Replacer<'_> {
 
     /// A paused stack neither registers a new member nor drains an old one.
     async fn refuse_during_pause(&self, balancers: &Balancers) -> Result<(), Failure> {
-        let Some((stack, table)) = self.stack.as_ref().filter(|_| balancers.need_the_stack())
+        let Some((stack, table)) =
+            self.stack.as_ref().filter(|_| balancers.need_the_stack() || self.prepares_members())
         else {
             return Ok(());
         };

@@ -24,9 +24,7 @@ pub(super) struct Results<'a> {
 impl Results<'_> {
     pub(super) fn report(&self, workflow: Workflow, subject: &str) -> Report {
         let (log, error) = (self.log, self.failure());
-        // The released list of changes has no kind for a cancelled refresh.
-        let cancelled = log.warnings.iter().any(|it| it.code == WarningCode::RefreshCancelled);
-        let changed = cancelled || !log.changes.is_empty();
+        let changed = log.has_changed_anything();
         // An execution that was stopped half way has not succeeded, whatever it changed before.
         let stopped = matches!(self.ending, Some(Ending::Skipped(_)));
         let reason = self.reason_to_skip().filter(|_| error.is_none() && (stopped || !changed));

@@ -9,7 +9,7 @@ use crate::execution::{
 };
 use crate::model::{Code, Failure, HistoryEntry, InstanceItem, Report, Span, Trigger, WarningCode};
 use crate::record::{self, Closing, Work};
-use crate::{health_check, hook, min_healthy, targets, volumes, zones};
+use crate::{commands, health_check, hook, min_healthy, targets, volumes, zones};
 
 pub struct WriteReport;
 
@@ -70,14 +70,15 @@ pub(crate) async fn close_record(
     state: &State,
     report: &Report,
 ) -> Result<(), AwsError> {
-    let State { execution, targets, volumes, .. } = state;
+    let State { execution, targets, volumes, commands, .. } = state;
     let Ok(work) = Work::of(execution, targets) else { return Ok(()) };
-    let unchanged = execution.log.sent().next().is_none();
+    let unchanged = execution.log.sent().next().is_none() && !execution.log.has_changed_anything();
     let closing = Closing {
         failed_unchanged: report.error.as_ref().map(|it| it.code).filter(|_| unchanged),
         missed_volumes: volumes::missed_volumes(execution, volumes),
     };
     let close = |record: &mut InstanceItem, now| {
+        commands::record_hold(record, execution, commands, now);
         record::close(record, &work, closing);
         volumes::record_owed_hold(record, execution, volumes, now);
     };

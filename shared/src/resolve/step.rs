@@ -96,8 +96,10 @@ impl Resolver<'_> {
         let mut planned = std::mem::take(&mut self.targets.planned);
         planned.retain(|target| !self.planner().leaves_to_auto_scaling(target));
         self.targets.planned = planned;
-        // A roll also releases to members that are on no balancer.
-        let needs_a_balancer = self.registers() && self.execution.options.roll.is_none();
+        // A roll also releases to members that are on no balancer, and commands run on them.
+        let needs_a_balancer = self.registers()
+            && self.execution.options.roll.is_none()
+            && !self.execution.resolved.tag_options.commands.has_document();
         if self.has_no_balancer() && needs_a_balancer && !self.may_end_standby().await? {
             return self.nowhere_to_register().await;
         }

@@ -6,7 +6,7 @@ use super::{persist, persist_briefly};
 use crate::aws::Aws;
 use crate::model::text::shell_word;
 use crate::model::{
-    Code, DescribedInstance, Failure, Group, GroupDetails, Lifecycle, MemberDetails,
+    Code, DescribedInstance, Failure, Group, GroupDetails, LaunchOrder, Lifecycle, MemberDetails,
     ReplacementRecord, RollRecord, Settings, Time, TrafficSources, group_deleting,
 };
 
@@ -15,6 +15,7 @@ pub(crate) struct Fleet {
     pub group: Group,
     pub other_sources: TrafficSources,
     pub operator: Option<String>,
+    pub launch_order: LaunchOrder,
     /// By zone, and then by id. The warm pool is left out.
     pub members: Vec<FleetMember>,
 }
@@ -83,8 +84,8 @@ impl Fleet {
         name: &str,
         found: Option<(GroupDetails, Vec<MemberDetails>)>,
     ) -> Result<Self, Failure> {
-        let (GroupDetails { group, other_sources, operator }, mut members) =
-            found.ok_or_else(|| {
+        let (GroupDetails { group, other_sources, operator, launch_order }, mut members) = found
+            .ok_or_else(|| {
                 let message = format!("there is no Auto Scaling group named {name:?}");
                 Code::GroupNotFound.because(message, "Check the spelling and the region.")
             })?;
@@ -97,7 +98,7 @@ impl Fleet {
             instance: instances.remove(&details.member.instance),
             details,
         });
-        Ok(Self { group, other_sources, operator, members: members.collect() })
+        Ok(Self { group, other_sources, operator, launch_order, members: members.collect() })
     }
 
     pub(crate) fn member(&self, id: &str) -> Option<&FleetMember> {

@@ -7,7 +7,7 @@ use super::Key;
 use crate::model::{
     Abandons, BalancerId, BatchAnswers, BatchId, BatchRequest, CachedRead, HealthPart,
     HistoryEntry, InstanceId, InstanceItem, InstanceRecord, LoadBalancer, Pauses, RecentlyListed,
-    Reservations, RollRecord, Span, Time, VolumeRecord, WriteLog, ZoneRecord,
+    Reservations, RollRecord, Span, Time, VolumeClaims, VolumeRecord, WriteLog, ZoneRecord,
 };
 
 pub trait Item: Serialize + DeserializeOwned + Send + Sync {
@@ -95,6 +95,20 @@ impl Item for VolumeRecord {
     /// Until the volume is attached, this is the only proof that Usher may delete it.
     fn lifetime(&self) -> Option<Span> {
         (self.handed_over || self.gone).then_some(Span::days(30))
+    }
+}
+
+impl Item for VolumeClaims {
+    /// The pool, or the volume if it is in none, and the zone.
+    type Id = (String, String);
+
+    fn key((pool, zone): &Self::Id) -> Key {
+        Key::new(format!("pool#{pool}"), zone)
+    }
+
+    /// An old claim still says which volume was used last.
+    fn lifetime(&self) -> Option<Span> {
+        Some(Span::days(400))
     }
 }
 

@@ -30,14 +30,17 @@ mod zones;
 use std::collections::{BTreeMap, BTreeSet};
 
 use calls::{Calls, OutOfTime, SweepError};
+pub(crate) use progress::Allowed;
 use progress::{Phase, Progress};
 use rate_limit::Service;
 pub use report::{Action, Problem, ProblemKind, SweepReport};
 use writes::{UnconfirmedWrite, Write};
 
+use crate::aws::AwsError;
 use crate::aws::executions::Launcher;
 use crate::execution::Context;
-use crate::model::{Failure, Group, InstanceItem, Pauses, Span, Stack, Time};
+use crate::model::{Failure, Feature, Group, InstanceItem, Parameter, Pauses, Span, Stack, Time};
+use crate::store::Store;
 use crate::throttling;
 
 /// A scheduled sweep's limit. The rest of the function's time is for the call under way, and for
@@ -51,6 +54,11 @@ pub struct Sweep<'a> {
     pub dry_run: bool,
     /// With a limit, the sweep starts where the last one stopped, and records where it stops.
     pub time_limit: Option<Span>,
+}
+
+/// What the stack's parameters were at its last sweep. `None` if none has run for a day.
+pub(crate) async fn allowed(store: &Store) -> Result<Option<Allowed>, AwsError> {
+    Ok(store.find::<Progress>(&()).await?.and_then(|progress| progress.allowed))
 }
 
 /// The state of a sweep that is running.
@@ -146,6 +154,10 @@ impl Sweeper<'_> {
     }
 
     async fn save_progress(&mut self) {
+        self.progress.allowed = Some(Allowed {
+            volumes: self.cx.features.contains(&Feature::AllowVolumes),
+            commands: self.cx.stack.as_ref().is_some_and(|it| it.allows(Parameter::AllowCommands)),
+        });
         let (store, began, progress) = (&self.cx.store, self.began, self.progress.clone());
         let save =
             || store.update(&(), began, |stored: &mut Progress| stored.clone_from(&progress));

@@ -34,6 +34,15 @@ pub(super) struct Progress {
     failed_before: BTreeMap<String, Time>,
     /// Since when executions have been queued.
     busy_since: Option<Time>,
+    /// The stack's parameters, so that `usher check` needs no access to CloudFormation.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub allowed: Option<Allowed>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Allowed {
+    pub volumes: bool,
+    pub commands: bool,
 }
 
 impl Item for Progress {

@@ -11,11 +11,12 @@ pub(crate) use plan::{is_new, missed_its_launch};
 use serde::{Deserialize, Serialize};
 pub use step::AttachVolumes;
 pub(crate) use step::{
-    has_work, missed_volumes, on_failure, record_owed_hold, unread_writes, warn_of_leftovers,
+    by_device, has_work, missed_volumes, needs, on_failure, record_owed_hold, unread_writes,
+    warn_of_leftovers,
 };
 
 use crate::execution::Writes;
-use crate::model::{Failure, Time, VolumeSpec};
+use crate::model::{ExistingVolume, Failure, Time, VolumeSpec};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -23,6 +24,12 @@ pub(crate) struct Progress {
     /// By device slot.
     #[serde(rename = "jobs")]
     volumes: BTreeMap<String, VolumeProgress>,
+    /// The same for the volumes that exist already.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    existing: BTreeMap<String, ExistingProgress>,
+    /// It has had to wait for a volume that a terminating instance still had.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    waited_for_holder: bool,
     /// The first volume's failure. It waits for the others, which would leak if left half done.
     failure: Option<Failure>,
     hold: HoldState,
@@ -31,6 +38,10 @@ pub(crate) struct Progress {
 impl Progress {
     fn of(&self, spec: &VolumeSpec) -> VolumeProgress {
         self.volumes.get(spec.device.slot()).cloned().unwrap_or_default()
+    }
+
+    fn of_existing(&self, wanted: &ExistingVolume) -> ExistingProgress {
+        self.existing.get(wanted.device.slot()).cloned().unwrap_or_default()
     }
 }
 
@@ -65,4 +76,14 @@ struct VolumeProgress {
     /// It has failed, and still exists.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     left_behind: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+struct ExistingProgress {
+    volume: Option<String>,
+    attaches: Writes,
+    /// Since when every read has shown no volume to take or to wait for.
+    none_since: Option<Time>,
+    in_place: bool,
 }

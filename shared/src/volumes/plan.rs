@@ -1,6 +1,7 @@
 //! The next thing to do for a volume, and what becomes of an instance whose volume failed.
 
 pub(super) mod checks;
+pub(super) mod existing;
 pub(super) mod leftovers;
 
 use std::fmt;
@@ -11,8 +12,8 @@ use crate::execution::{Clock, FailedWrite, Next, OnError, Policy, READ_LAG, Writ
 use crate::model::tags::{MANAGED_BY, Tags};
 use crate::model::{
     Change, Code, DesiredState, Device, Failure, Instance, InstanceId, InstanceItem,
-    InstanceRecord, InstanceState, Settings, Span, Stack, Time, Volume, VolumeSpec, VolumeState,
-    Workflow, not_found,
+    InstanceRecord, InstanceState, Options, Settings, Span, Stack, Time, Volume, VolumeSpec,
+    VolumeState, Workflow, not_found,
 };
 
 /// A volume that has not changed for this long at the deadline is itself to blame.
@@ -69,10 +70,10 @@ impl fmt::Display for Awaited {
     }
 }
 
-/// One call for the volume of `spec`.
+/// One call for the volume at `device`.
 pub(super) struct VolumeWrite<'a> {
     pub change: Change,
-    pub spec: &'a VolumeSpec,
+    pub device: &'a Device,
     pub instance: &'a Instance,
 }
 
@@ -100,7 +101,7 @@ impl Write for VolumeWrite<'_> {
                     "a disk that EC2 does not list, such as an instance store; {} is left unattached",
                     volume.as_deref().unwrap_or_default()
                 );
-                OnError::Fail(checks::in_use(self.spec, self.instance, &holder))
+                OnError::Fail(checks::in_use(self.device, self.instance, &holder))
             }
             _ => OnError::Return,
         }
@@ -109,11 +110,11 @@ impl Write for VolumeWrite<'_> {
 
 /// What an error that retries cannot cure means for the volume. What EC2 rejects is the volume's
 /// failure. A denial, or the table's refusal, is Usher's.
-pub(super) fn after_error(spec: &VolumeSpec, error: AwsError) -> Result<Awaited, Failure> {
+pub(super) fn after_error(device: &Device, error: AwsError) -> Result<Awaited, Failure> {
     match error.kind {
         _ if error.is(&NOT_READY) => Ok(Awaited::Ready),
         ErrorKind::Rejected if error.service() == "ec2" => {
-            Err(failed(spec, &format!("was refused ({error})")))
+            Err(failed(device, &format!("was refused ({error})")))
         }
         _ => Err(error.into()),
     }
@@ -191,14 +192,14 @@ pub(super) fn next<'a>(
     };
     let wait = |awaited: Awaited| match progress.written {
         Some(at) if at_launch && clock.is_overdue() && now - at >= STUCK => {
-            Next::fail(failed(spec, &format!("had {} {awaited}, and did not", now - at)))
+            Next::fail(failed(&spec.device, &format!("had {} {awaited}, and did not", now - at)))
         }
         _ => Next::wait(now, awaited),
     };
     match (volume.state, volume.attachment_to(id)) {
         (VolumeState::Gone, _) => Next::Do(Action::RecordLoss),
         (VolumeState::Error, _) => {
-            Next::fail(failed(spec, &format!("({}) is in the state error", volume.id)))
+            Next::fail(failed(&spec.device, &format!("({}) is in the state error", volume.id)))
         }
         (VolumeState::Creating, _) => wait(Awaited::Available),
         (VolumeState::Available, None) => Next::Do(Action::Attach(volume)),
@@ -248,9 +249,9 @@ pub(super) fn flagged(spec: &VolumeSpec) -> Change {
     Change::DeleteOnTerminationSet { device, to }
 }
 
-pub(super) fn failed(spec: &VolumeSpec, what: &str) -> Failure {
+pub(super) fn failed(device: &Device, what: &str) -> Failure {
     Code::VolumeFailed.because(
-        format!("the volume at {} {what}", spec.device),
+        format!("the volume at {device} {what}"),
         "Correct the cause and run `usher ensure`. After a launch, `usher register` then lifts the hold.",
     )
 }
@@ -294,7 +295,7 @@ pub(crate) fn missed_its_launch(
     now: Time,
 ) -> bool {
     let unfinished = record.runs.values().any(|run| run.workflow == Workflow::Launch);
-    !settings.volumes.is_empty()
+    (!settings.volumes.is_empty() || Options::of_tags(&instance.tags).volumes.has_pool())
         && Settings::read(&instance.tags, "").0.volumes == settings.volumes
         && is_new(instance, now)
         && (record.intent.is_none() || unfinished)
@@ -312,7 +313,8 @@ pub(super) mod tests {
     use crate::model::Attachment;
 
     pub(crate) fn spec(tag: &str) -> VolumeSpec {
-        VolumeSpec::from_tag("sdf", tag).expect("a volume")
+        let tags = Tags::from([("usher:volume:sdf".into(), tag.into())]);
+        Settings::read(&tags, "").0.volumes.pop().expect("a volume")
     }
 
     /// Usher's own, of 10 GiB.
@@ -379,7 +381,7 @@ pub(super) mod tests {
             (ErrorKind::Rejected, "VolumeLimitExceeded", Err(Code::VolumeFailed)),
             (ErrorKind::Denied, "UnauthorizedOperation", Err(Code::AccessDenied)),
         ] {
-            let after = after_error(&spec("size=10"), aws_error(kind, code));
+            let after = after_error(&spec("size=10").device, aws_error(kind, code));
             assert_eq!(after.map_err(|failure| failure.code), expected);
         }
     }

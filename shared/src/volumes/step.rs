@@ -1,21 +1,27 @@
 //! The `AttachVolumes` stage.
 
+mod existing;
 mod instance_stores;
 mod one_volume;
+
+use std::collections::BTreeMap;
 
 use async_trait::async_trait;
 
 use super::plan::{self, checks, leftovers};
 use super::{HoldState, Progress};
 use crate::execution::{
-    Abandon, Context, Ending, Execution, Next, READ_LAG, State, Step, StepError, StepResult,
-    Targets,
+    Abandon, Context, Ending, Execution, Next, READ_LAG, StageNeeds, State, Step, StepError,
+    StepResult, Targets, TimeLimit,
 };
 use crate::model::{
-    Change, Code, Failure, Feature, HoldCause, Instance, InstanceId, InstanceItem, Subject, Time,
-    Volume, VolumeSpec, WarningCode, Workflow,
+    Change, Code, Device, Failure, Feature, HoldCause, Instance, InstanceId, InstanceItem, Span,
+    Subject, Time, Volume, VolumeOptions, VolumeSpec, WarningCode, Workflow,
 };
 use crate::{hook, targets};
+
+/// The most that a balancer allows.
+const LONGEST_DRAIN: Span = Span::hours(1);
 
 pub struct AttachVolumes;
 
@@ -48,7 +54,19 @@ impl Step for AttachVolumes {
 }
 
 pub(crate) fn has_work(state: &State) -> bool {
-    !wanted(&state.execution).is_ok_and(<[_]>::is_empty)
+    wants_any(&state.execution)
+}
+
+pub(crate) fn needs(State { execution, volumes, .. }: &State) -> StageNeeds {
+    time_limit(execution, volumes).into()
+}
+
+fn time_limit(execution: &Execution, progress: &Progress) -> TimeLimit {
+    let after_drain = execution.resolved.tag_options.commands.time_after_drain();
+    match progress.waited_for_holder {
+        true => TimeLimit::DefaultPlus(LONGEST_DRAIN + after_drain),
+        false => TimeLimit::Default,
+    }
 }
 
 struct VolumeWork<'a> {
@@ -72,7 +90,7 @@ impl VolumeWork<'_> {
             return Ok(wait);
         }
         let attached = cx.aws.volumes_attached_to(id).await?;
-        let made = cx.aws.volumes_made_for(id).await?;
+        let made = if specs.is_empty() { Vec::new() } else { cx.aws.volumes_made_for(id).await? };
         let own = |spec| (spec, plan::own(id, spec, &self.progress.of(spec), &made));
         let found: Vec<(&VolumeSpec, Option<&Volume>)> = specs.iter().map(own).collect();
         for (spec, volume) in &found {
@@ -83,13 +101,18 @@ impl VolumeWork<'_> {
         // All are checked before any is written. After that, each is seen through to its own end.
         if self.progress.volumes.is_empty() {
             let changes = self.check_slots(&instance, &attached, &found)?;
-            if !changes.is_empty()
+            let (missing, listed) = self.find_existing(&instance, &attached).await?;
+            if !(changes.is_empty() && missing.is_empty())
                 && let Some(wait) = self.check_permission(&instance)?
             {
                 return Ok(wait);
             }
             self.check_snapshots(&found).await?;
             self.check_instance_stores(&instance, &found).await?;
+            // These come first, so that a launch that finds none leaves no new volume behind.
+            if let Some(wait) = self.attach_existing(&instance, &missing, &listed).await? {
+                return Ok(Next::Wait(wait));
+            }
             if self.execution.report_if_dry_run(&changes) {
                 return Ok(Next::DONE);
             }
@@ -174,12 +197,46 @@ fn wanted(execution: &Execution) -> Result<&[VolumeSpec], &Failure> {
     }
 }
 
+fn options(execution: &Execution) -> &VolumeOptions {
+    match execution.ensure() {
+        Some(_) => &execution.options.volumes,
+        None => &execution.resolved.tag_options.volumes,
+    }
+}
+
+fn wants_any(execution: &Execution) -> bool {
+    !wanted(execution).is_ok_and(<[_]>::is_empty) || !options(execution).existing.is_empty()
+}
+
+/// The id of each volume but the root. A read may not yet show those that were just attached.
+pub(crate) async fn by_device(
+    cx: &Context,
+    execution: &Execution,
+    progress: &Progress,
+    instance: &Instance,
+) -> Result<BTreeMap<String, String>, StepError> {
+    let attached = cx.aws.volumes_attached_to(&instance.id).await?;
+    let read = attached
+        .iter()
+        .filter_map(|it| Some((it.id.clone(), it.attachment_to(&instance.id)?.device.clone())));
+    let read = read.filter(|(_, device)| Some(device) != instance.build.root_device.as_ref());
+    let new =
+        wanted(execution).unwrap_or_default().iter().map(|it| (progress.of(it).volume, &it.device));
+    let existing =
+        options(execution).existing.iter().map(|it| (progress.of_existing(it).volume, &it.device));
+    let known = new.chain(existing).filter_map(|(id, device)| Some((id?, device.to_string())));
+    Ok(BTreeMap::from_iter(read.chain(known))
+        .into_iter()
+        .map(|(id, device)| (device, id))
+        .collect())
+}
+
 /// Whether `failure` leaves a launching instance without a volume that it needs.
 fn needs_hold(execution: &Execution, failure: &Failure) -> bool {
     execution.workflow == Workflow::Launch
         && execution.policy().acts_for_a_hook()
         && failure.code != Code::Superseded
-        && !wanted(execution).is_ok_and(<[_]>::is_empty)
+        && wants_any(execution)
 }
 
 /// Keeps automation from registering the instance anywhere.
@@ -230,8 +287,9 @@ pub(crate) fn record_owed_hold(
 /// Whether a launch stopped before the instance had its volumes, and left no hold.
 pub(crate) fn missed_volumes(execution: &Execution, progress: &Progress) -> bool {
     let ended = progress.volumes.values().filter(|volume| volume.ended).count();
-    let unfinished =
-        progress.failure.is_some() || wanted(execution).is_ok_and(|all| ended < all.len());
+    let unfinished = progress.failure.is_some()
+        || wanted(execution).is_ok_and(|all| ended < all.len())
+        || options(execution).existing.iter().any(|it| !progress.of_existing(it).in_place);
     execution.workflow == Workflow::Launch
         && execution.ending().is_some()
         && unfinished
@@ -240,14 +298,18 @@ pub(crate) fn missed_volumes(execution: &Execution, progress: &Progress) -> bool
 
 /// The last write for each unfinished volume. Each earlier one was read back before the next.
 pub(crate) fn unread_writes(execution: &Execution, progress: &Progress) -> Vec<Change> {
-    let last = |spec: &VolumeSpec| {
-        progress.volumes.get(spec.device.slot()).filter(|volume| !volume.ended)?;
+    let last = |unfinished: &Device| {
         let about_it = |change: &&Change| match change {
             Change::VolumeAttached { device, .. }
-            | Change::DeleteOnTerminationSet { device, .. } => device == spec.device.as_str(),
+            | Change::DeleteOnTerminationSet { device, .. } => device == unfinished.as_str(),
             _ => false,
         };
         execution.log.changes.iter().rfind(about_it).cloned()
     };
-    wanted(execution).unwrap_or_default().iter().filter_map(last).collect()
+    let has_begun =
+        |spec: &&VolumeSpec| progress.volumes.get(spec.device.slot()).is_some_and(|it| !it.ended);
+    let new = wanted(execution).unwrap_or_default().iter().filter(has_begun).map(|it| &it.device);
+    let existing =
+        options(execution).existing.iter().filter(|it| !progress.of_existing(it).in_place);
+    new.chain(existing.map(|it| &it.device)).filter_map(last).collect()
 }

@@ -114,6 +114,11 @@ impl Account {
                     matches!(action, Action::SuspendProcesses { .. }),
                 )?;
             }
+            Action::SetDocument(action) => self.commands.set_document(action)?,
+            Action::SetAgent { instance, up } => {
+                self.require(instance, alive)?;
+                self.instance_mut(instance).agent_up_at = up.then_some(self.now);
+            }
             Action::LaterFields(_) => {}
             Action::DeleteHook { group, name } => self.delete_hook(group, name)?,
             Action::RemoveTarget(change) => self.remove_target(change)?,
@@ -239,6 +244,8 @@ fn name(action: &Action) -> &'static str {
         Action::StartRefresh(_) => "start_refresh",
         Action::SuspendProcesses { .. } => "suspend_processes",
         Action::ResumeProcesses { .. } => "resume_processes",
+        Action::SetDocument(_) => "set_document",
+        Action::SetAgent { .. } => "set_agent",
         Action::LaterFields(_) => "account",
     }
 }

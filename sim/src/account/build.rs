@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use chrono::{DateTime, Utc};
 
+use super::commands::Commands;
 use super::network::Network;
 use super::throttle::Throttle;
 use super::{Account, TargetFields};
@@ -17,6 +18,7 @@ impl Account {
         account.add_groups(spec)?;
         each("instances", &spec.instances, |it| account.add_instance(it))?;
         account.add_first_targets(spec)?;
+        each("volumes", &spec.volumes, |it| account.add_volume(it))?;
         // Notes and events from building the initial state are not part of the scenario.
         account.notes.clear();
         Ok(account)
@@ -46,6 +48,7 @@ impl Account {
             device_mappings: (spec.device_mappings.iter())
                 .map(|it| (it.of.clone(), it.clone()))
                 .collect(),
+            commands: Commands::build(spec)?,
             elastic_ips: spec.elastic_ips.iter().cloned().collect(),
             kms_keys: spec.kms_keys.iter().cloned().collect(),
             client_tokens: Default::default(),
@@ -95,7 +98,7 @@ impl Account {
             if let Some(volume) = self.volumes.get_mut(volume) {
                 volume.created = None;
                 volume.state.forget_past();
-                volume.attachment.forget_past();
+                volume.attachments.forget_past();
             }
         }
         if lifecycle == Some(Lifecycle::InService) {

@@ -43,7 +43,7 @@ impl CallFault {
         };
         (call.write || !only_writes)
             && self.action.as_ref().is_none_or(|it| *it == call.action)
-            && self.service.is_none_or(|it| it == call.service)
+            && self.service.is_none_or(|it| it == call.service && !call.is_to_systems_manager())
             && self.caller.as_ref().is_none_or(|it| *it == call.caller)
     }
 }

@@ -41,6 +41,9 @@ pub(crate) struct Group {
     pub weights: BTreeMap<String, u32>,
     /// `None` if the group leaves its zones as they are.
     pub rebalancing: Option<Rebalancing>,
+    pub balances_launches: bool,
+    pub policy_launches_first: bool,
+    pub capacity_rebalance: bool,
     pub retains: bool,
     pub application_check: Option<ApplicationCheck>,
     /// Since when each member's application has been failing.

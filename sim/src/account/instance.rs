@@ -36,7 +36,7 @@ pub(crate) struct Instance {
     /// `None` before its launch.
     pub state: History<Option<InstanceState>>,
     pub state_timer: Option<TimerId>,
-    /// `None` if it has run since before the scenario.
+    /// When it last started. `None` if it has run since before the scenario.
     pub launched: Option<Duration>,
     pub visible_at: Duration,
     pub tagged_at: Duration,
@@ -44,6 +44,8 @@ pub(crate) struct Instance {
     pub boot: Duration,
     pub booted_at: Duration,
     pub fails: Option<Failure>,
+    /// `None` while its SSM agent is dead.
+    pub agent_up_at: Option<Duration>,
 
     pub group: Option<String>,
     /// `None` while it is not a member.
@@ -76,6 +78,7 @@ impl Account {
     }
 
     pub(crate) fn start(&mut self, id: &str) {
+        self.instance_mut(id).launched = Some(self.now);
         self.pass_through(id, InstanceState::Pending, InstanceState::Running);
     }
 
@@ -114,6 +117,12 @@ impl Account {
             self.note("EC2", format!("{id} is {}", state.name()));
         }
         self.log(Changed::Instance { instance: id.into(), state: state.name() });
+        match state {
+            InstanceState::Running => {
+                self.instance_mut(id).agent_up_at = Some(now + self.commands.agent_start)
+            }
+            _ => self.interrupt_commands(id),
+        }
         self.emit_state_change(id, state);
         self.reassess_instance(id);
         self.plan_group_check(id);

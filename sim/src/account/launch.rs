@@ -104,6 +104,7 @@ impl Account {
             boot,
             booted_at: Duration::ZERO,
             fails,
+            agent_up_at: Some(Duration::ZERO),
             group: spec.group.clone(),
             lifecycle: History::new(None),
             lifecycle_change: None,
@@ -182,7 +183,7 @@ impl Account {
         let zone = match (&spec.zone, group) {
             (Some(zone), _) if network.zones.contains(zone) => zone,
             (Some(zone), _) => return Err(SpecError::missing("zone", "zone", zone)),
-            (None, Some(group)) => &group.zones[group.launches % group.zones.len()],
+            (None, Some(group)) => self.next_zone(group),
             (None, None) => &network.zones[0],
         };
         let Some(vpc) = network.vpcs.first() else {
@@ -195,6 +196,17 @@ impl Account {
         let cause = || format!("{} has no subnet in {zone}", vpc.id);
         let subnet = subnet.ok_or_else(|| SpecError::new("zone", cause()))?;
         Ok((zone.clone(), Some(subnet.clone())))
+    }
+
+    fn next_zone<'a>(&self, group: &'a Group) -> &'a String {
+        let in_turn = &group.zones[group.launches % group.zones.len()];
+        let members = |zone: &&String| {
+            self.members_in_capacity(group).filter(|id| self.instances[*id].zone == **zone).count()
+        };
+        let emptiest = group
+            .balances_launches
+            .then(|| [in_turn].into_iter().chain(&group.zones).min_by_key(members));
+        emptiest.flatten().unwrap_or(in_turn)
     }
 
     fn member_source(

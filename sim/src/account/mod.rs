@@ -7,6 +7,7 @@ mod build_addresses;
 mod build_balancers;
 mod build_groups;
 mod build_target_groups;
+mod commands;
 mod events;
 mod faults;
 mod group;
@@ -43,6 +44,7 @@ use crate::spec::{CloudSpec, DeviceMappingEntry, SnapshotSpec};
 use crate::{Actor, Call, Change, Changed, FactSwitches, HookSnapshot, Note, Removal, SpecError};
 pub(crate) use balancer::{Balancer, HealthCheck, TargetFields, TargetKey};
 pub(crate) use build_addresses::source_nat_prefix;
+pub(crate) use commands::{Command, CommandStatus};
 pub(crate) use faults::Injected;
 pub(crate) use group::{Checks, Group, check_list};
 pub(crate) use group_settings::PROCESSES;
@@ -83,6 +85,7 @@ pub(crate) struct Account {
     pub configurations: BTreeMap<String, Machine>,
     pub volumes: BTreeMap<String, Volume>,
     pub snapshots: BTreeMap<String, SnapshotSpec>,
+    pub commands: commands::Commands,
     pub device_mappings: BTreeMap<String, DeviceMappingEntry>,
     pub kms_keys: BTreeSet<String>,
     /// The allocation ids of every Elastic IP, in use or not.
@@ -145,6 +148,7 @@ impl Account {
             Timer::HealthCheck(balancer, key) => self.run_check(&balancer, &key),
             Timer::Drained(balancer, key) => self.set_health(&balancer, &key, Health::Absent),
             Timer::Volume(id, step) => self.settle_volume(&id, step),
+            Timer::Command(id, step) => self.step_command(&id, step),
             Timer::Reroute(balancer, key) => self.reroute(&balancer, &key),
             Timer::Tagged(id) => self.emit_launch_tags(&id),
             Timer::BecomesVisible => {}

@@ -43,6 +43,7 @@ impl Throttle {
     fn rates(&self, call: &Call) -> Vec<(&'static str, Rate)> {
         let single = |rate: Option<Rate>| rate.map(|rate| ("all", rate)).into_iter().collect();
         match call.service {
+            _ if call.is_to_systems_manager() => Vec::new(),
             Service::Ec2 => single(self.limits.ec2),
             Service::AutoScaling => single(self.limits.auto_scaling),
             _ if !self.limits.elb => Vec::new(),

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use super::TargetKey;
+use super::commands::CommandStep;
 use super::lifecycle::Step;
 use super::volume::VolumeStep;
 use crate::Actor;
@@ -30,6 +31,7 @@ pub(crate) enum Timer {
     HealthCheck(String, TargetKey),
     Drained(String, TargetKey),
     Volume(String, VolumeStep),
+    Command(String, CommandStep),
     /// A new resource becomes visible to reads. The timer does nothing, but keeps the account from
     /// counting as settled until then.
     BecomesVisible,

@@ -31,8 +31,9 @@ impl ApiError {
         Self::new("InvalidAction", message)
     }
 
-    pub(crate) fn throttled(account: &Account, service: Service) -> Self {
-        match service {
+    pub(crate) fn throttled(account: &Account, call: &Call) -> Self {
+        match call.service {
+            _ if call.is_to_systems_manager() => Self::new("ThrottlingException", "Rate exceeded"),
             Service::Ec2 => {
                 Self::new("RequestLimitExceeded", "Request limit exceeded.").with_status(503)
             }
@@ -43,8 +44,9 @@ impl ApiError {
         }
     }
 
-    pub(crate) fn unavailable(service: Service) -> Self {
-        let code = match service {
+    pub(crate) fn unavailable(call: &Call) -> Self {
+        let code = match call.service {
+            _ if call.is_to_systems_manager() => "InternalServerError",
             Service::Ec2 => "Unavailable",
             _ => "ServiceUnavailable",
         };
@@ -58,6 +60,7 @@ impl ApiError {
              because no identity-based policy allows the {action} action"
         );
         let error = match call.service {
+            _ if call.is_to_systems_manager() => return Self::new("AccessDeniedException", reason),
             Service::Ec2 => Self::new(
                 "UnauthorizedOperation",
                 format!("You are not authorized to perform this operation. {reason}"),

@@ -1,4 +1,4 @@
-//! AWS's Query protocols: a form comes in, and XML goes out.
+//! AWS's protocols. A form comes in and XML goes out, except for SSM, which speaks JSON.
 
 mod auto_scaling;
 mod classic;
@@ -6,11 +6,15 @@ mod damage;
 mod ec2;
 mod elbv2;
 mod error;
+mod json;
 mod paging;
 mod params;
+mod ssm;
 mod subnets;
 mod summary;
 mod xml;
+
+use serde_json::Value;
 
 use crate::account::{Account, Injected, View};
 use crate::spec::FaultKind;
@@ -39,6 +43,21 @@ type Result<T> = std::result::Result<T, ApiError>;
 enum Handler {
     Read(fn(&Account, &Params, View) -> Result<Xml>),
     Write(fn(&mut Account, &Params) -> Result<Written>),
+    ReadJson(fn(&Account, &Params, View) -> Result<Value>),
+    WriteJson(fn(&mut Account, &Params) -> Result<(bool, Value)>),
+}
+
+enum Reply {
+    Xml(Xml),
+    Json(Value),
+}
+
+pub(crate) struct Request<'a> {
+    pub authorization: &'a str,
+    /// The header `X-Amz-Target`.
+    pub target: Option<&'a str>,
+    pub query: &'a str,
+    pub body: &'a [u8],
 }
 
 /// Whether a write changed anything, and its reply.
@@ -55,27 +74,41 @@ fn route(service: Service, action: &str) -> Option<Handler> {
 
 /// Whether any service has the action.
 pub(crate) fn knows(action: &str) -> bool {
-    VERSIONS.iter().any(|it| route(it.0, action).is_some())
+    VERSIONS.iter().any(|it| route(it.0, action).is_some()) || is_of_systems_manager(action)
+}
+
+pub(crate) fn is_of_systems_manager(action: &str) -> bool {
+    ssm::route(action).is_some()
 }
 
 /// Answers a request and records it. `None` means that the reply is lost.
-pub(crate) fn answer(account: &mut Account, authorization: &str, form: &[u8]) -> Option<Response> {
-    let mut params = Params::parse(form);
-    let action = params.0.remove("Action").unwrap_or_default();
+pub(crate) fn answer(account: &mut Account, request: &Request<'_>) -> Option<Response> {
+    let of_ssm = request.target.and_then(|target| target.strip_prefix("AmazonSSM."));
+    let mut params = match of_ssm {
+        Some(_) => json::params(request.body),
+        None => Params::parse(&[request.query.as_bytes(), request.body].join(&b'&')),
+    };
+    let action = of_ssm.map(String::from).or_else(|| params.0.remove("Action")).unwrap_or_default();
     let version = params.0.remove("Version").unwrap_or_default();
-    let caller = access_key(authorization);
+    let caller = access_key(request.authorization);
     let request_id = format!("00000000-0000-4000-8000-{:012x}", account.calls.len());
-    let service = VERSIONS.iter().find(|it| it.1 == version).map(|it| it.0);
-    let respond = |result| xml::respond(service, &action, &request_id, result);
+    let service =
+        of_ssm.map(|_| Service::Ec2).or(VERSIONS.iter().find(|it| it.1 == version).map(|it| it.0));
+    let respond = |result: Result<Reply>| match (result, of_ssm) {
+        (Ok(Reply::Json(reply)), _) => json::respond(Ok(reply)),
+        (result, Some(_)) => json::respond(result.map(|_| serde_json::json!({}))),
+        (Ok(Reply::Xml(reply)), None) => xml::respond(service, &action, &request_id, Ok(reply)),
+        (Err(error), None) => xml::respond(service, &action, &request_id, Err(error)),
+    };
     let Some(service) = service else {
         return Some(respond(match action.as_str() {
-            "GetCallerIdentity" => Ok(identity(account, caller)),
+            "GetCallerIdentity" => Ok(Reply::Xml(identity(account, caller))),
             _ => Err(ApiError::invalid_action(&action, &version)),
         }));
     };
 
     let offered = service != Service::ElbV2 || !account.cloud.no_target_group_api;
-    let handler = route(service, &action).filter(|_| offered);
+    let handler = of_ssm.map_or_else(|| route(service, &action), ssm::route).filter(|_| offered);
     let mut call = Call {
         at: account.now,
         caller: caller.into(),
@@ -83,7 +116,7 @@ pub(crate) fn answer(account: &mut Account, authorization: &str, form: &[u8]) ->
         summary: summary::of(account, &action, &params),
         action: action.clone(),
         params: Default::default(),
-        write: matches!(handler, Some(Handler::Write(_))),
+        write: matches!(handler, Some(Handler::Write(_) | Handler::WriteJson(_))),
         applied: false,
         changed: false,
         error: None,
@@ -101,11 +134,11 @@ pub(crate) fn answer(account: &mut Account, authorization: &str, form: &[u8]) ->
     };
     let result = match (handler, fault) {
         (None, _) => Err(ApiError::invalid_action(&action, &version)),
-        (_, Some(FaultKind::Throttle)) => Err(ApiError::throttled(account, service)),
-        (_, Some(FaultKind::Unavailable)) => Err(ApiError::unavailable(service)),
+        (_, Some(FaultKind::Throttle)) => Err(ApiError::throttled(account, &call)),
+        (_, Some(FaultKind::Unavailable)) => Err(ApiError::unavailable(&call)),
         (_, Some(FaultKind::Denied)) => Err(ApiError::denied(account, &call)),
         (_, Some(FaultKind::Ignored | FaultKind::NotFound | FaultKind::NotFoundHtml)) => {
-            Ok(Xml::new())
+            Ok(Reply::Xml(Xml::new()))
         }
         (
             Some(handler),
@@ -119,24 +152,27 @@ pub(crate) fn answer(account: &mut Account, authorization: &str, form: &[u8]) ->
     damage::apply(fault, respond(result))
 }
 
-fn run(account: &mut Account, handler: Handler, params: &Params, call: &mut Call) -> Result<Xml> {
-    let (changed, reply) = match handler {
-        Handler::Read(read) => {
-            let view = account.faults.view(account.now);
-            (false, read(account, params, view)?)
-        }
+fn run(account: &mut Account, handler: Handler, params: &Params, call: &mut Call) -> Result<Reply> {
+    let mut view = View(Some(account.now));
+    if call.write {
+        account.caller = Some(call.caller.clone());
+        let (caller, action) = (call.caller.clone(), call.action.clone());
+        account.actor = Actor::Call { index: account.calls.len(), caller, action };
+    } else {
+        view = account.faults.view(account.now);
+    }
+    let answer = match handler {
+        Handler::Read(read) => read(account, params, view).map(|it| (false, Reply::Xml(it))),
+        Handler::ReadJson(read) => read(account, params, view).map(|it| (false, Reply::Json(it))),
         Handler::Write(write) => {
-            account.caller = Some(call.caller.clone());
-            account.actor = Actor::Call {
-                index: account.calls.len(),
-                caller: call.caller.clone(),
-                action: call.action.clone(),
-            };
-            let written = write(account, params);
-            account.caller = None;
-            written?
+            write(account, params).map(|(changed, it)| (changed, Reply::Xml(it)))
+        }
+        Handler::WriteJson(write) => {
+            write(account, params).map(|(changed, it)| (changed, Reply::Json(it)))
         }
     };
+    account.caller = None;
+    let (changed, reply) = answer?;
     (call.applied, call.changed) = (true, changed);
     Ok(reply)
 }

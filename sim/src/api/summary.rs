@@ -51,6 +51,12 @@ pub(crate) fn of(account: &Account, action: &str, params: &Params) -> String {
         words.extend(named.into_iter().flatten().map(String::from));
         return words.join(" ");
     }
+    let command = params.get("CommandId").and_then(|id| account.commands.sent.get(id));
+    if let Some(command) = command {
+        return format!("{action} {} {}", command.document.name, command.instance);
+    }
+    let of_command = ["DocumentName", "InstanceIds.1", "Parameters.Reason.1"];
+    words.extend(of_command.iter().filter_map(|it| params.get(it)).map(String::from));
     words.extend(NAMES.iter().filter_map(|it| params.get(it)).map(name_without_arn));
     words.extend(params.get("Size").map(|size| format!("{size}GiB")));
 

@@ -6,8 +6,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{
-    AccountFile, AttachInterface, Failure, InstanceSpec, SetLaunches, Span, StandbyChange,
-    StartRefresh, Text,
+    AccountFile, AttachInterface, Failure, InstanceSpec, SetDocument, SetLaunches, Span,
+    StandbyChange, StartRefresh, Text,
 };
 use crate::Service;
 
@@ -98,6 +98,10 @@ pub enum Action {
     SuspendProcesses { group: String, processes: Vec<String> },
     /// Someone resumes some of a group's processes.
     ResumeProcesses { group: String, processes: Vec<String> },
+    /// A document's commands begin to fail, or to take another time.
+    SetDocument(SetDocument),
+    /// An instance's SSM agent dies, or comes back. A command that it had begun still runs.
+    SetAgent { instance: String, up: bool },
 }
 
 /// A group launches instances.

@@ -113,6 +113,29 @@ pub struct VolumeSpec {
     pub tags: TagsSpec,
 }
 
+/// An EBS volume that exists when the scenario begins.
+#[derive(Debug, Clone, PartialEq, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct VolumeEntry {
+    pub id: String,
+    /// Default: its instance's, or the first zone.
+    pub zone: Option<String>,
+    /// In GiB. Default: 8.
+    pub size: Option<u32>,
+    /// Up to 16 instances may attach it. Its type is then `io2`, and otherwise `gp3`.
+    #[serde(default)]
+    pub multi_attach: bool,
+    #[serde(default)]
+    pub tags: TagsSpec,
+    /// The instance that it is attached to.
+    pub instance: Option<String>,
+    /// Default: `/dev/sdf`.
+    pub device: Option<String>,
+    #[serde(default)]
+    pub delete_on_termination: bool,
+}
+
 /// An EBS snapshot.
 #[derive(Debug, Clone, PartialEq, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]

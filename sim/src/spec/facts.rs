@@ -68,6 +68,8 @@ pub struct FactSwitches {
     pub launch_tags_send_event: bool,
     /// Terminating a member again, with the decrement, lowers the desired capacity again.
     pub repeated_termination_decrements: bool,
+    /// A command fails as soon as its instance stops. Otherwise it reads `InProgress` until it expires.
+    pub command_fails_with_its_instance: bool,
 }
 
 impl FactSwitches {
@@ -110,6 +112,7 @@ impl FactSwitches {
             set_subnets_keeps_settings: decide(false),
             launch_tags_send_event: decide(false),
             repeated_termination_decrements: decide(true),
+            command_fails_with_its_instance: decide(false),
         }
     }
 }

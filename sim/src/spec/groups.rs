@@ -63,6 +63,16 @@ pub struct GroupEntry {
     /// Replace members to even out the zones, unless `AZRebalance` is suspended.
     #[serde(default)]
     pub rebalances: bool,
+    /// Launch each member in the zone that has the fewest, not in each zone in turn.
+    #[serde(default)]
+    pub balances_launches: bool,
+    /// It reads as having an instance maintenance policy of 100% to 110%. Only `start_refresh` and
+    /// `rebalances` really launch first.
+    #[serde(default)]
+    pub policy_launches_first: bool,
+    /// It reads as having Capacity Rebalancing on.
+    #[serde(default)]
+    pub capacity_rebalance: bool,
     /// Keep an instance running when its terminate hook is abandoned.
     #[serde(default)]
     pub retains: bool,

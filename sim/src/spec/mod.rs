@@ -2,6 +2,7 @@
 
 mod action;
 mod balancers;
+mod commands;
 mod compute;
 mod facts;
 mod groups;
@@ -17,6 +18,7 @@ use serde::Deserialize;
 pub use crate::compat::spec::*;
 pub use action::*;
 pub use balancers::*;
+pub use commands::*;
 pub use compute::*;
 pub use facts::*;
 pub use groups::*;
@@ -48,7 +50,12 @@ pub struct AccountFile {
     pub device_mappings: Vec<DeviceMappingEntry>,
     pub groups: Vec<GroupEntry>,
     pub instances: Vec<InstanceEntry>,
+    /// Volumes with ids of their own, which outlive their instances.
+    pub volumes: Vec<VolumeEntry>,
     pub snapshots: Vec<SnapshotSpec>,
+    pub documents: Vec<DocumentEntry>,
+    /// How long after an instance is running its SSM agent takes commands. Default: 15s.
+    pub agent_start: Option<Span>,
     /// The ids, aliases or ARNs of usable keys. A volume made with any other key vanishes.
     pub kms_keys: Vec<String>,
     /// The allocation ids of Elastic IPs that nothing has yet.

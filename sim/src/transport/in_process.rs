@@ -20,9 +20,12 @@ struct Connector(Sim);
 
 impl Connector {
     fn answer(&self, request: &HttpRequest) -> Result<HttpResponse, ConnectorError> {
-        let authorization = request.headers().get("authorization").unwrap_or_default();
-        let form = request.body().bytes().unwrap_or_default();
-        let response = self.0.answer(authorization, form);
+        let response = self.0.answer(&crate::api::Request {
+            authorization: request.headers().get("authorization").unwrap_or_default(),
+            target: request.headers().get("x-amz-target"),
+            query: "",
+            body: request.body().bytes().unwrap_or_default(),
+        });
         let response = response.ok_or_else(|| ConnectorError::io(super::lost_reply().into()))?;
         let status = StatusCode::try_from(response.status);
         let status = status.map_err(|error| ConnectorError::other(error.into(), None))?;

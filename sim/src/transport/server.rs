@@ -56,10 +56,13 @@ async fn handle(
             (status, "application/json", json.to_string())
         }
         None => {
-            let authorization = head.headers.get(AUTHORIZATION);
-            let authorization = authorization.and_then(|value| value.to_str().ok());
-            let form = [head.uri.query().unwrap_or_default().as_bytes(), &body].join(&b'&');
-            let response = sim.answer(authorization.unwrap_or_default(), &form);
+            let header = |name| head.headers.get(name).and_then(|value| value.to_str().ok());
+            let response = sim.answer(&crate::api::Request {
+                authorization: header(AUTHORIZATION.as_str()).unwrap_or_default(),
+                target: header("x-amz-target"),
+                query: head.uri.query().unwrap_or_default(),
+                body: &body,
+            });
             let response = response.ok_or_else(super::lost_reply)?;
             (response.status, response.content_type, response.body)
         }

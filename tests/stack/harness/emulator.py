@@ -18,7 +18,13 @@ from harness.processes import ACCOUNT, DUMMY_KEY, REGION, TIMEOUT, background, e
 from harness.waits import Waits
 from harness.wall_clock import WallClock
 
-SIMULATED_SERVICES = ["EC2", "AUTO_SCALING", "ELASTIC_LOAD_BALANCING", "ELASTIC_LOAD_BALANCING_V2"]
+SIMULATED_SERVICES = [
+    "EC2",
+    "AUTO_SCALING",
+    "ELASTIC_LOAD_BALANCING",
+    "ELASTIC_LOAD_BALANCING_V2",
+    "SSM",
+]
 
 
 class Emulator:

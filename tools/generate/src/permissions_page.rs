@@ -62,6 +62,12 @@ fn condition((key, value): &(String, String)) -> String {
     match (key.as_str(), value.as_str()) {
         ("aws:ResourceTag/usher:managed-by", "AWS::StackName") => "it opted in".into(),
         ("aws:RequestTag/usher:managed-by", "AWS::StackName") => "the request opts it in".into(),
+        // IAM's `Null` operator, where `true` means that the key is absent.
+        (key, absent @ ("true" | "false")) if key.starts_with("aws:ResourceTag/") => {
+            let verb = if absent == "true" { "lacks" } else { "has" };
+            format!("it {verb} the tag `{}`", key.trim_start_matches("aws:ResourceTag/"))
+        }
+        ("ssm:resourceTag/usher:managed-by", "AWS::StackName") => "it opted in".into(),
         _ => format!("`{key}` is `{}`", value.replace("${AWS::Region}", "<region>")),
     }
 }

@@ -3,7 +3,7 @@
 use crate::diagnose::FindingCode::*;
 use crate::diagnose::facts::{BalancerInfo, GroupFacts};
 use crate::diagnose::{Finding, Severity};
-use crate::model::{Hook, HookResult, Span, Transition};
+use crate::model::{Hook, HookResult, Options, Span, Transition};
 use crate::targets::default_grace;
 
 /// A hook's global timeout is a hundred times this, which is longer than any drain.
@@ -42,9 +42,19 @@ pub(super) fn missing(facts: &GroupFacts) -> Vec<Finding> {
     let Some(hooks) = facts.hooks.as_ref().filter(|_| facts.owner.is_managed()) else {
         return Vec::new();
     };
+    let Options { commands, volumes, .. } = &facts.owner.options;
     let has_own = facts.balancers.iter().any(|info| facts.is_left_to_usher(info));
     let finding = |(name, on): (String, Transition)| {
         let (severity, effect) = match (on, has_own) {
+            (Transition::Launch, _) if commands.before_register.is_some() || volumes.has_pool() => {
+                (
+                    Severity::Error,
+                    "new members enter service without their pool's volume or their command",
+                )
+            }
+            (Transition::Terminate, _) if commands.time_after_drain() > Span::ZERO => {
+                (Severity::Error, "members are terminated before they have finished their work")
+            }
             (Transition::Launch, true) => {
                 (Severity::Error, "launches do not wait for the tagged balancers or for zones")
             }
@@ -117,7 +127,11 @@ pub(super) fn long_heartbeat(facts: &GroupFacts) -> Vec<Finding> {
             )
             .run(put(facts, name, on, SUGGESTED_HEARTBEAT))
     };
-    ours(facts).filter(|(hook, _)| hook.heartbeat_timeout > MAX_HEARTBEAT).map(finding).collect()
+    // A hook lasts a hundred heartbeat timeouts at most, and a long command needs that time.
+    let commands = &facts.owner.options.commands;
+    let longest =
+        MAX_HEARTBEAT.max(Span((commands.time_after_drain() + commands.timeout()).0 / 90));
+    ours(facts).filter(|(hook, _)| hook.heartbeat_timeout > longest).map(finding).collect()
 }
 
 pub(super) fn short_global_timeout(facts: &GroupFacts) -> Vec<Finding> {
@@ -141,6 +155,38 @@ pub(super) fn short_global_timeout(facts: &GroupFacts) -> Vec<Finding> {
             HookTimeoutShort
                 .warning(
                     format!("{} ends after {} whatever its heartbeats, but the {work} on {name} is {needed}", hook.name, hook.global_timeout),
+                    format!("Raise its heartbeat timeout to {heartbeat}: AWS allows a hundred times that in all."),
+                )
+                .run(put(facts, &hook.name, on, heartbeat))
+        })
+    };
+    ours(facts).filter_map(finding).collect()
+}
+
+pub(super) fn too_short_for_commands(facts: &GroupFacts) -> Vec<Finding> {
+    let Options { commands, volumes, .. } = &facts.owner.options;
+    let drain = facts.balancers.iter().filter_map(|info| info.draining).max().unwrap_or_default();
+    let finding = |(hook, on): (&Hook, Transition)| {
+        let (work, of_commands) = match on {
+            Transition::Launch => {
+                let for_volume =
+                    if volumes.has_pool() { commands.time_after_drain() } else { Span::ZERO };
+                let own =
+                    commands.before_register.as_ref().map_or(Span::ZERO, |_| commands.timeout());
+                ("a launch, with its wait for a volume and its command,", for_volume + own)
+            }
+            Transition::Terminate => {
+                ("the drain, usher:linger and usher:after-drain", commands.time_after_drain())
+            }
+        };
+        // A command is cancelled this long before the hook would expire.
+        let needed = of_commands + drain + Span::minutes(3) + hook.heartbeat_timeout;
+        let heartbeat =
+            SUGGESTED_HEARTBEAT.max(Span((needed.0 - hook.heartbeat_timeout.0).div_ceil(98)));
+        (of_commands > Span::ZERO && hook.global_timeout < needed).then(|| {
+            HookTimeoutShort
+                .warning(
+                    format!("{} ends after {} whatever its heartbeats, but {work} may take {}", hook.name, hook.global_timeout, of_commands + drain),
                     format!("Raise its heartbeat timeout to {heartbeat}: AWS allows a hundred times that in all."),
                 )
                 .run(put(facts, &hook.name, on, heartbeat))

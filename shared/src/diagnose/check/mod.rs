@@ -1,9 +1,11 @@
 //! Settings of a group that will cause trouble. A new kind of finding is a function in [`RULES`].
 
 mod balancers;
+mod commands;
 pub(super) mod drift;
 mod hooks;
 mod permissions;
+pub(super) mod pools;
 mod rollouts;
 mod settings;
 
@@ -41,6 +43,7 @@ const RULES: &[fn(&GroupFacts) -> Vec<Finding>] = &[
     hooks::abandoning,
     hooks::long_heartbeat,
     hooks::short_global_timeout,
+    hooks::too_short_for_commands,
     hooks::foreign,
     drift::missing_template,
     drift::members,
@@ -48,6 +51,15 @@ const RULES: &[fn(&GroupFacts) -> Vec<Finding>] = &[
     permissions::not_propagated,
     permissions::untagged_members,
     permissions::snapshots,
+    permissions::parameters,
+    commands::documents,
+    commands::without_effect,
+    pools::by_zone,
+    pools::too_small,
+    pools::not_opted_in,
+    pools::deleted_on_termination,
+    pools::launches_first,
+    pools::warm_pool,
 ];
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]

@@ -27,7 +27,10 @@ pub(super) fn stray_spaces(facts: &GroupFacts) -> Vec<Finding> {
     );
     // The call also sets whether the tag propagates, so there is no command while that is unknown.
     let command = facts.launches.as_ref().map(|launches| {
-        tag_group(facts, wants_volumes(facts) || launches.settings.propagated.contains(MANAGED_BY))
+        tag_group(
+            facts,
+            needs_tagged_members(facts) || launches.settings.propagated.contains(MANAGED_BY),
+        )
     });
     vec![Finding { command, ..finding }]
 }
@@ -37,14 +40,17 @@ pub(super) fn not_propagated(facts: &GroupFacts) -> Vec<Finding> {
         !launches.settings.propagated.contains(MANAGED_BY)
             && !templates_tag_instances(launches, &facts.owner.stack)
     };
-    if !wants_volumes(facts) || !facts.launches.as_ref().is_some_and(untagged) {
+    if !needs_tagged_members(facts) || !facts.launches.as_ref().is_some_and(untagged) {
         return Vec::new();
     }
+    let effect = match wants_volumes(facts) {
+        true => {
+            format!("new members have the volumes in {VOLUME}*, and Usher will not register them")
+        }
+        false => "a command run on new members".into(),
+    };
     let finding = TagNotPropagated.error(
-        format!(
-            "{MANAGED_BY} does not propagate at launch, so IAM will not let new members have the \
-             volumes in {VOLUME}*, and Usher will not register them"
-        ),
+        format!("{MANAGED_BY} does not propagate at launch, so IAM will not let {effect}"),
         "Set PropagateAtLaunch on the group's tag.",
     );
     vec![finding.run(tag_group(facts, true))]
@@ -56,16 +62,21 @@ pub(super) fn untagged_members(facts: &GroupFacts) -> Vec<Finding> {
         .filter(|(_, instance)| !tags::grants_writes(&instance.tags, stack))
         .map(|(id, _)| id.clone())
         .collect();
-    if !wants_volumes(facts) || ids.is_empty() {
+    if !needs_tagged_members(facts) || ids.is_empty() {
         return Vec::new();
     }
     let rest = match ids.len() > MAX_TAGGED {
         true => format!(" The command tags the first {MAX_TAGGED}, and --json lists them all."),
         false => String::new(),
     };
+    let denied = if facts.owner.options.commands.has_document() {
+        "a command run"
+    } else {
+        "a volume be attached"
+    };
     let finding = MembersNotOptedIn.warning(
         format!(
-            "{MANAGED_BY}={stack} is missing from {}, so IAM will not let a volume be attached there",
+            "{MANAGED_BY}={stack} is missing from {}, so IAM will not let {denied} there",
             some_of(&ids)
         ),
         format!("Tag each one: a group's tag never reaches a running instance.{rest}"),
@@ -88,6 +99,37 @@ pub(super) fn snapshots(facts: &GroupFacts) -> Vec<Finding> {
         })
     };
     facts.owner.settings.volumes.iter().filter_map(finding).collect()
+}
+
+pub(super) fn parameters(facts: &GroupFacts) -> Vec<Finding> {
+    let Some(allowed) = facts.allowed else { return Vec::new() };
+    let needs = [
+        (
+            "AllowVolumes",
+            wants_volumes(facts) && !allowed.volumes,
+            "no new member gets its volumes",
+        ),
+        (
+            "AllowCommands",
+            facts.owner.options.commands.has_document() && !allowed.commands,
+            "every command fails",
+        ),
+    ];
+    let finding = |(name, _, effect): (&str, bool, &str)| {
+        crate::diagnose::FindingCode::FeatureDisabled.error(
+            format!(
+                "at its last sweep the stack {} had {name}=false, so {effect}",
+                facts.owner.stack
+            ),
+            format!("Deploy the stack with {name}=true, or remove the tags."),
+        )
+    };
+    needs.into_iter().filter(|(_, is_missing, _)| *is_missing).map(finding).collect()
+}
+
+fn needs_tagged_members(facts: &GroupFacts) -> bool {
+    wants_volumes(facts)
+        || (facts.owner.is_managed() && facts.owner.options.commands.has_document())
 }
 
 fn wants_volumes(facts: &GroupFacts) -> bool {
@@ -118,7 +160,10 @@ fn tag_group(facts: &GroupFacts, propagate: bool) -> String {
     format!("aws autoscaling create-or-update-tags --tags {}", shell_word(&tag.to_string()))
 }
 
-fn tag_resources<'a>(ids: impl IntoIterator<Item = &'a String>, stack: &Stack) -> String {
+pub(super) fn tag_resources<'a>(
+    ids: impl IntoIterator<Item = &'a String>,
+    stack: &Stack,
+) -> String {
     let ids: Vec<String> = ids.into_iter().map(|id| shell_word(id)).collect();
     let tag = shell_word(&format!("Key={MANAGED_BY},Value={stack}"));
     format!("aws ec2 create-tags --resources {} --tags {tag}", ids.join(" "))

@@ -131,6 +131,7 @@ pub(super) fn suspended(facts: &GroupFacts) -> Vec<Finding> {
                 "HealthCheck" | "ReplaceUnhealthy" => {
                     (Severity::Warning, ", so unhealthy members are not replaced")
                 }
+                "AZRebalance" if facts.owner.options.volumes.has_pool() => return None,
                 // AWS's own, and its documentation says to ignore it.
                 "RemoveFromLoadBalancerLowPriority" => return None,
                 _ => (Severity::Note, ""),

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use crate::aws::AwsError;
 use crate::diagnose::Diagnosis;
 use crate::diagnose::facts::{Dependants, Tagged};
-use crate::model::{GroupDetails, InstanceRecord, Pauses, Settings, VolumeRecord};
+use crate::model::{GroupDetails, InstanceRecord, Options, Pauses, Settings, VolumeRecord};
 
 pub(in crate::diagnose) async fn dependants(cx: &Diagnosis) -> Result<Dependants, AwsError> {
     let (aws, stack) = (&cx.aws, &cx.stack);
@@ -17,7 +17,13 @@ pub(in crate::diagnose) async fn dependants(cx: &Diagnosis) -> Result<Dependants
         let ours = hooks.into_iter().filter(|hook| stack.owns_hook(&hook.name));
         found.hooks.extend(ours.map(|hook| (group.name.clone(), hook)));
         let (settings, _) = Settings::read(&group.tags, &group.name);
-        found.tagged.push(Tagged { name: group.name.clone(), group: Some(group), settings });
+        let options = Options::of_tags(&group.tags);
+        found.tagged.push(Tagged {
+            name: group.name.clone(),
+            group: Some(group),
+            settings,
+            options,
+        });
     }
     let mut token = None;
     loop {
@@ -26,7 +32,13 @@ pub(in crate::diagnose) async fn dependants(cx: &Diagnosis) -> Result<Dependants
             .await?;
         for instance in page.items.iter().filter(|instance| instance.group_name().is_none()) {
             let (settings, _) = Settings::read(&instance.tags, instance.id.as_str());
-            found.tagged.push(Tagged { name: instance.id.to_string(), group: None, settings });
+            let options = Options::of_tags(&instance.tags);
+            found.tagged.push(Tagged {
+                name: instance.id.to_string(),
+                group: None,
+                settings,
+                options,
+            });
         }
         token = page.next;
         if token.is_none() {

@@ -6,7 +6,7 @@ use super::Unread;
 use crate::aws::Aws;
 use crate::diagnose::facts::{Launches, Owner};
 use crate::diagnose::{Diagnosis, FindingCode};
-use crate::model::{LaunchSource, Snapshot};
+use crate::model::{CommandKind, Document, LaunchSource, Snapshot, document_name};
 
 pub(super) async fn launches(aws: &Aws, group: &str, unread: &mut Unread) -> Option<Launches> {
     let what = "the group's members and launch settings";
@@ -47,4 +47,21 @@ pub(super) async fn snapshots(
         snapshots.extend(read.map(|snapshot| (id, snapshot)));
     }
     snapshots
+}
+
+pub(super) async fn documents(
+    cx: &Diagnosis,
+    owner: &Owner,
+    unread: &mut Unread,
+) -> BTreeMap<String, Option<Document>> {
+    let named =
+        CommandKind::ALL.into_iter().filter_map(|kind| owner.options.commands.document(kind));
+    let mut documents = BTreeMap::new();
+    for name in
+        BTreeSet::from_iter(named.filter(|name| owner.is_managed() && document_name(name).is_ok()))
+    {
+        let read = unread.keep(&format!("the SSM document {name}"), cx.aws.document(name).await);
+        documents.extend(read.map(|document| (name.to_owned(), document)));
+    }
+    documents
 }

@@ -12,13 +12,13 @@ use super::facts::{BalancerReference, GroupFacts, Launches, Owner};
 use super::{Diagnosis, Finding, FindingCode};
 use crate::aws::{Aws, AwsError};
 use crate::model::{
-    BalancerName, BalancerRef, Code, Failure, Group, GroupDetails, Hook, RollRecord,
+    BalancerName, BalancerRef, Code, Failure, Group, GroupDetails, Hook, Options, RollRecord,
 };
 use crate::resolve::Source;
 
 pub(super) async fn group(
     cx: &Diagnosis,
-    GroupDetails { group, other_sources, .. }: GroupDetails,
+    GroupDetails { group, other_sources, launch_order, .. }: GroupDetails,
     hooks: Result<Vec<Hook>, AwsError>,
 ) -> GroupFacts {
     let mut unread = Unread::default();
@@ -29,6 +29,17 @@ pub(super) async fn group(
         balancers::look_up(cx, references, &group.zones, &mut unread).await;
     let launches = launches::launches(&cx.aws, &group.name, &mut unread).await;
     let snapshots = launches::snapshots(cx, &owner, &mut unread).await;
+    let documents = launches::documents(cx, &owner, &mut unread).await;
+    let Options { commands, volumes, .. } = &owner.options;
+    let (mut pool_volumes, mut allowed) = (None, None);
+    if volumes.has_pool() {
+        pool_volumes = unread.keep("the pools' volumes", cx.aws.pool_volumes().await);
+    }
+    if owner.is_managed()
+        && (commands.has_document() || volumes.has_pool() || !owner.settings.volumes.is_empty())
+    {
+        allowed = crate::sweep::allowed(&cx.store).await.ok().flatten();
+    }
     let mut rolls = Vec::from_iter(RollRecord::of_tags(&group.tags).map(|roll| (roll, true)));
     // With no stack there is no table, which is no fault. A suspended process is then reported alone.
     if owner.is_managed()
@@ -48,6 +59,10 @@ pub(super) async fn group(
         unresolved,
         launches,
         snapshots,
+        documents,
+        pool_volumes,
+        launch_order,
+        allowed,
         unread: unread.0,
     }
 }
@@ -90,7 +105,7 @@ impl Unread {
     }
 }
 
-fn unreadable(what: &str, error: AwsError) -> Finding {
+pub(super) fn unreadable(what: &str, error: AwsError) -> Finding {
     let failure = Failure::from(error);
     FindingCode::Unreadable
         .warning(format!("could not read {what}: {}", failure.message), failure.next)

@@ -88,6 +88,14 @@ pub(crate) async fn wait_for_replacement(
         }
         Err(error) => return Err(error),
     };
+    if resolved.tag_options.volumes.has_pool() {
+        target.progress.stopped_waiting = true;
+        let message = format!(
+            "{id} leaves {shortfall}, and does not wait for a replacement, which may need its volume"
+        );
+        execution.warn(WarningCode::ReplacementNotServing.because(message));
+        return Ok(None);
+    }
     let Next::Wait(wait) = next else {
         target.progress.stopped_waiting = true;
         let message = format!("{id} can wait no longer, and leaves {shortfall}");

@@ -83,6 +83,7 @@ pub(crate) fn record_desired_state(
         trigger: work.request.trigger,
         places: Vec::new(),
     };
+    let generation_before = record.generation;
     match record.intent.take() {
         Some(earlier) if earlier.aim == desired => {
             // The sweep has followed another tool's Standby, which this request now takes over.
@@ -119,6 +120,11 @@ pub(crate) fn record_desired_state(
 
     if desired == DesiredState::In {
         add_memberships(record, work);
+        if work.resolved.tag_options.commands.before_register.is_none() {
+            record.commands.owed = None;
+        } else if work.resolved.starts_serving && generation != generation_before {
+            record.commands.owed = Some(generation);
+        }
     } else {
         record.removed.add(work.targets.found.0.iter().cloned());
     }

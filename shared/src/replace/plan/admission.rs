@@ -52,6 +52,83 @@ pub(crate) fn refresh_would_empty(group: &str, places: &[&Place]) -> Failure {
     )
 }
 
+pub(crate) fn staying<'a>(fleet: &'a Fleet, id: &InstanceId) -> Result<&'a FleetMember, Failure> {
+    fleet.staying(id.as_str()).ok_or_else(|| {
+        let message = format!("{id} is leaving group {}, or has left it", fleet.group.name);
+        Code::InstanceNotRunning.because(message, "Choose a member that is staying.")
+    })
+}
+
+/// The members that were there before the replacement began.
+pub(crate) fn members_before(fleet: &Fleet, record: &ReplacementRecord) -> BTreeSet<String> {
+    let is_known = |it: &&FleetMember| it.launched().is_some_and(|at| at <= record.newest);
+    fleet.members.iter().filter(is_known).map(|it| it.id().to_owned()).collect()
+}
+
+/// What a group with a pool must allow.
+pub(crate) fn check_old_first(fleet: &Fleet, has_stack: bool) -> Result<(), Failure> {
+    let name = &fleet.group.name;
+    let (cause, next) = match (has_stack, fleet.launch_order.policy_launches_first) {
+        (false, _) => (
+            "no stack enforces there with both of its hooks",
+            format!("Run `usher check {}`.", shell_word(name)),
+        ),
+        (_, true) => (
+            "its instance maintenance policy launches first",
+            "Set the policy's minimum healthy percentage below 100.".into(),
+        ),
+        _ => return Ok(()),
+    };
+    Err(Code::CannotReplace.because(
+        format!("a new member of group {name} would get no volume from its pool, because {cause}"),
+        next,
+    ))
+}
+
+/// What to note before `id` is terminated, with no replacement yet.
+pub(crate) fn begin_old_first(
+    fleet: &Fleet,
+    id: &InstanceId,
+) -> Result<ReplacementRecord, Failure> {
+    let (old, desired) = (staying(fleet, id)?, fleet.group.desired);
+    if !old.lifecycle().is_in_service() {
+        let message =
+            format!("{id} is {}, so terminating it would launch no replacement", old.lifecycle());
+        return Err(Code::CannotReplace.because(message, "Run this again when it is InService."));
+    }
+    let newest = fleet.members.iter().filter_map(FleetMember::launched).max().unwrap_or_default();
+    let (in_standby, terminating, by, seen) = Default::default();
+    Ok(ReplacementRecord {
+        old: id.clone(),
+        from: desired,
+        to: desired,
+        in_standby,
+        newest,
+        terminating,
+        by,
+        seen,
+    })
+}
+
+/// The other zones that Auto Scaling may choose once `old` has gone, since they have no more members.
+pub(crate) fn zones_as_empty<'a>(fleet: &'a Fleet, old: &FleetMember) -> Vec<&'a String> {
+    let units = |zone: &String| {
+        let there = fleet
+            .members
+            .iter()
+            .filter(|it| it.lifecycle().is_active() && it.details.zone == *zone);
+        there.filter(|it| it.id() != old.id()).map(|it| it.details.weight).sum::<i32>()
+    };
+    let own = &old.details.zone;
+    let is_used = fleet.group.zones.contains(own);
+    fleet
+        .group
+        .zones
+        .iter()
+        .filter(|zone| *zone != own && (!is_used || units(zone) <= units(own)))
+        .collect()
+}
+
 /// What to note before `old` is replaced.
 pub(crate) fn begin(
     fleet: &Fleet,

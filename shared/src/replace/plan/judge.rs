@@ -14,13 +14,15 @@ pub(crate) struct Limits {
     pub grace: Span,
     /// How long it may be in service without a result from every balancer.
     pub deadline: Span,
+    /// How long it may take to enter service.
+    pub launch: Span,
 }
 
 impl Limits {
     pub(crate) fn new(asked: Option<Span>, group: &Group, places: &[Place]) -> Self {
         let to_pass = places.iter().map(|place| place.time_to_pass).max().unwrap_or_default();
         let grace = asked.unwrap_or(default_grace(group.grace_period, to_pass));
-        Self { grace, deadline: grace + to_pass + Span(30) }
+        Self { grace, deadline: grace + to_pass + Span(30), launch: MAX_LAUNCH }
     }
 
     /// A refresh terminates an old member once a new one has been in service this long. By then the
@@ -129,11 +131,12 @@ impl Newcomer {
                     ),
                 ))
             }
-            _ if !in_service && now - self.seen >= MAX_LAUNCH => {
+            _ if !in_service && now - self.seen >= limits.launch => {
                 Judgement::Fails(Code::TimedOut.because(
                     format!(
-                        "the new member {id} is still {} after {MAX_LAUNCH}",
-                        member.lifecycle()
+                        "the new member {id} is still {} after {}",
+                        member.lifecycle(),
+                        limits.launch
                     ),
                     "Look at the group's launch hooks.",
                 ))

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Replacer;
-use crate::model::{Failure, Time};
+use crate::model::{Failure, Options, Time};
 use crate::replace::plan::judge::{Judgement, Limits, Newcomer};
 use crate::rollout::{Fleet, FleetMember, Listings, MemberOutcome, Place};
 
@@ -17,8 +17,16 @@ pub(super) struct Newcomers {
 
 impl Newcomers {
     pub(super) fn new(replacer: &Replacer<'_>, fleet: &Fleet, places: Vec<Place>) -> Self {
-        let limits =
+        let mut limits =
             Limits::new(replacer.request.grace.or(replacer.settings.grace), &fleet.group, &places);
+        let Options { commands, volumes, .. } = &replacer.options;
+        if commands.before_register.is_some() {
+            // Once for the agent, and once for the command.
+            limits.launch = limits.launch + commands.timeout() + commands.timeout();
+        }
+        if volumes.has_pool() {
+            limits.launch = limits.launch + replacer.time_to_terminate();
+        }
         Self { places, limits, seen: BTreeMap::new(), left: BTreeSet::new() }
     }
 
@@ -53,7 +61,14 @@ impl Newcomers {
             let health = member
                 .iter()
                 .flat_map(|member| places.iter().map(|it| (it, listings.health(it, member))));
-            match newcomer.judge(id, member, &Vec::from_iter(health), self.limits, now) {
+            let mut judgement =
+                newcomer.judge(id, member, &Vec::from_iter(health), self.limits, now);
+            if let Some(member) = member.filter(|it| it.lifecycle().is_in_service())
+                && let Some(cause) = replacer.unprepared(member).await
+            {
+                judgement = Judgement::Fails(cause);
+            }
+            match judgement {
                 Judgement::Left => {
                     log.set(id, MemberOutcome::Terminated, None);
                     self.left.insert(id.clone());

@@ -18,7 +18,7 @@ use crate::rollout::{
 };
 
 /// How long Auto Scaling has to begin the launch.
-const MAX_LAUNCH_DELAY: Span = Span::minutes(10);
+pub(super) const MAX_LAUNCH_DELAY: Span = Span::minutes(10);
 
 /// The longest drain, and as long again for terminate hooks.
 const MAX_TERMINATION: Span = Span::hours(2);
@@ -35,12 +35,7 @@ impl Replacer<'_> {
         for (id, _) in
             members.iter().filter(|(id, _)| begun.as_ref().is_none_or(|it| it.old != *id))
         {
-            let old = fleet.staying(id.as_str()).ok_or_else(|| {
-                Code::InstanceNotRunning.because(
-                    format!("{id} is leaving group {}, or has left it", self.group),
-                    "Choose a member that is staying.",
-                )
-            })?;
+            let old = admission::staying(fleet, id)?;
             // The desired capacity is still raised for the replacement that has begun.
             let desired = begun.as_ref().map_or(fleet.group.desired, |it| it.from);
             let before = Fleet { group: Group { desired, ..fleet.group.clone() }, ..fleet.clone() };
@@ -50,17 +45,7 @@ impl Replacer<'_> {
                 RolloutChange::Terminated { instance: id.to_string() },
             ]);
         }
-        let each = if members.len() == 1 { "" } else { ", one at a time" };
-        log.plan(format!("Replace in group {}{each}:", self.group));
-        for (id, remark) in members {
-            let member = fleet
-                .member(id.as_str())
-                .inspect(|it| _ = log.list(it, MemberOutcome::NotAttempted, false));
-            log.plan(
-                format!("  {id}  {}  {remark}", member.map_or("", |it| &it.details.zone))
-                    .trim_end(),
-            );
-        }
+        self.list_members(fleet, members);
         log.plan(format!(
             "The desired capacity is raised, so that a new member launches. It must be {}.",
             balancers.describe()
@@ -74,6 +59,20 @@ impl Replacer<'_> {
         Ok(())
     }
 
+    pub(super) fn list_members(&self, fleet: &Fleet, members: &[(InstanceId, String)]) {
+        let each = if members.len() == 1 { "" } else { ", one at a time" };
+        self.log.plan(format!("Replace in group {}{each}:", self.group));
+        for (id, remark) in members {
+            let member = fleet
+                .member(id.as_str())
+                .inspect(|it| _ = self.log.list(it, MemberOutcome::NotAttempted, false));
+            self.log.plan(
+                format!("  {id}  {}  {remark}", member.map_or("", |it| &it.details.zone))
+                    .trim_end(),
+            );
+        }
+    }
+
     pub(super) async fn replace_member(
         &self,
         id: &InstanceId,
@@ -85,14 +84,7 @@ impl Replacer<'_> {
         let (mut record, known) =
             match (fleet.replacement()?.filter(|it| it.old == *id), fleet.staying(old)) {
                 (Some(record), _) => {
-                    let is_known =
-                        |it: &&FleetMember| it.launched().is_some_and(|at| at <= record.newest);
-                    let known = fleet
-                        .members
-                        .iter()
-                        .filter(is_known)
-                        .map(|it| it.id().to_owned())
-                        .collect();
+                    let known = admission::members_before(&fleet, &record);
                     (record, known)
                 }
                 (None, Some(member)) => {
@@ -177,7 +169,7 @@ impl Replacer<'_> {
             } else if new.judge(self, &fleet).await? {
                 self.refuse_during_pause(balancers).await?;
                 self.check_zones(&fleet, old, known, manual)?;
-                return self.check_removal(old).await;
+                return self.check_removal(old, Some(1), "Add a member in its zone first.").await;
             }
             sleep(POLL).await;
         }
@@ -211,10 +203,16 @@ impl Replacer<'_> {
     }
 
     /// The replacement may be in another zone, and an ALB may need a target in each.
-    async fn check_removal(&self, old: &str) -> Result<(), Failure> {
+    /// With no `min_healthy`, the group's own applies.
+    pub(super) async fn check_removal(
+        &self,
+        old: &str,
+        min_healthy: Option<u32>,
+        next: &str,
+    ) -> Result<(), Failure> {
         let began = self.cx.aws.now();
         loop {
-            let input = json!({"instance_id": old, "min_healthy": 1, "force": true});
+            let input = json!({"instance_id": old, "min_healthy": min_healthy, "force": true});
             let report = preview_removal(
                 self.cx,
                 input,
@@ -229,7 +227,7 @@ impl Replacer<'_> {
                         "the removal was forced, and leaves",
                         &format!("terminating {old} would leave"),
                     ),
-                    "Add a member in its zone first.",
+                    next,
                 ),
                 // It is leaving anyway.
                 (None, Some(error)) if error.code != Code::Superseded => error,
@@ -312,7 +310,7 @@ impl Replacer<'_> {
         Ok(())
     }
 
-    async fn wait_until_gone(&self, old: &str) -> Result<(), Failure> {
+    pub(super) async fn wait_until_gone(&self, old: &str) -> Result<(), Failure> {
         self.log.waiting(Some(old), format!("{old} to drain and terminate"));
         let ids = [old.to_owned()];
         let ending = || async {
@@ -324,9 +322,10 @@ impl Replacer<'_> {
                     .then(|| Some(format!("it is {}, and still runs", it.lifecycle))),
             })
         };
-        let remark = poll_until(MAX_TERMINATION, ending).await?.ok_or_else(|| {
+        let limit = self.time_to_terminate();
+        let remark = poll_until(limit, ending).await?.ok_or_else(|| {
             Code::TimedOut.because(
-                format!("{old} is still terminating after {MAX_TERMINATION}"),
+                format!("{old} is still terminating after {limit}"),
                 "Look at the group's terminate hooks.",
             )
         })?;
@@ -334,8 +333,12 @@ impl Replacer<'_> {
         Ok(())
     }
 
+    pub(super) fn time_to_terminate(&self) -> Span {
+        MAX_TERMINATION + self.options.commands.time_after_drain()
+    }
+
     /// On the balancers where neither Auto Scaling nor a stack does it.
-    async fn move_manually(
+    pub(super) async fn move_manually(
         &self,
         workflow: Workflow,
         id: &str,

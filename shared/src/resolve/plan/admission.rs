@@ -127,6 +127,47 @@ impl Observation<'_> {
         }
     }
 
+    /// Applies to the options what [`Self::resolved`] applies to the settings.
+    pub(crate) fn adjust_options(&self, resolved: &mut Resolved) {
+        let (options, hook) = (&mut resolved.tag_options, self.request.hook.as_ref());
+        // A volume would be of no use to an instance in the warm pool, and a member may need it.
+        let gets_pool = match hook {
+            Some(hook) if hook.enters_warm_pool() => false,
+            Some(hook) if hook.origin.as_deref() == Some("WarmPool") => {
+                self.lifecycle().is_some_and(Lifecycle::is_launching) || self.gets_volumes()
+            }
+            _ => self.gets_volumes(),
+        };
+        if self.workflow == Workflow::Launch && !gets_pool {
+            options.volumes.existing.clear();
+        }
+        resolved.starts_serving = self.workflow.registers()
+            && options.commands.before_register.is_some()
+            && self.starts_serving();
+    }
+
+    fn starts_serving(&self) -> bool {
+        let (record, launching) =
+            (self.record, self.lifecycle().is_some_and(Lifecycle::is_launching));
+        match (self.request.trigger, &record.hold, record.desired_state()) {
+            (Trigger::Hook, ..) if launching => true,
+            // A repair cannot tell whether an old instance was ever meant to run the command.
+            (Trigger::Hook | Trigger::Sweep, ..) => {
+                let was_in_warm_pool =
+                    record.intent.as_ref().is_some_and(|it| it.workflow == Workflow::Terminate);
+                self.instance.is_some_and(|it| volumes::is_new(it, self.wall_time))
+                    && (record.intent.is_none() || record.is_out_since_a_stop() || was_in_warm_pool)
+            }
+            (.., Some(DesiredState::In)) => false,
+            _ if record.is_out_since_a_stop() => true,
+            (_, Some(hold), _) => hold.places.is_none(),
+            (_, None, Some(_)) => true,
+            (_, None, None) => {
+                self.member.is_none() && !record.memberships.iter().any(|it| it.registered)
+            }
+        }
+    }
+
     /// Only a new instance gets volumes. Leaving Standby may run the launch hook too, for an old one.
     fn gets_volumes(&self) -> bool {
         let launching =

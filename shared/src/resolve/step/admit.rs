@@ -56,6 +56,7 @@ impl Resolver<'_> {
             request_options: self.execution.options.clone(),
             ..observation.resolved(self.execution.resolved.group.as_ref())
         };
+        observation.adjust_options(&mut self.execution.resolved);
         self.execution.resolved.health_checks_are_right = group.is_some_and(|group| {
             health_check::are_right(group, cx.stack.as_ref(), self.execution.policy())
         });

@@ -74,7 +74,9 @@ impl Roller<'_> {
             Some(failure) if failure.code == Code::InstanceHeld => Ok(Attempt::Over),
             Some(failure) => match self.unless_gone(id, failure).await? {
                 // Only the member's own fault calls for the command again.
-                Attempt::Broken(failure) if failure.code != Code::InstanceUnhealthy => {
+                Attempt::Broken(failure)
+                    if ![Code::InstanceUnhealthy, Code::CommandFailed].contains(&failure.code) =>
+                {
                     if self.is_held_by_another(id).await? {
                         Ok(Attempt::Over)
                     } else {
@@ -257,7 +259,9 @@ impl Roller<'_> {
             false => self.host.execute(workflow, input, &watcher).await,
         };
         list_change(&report);
-        report.warnings.iter().for_each(|warning| self.log.warn(warning.clone()));
+        // A command that was sent is among the member's changes, and needs no attention.
+        let warnings = report.warnings.iter().filter(|it| it.code != WarningCode::CommandSent);
+        warnings.for_each(|warning| self.log.warn(warning.clone()));
         report
     }
 

@@ -2,7 +2,7 @@
 
 use crate::model::{
     Instance, InstanceId, InstanceRecord, InstanceState, Pauses, Span, Stack, Time, Volume,
-    VolumeRecord, VolumeState, tags,
+    VolumeRecord, tags,
 };
 
 /// This long after a volume was recorded, EC2 would show it and its instance if they existed.
@@ -39,8 +39,7 @@ pub(crate) fn clean_up<'a>(
     now: Time,
 ) -> CleanUp<'a> {
     let ours: Vec<&Volume> = found.iter().filter(|it| matches_record(it, record, stack)).collect();
-    let unused =
-        ours.iter().filter(|it| it.state == VolumeState::Available && it.attachments.is_empty());
+    let unused = ours.iter().filter(|it| it.is_free() && it.pool().is_none());
     CleanUp {
         delete: unused.map(|volume| volume.id.as_str()).collect(),
         mark_gone: ours.is_empty() && would_be_visible(record, now),
@@ -61,6 +60,7 @@ fn matches_record(volume: &Volume, record: &VolumeRecord, stack: &Stack) -> bool
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::model::VolumeState;
     use crate::model::fixtures::{self, id, instance};
 
     const SOON: Time = Time(3600);

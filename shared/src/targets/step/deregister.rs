@@ -3,6 +3,7 @@
 use async_trait::async_trait;
 
 use super::{Poll, PollResult, StopAll, TargetWork, yield_if_superseded};
+use crate::commands;
 use crate::execution::{
     Context, Direction, Ending, Next, READ_LAG, State, Step, StepError, StepResult, TargetState,
     wait_for,
@@ -36,7 +37,11 @@ impl Step for Deregister {
         work.notice_if_stopped().await;
         loop {
             if let Some(wait) = work.poll_all(&mut Removing { min_healthy }).await? {
-                return Ok(Next::Wait(wait));
+                return Ok(match commands::early_start(work.execution) {
+                    Some(at) if work.execution.now() >= at => Next::DONE,
+                    Some(at) => Next::wait(wait.until.min(at), wait.reason),
+                    None => Next::Wait(wait),
+                });
             }
             let again = deregister::to_read_again(&work.inputs(), work.all());
             let Some(again) = again.and_then(|again| work.execution.policy().allow_wait(again))

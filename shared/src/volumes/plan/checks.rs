@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use crate::model::tags::{self, MANAGED_BY};
 use crate::model::text::joined;
 use crate::model::{
-    Code, DeviceMapping, Difference, Failure, Instance, Snapshot, Stack, Volume, VolumeSpec,
+    Code, Device, DeviceMapping, Difference, ExistingVolume, Failure, Instance, Snapshot, Stack,
+    Volume, VolumeSource, VolumeSpec,
 };
 
 /// Refuses the root device, and a slot that holds a volume which Usher did not make for it.
@@ -14,18 +15,47 @@ pub(crate) fn slot(
     instance: &Instance,
     attached: &[Volume],
 ) -> Result<(), Failure> {
-    let (id, device) = (&instance.id, &spec.device);
+    let foreign = attached.iter().filter(|volume| !volume.was_made_for(&instance.id, &spec.device));
+    free_slot(&spec.device, instance, foreign, "which Usher did not make")
+}
+
+/// The same for a volume that exists already. It is also refused if it is attached under another name.
+pub(crate) fn slot_for_existing(
+    ExistingVolume { device, source }: &ExistingVolume,
+    instance: &Instance,
+    attached: &[Volume],
+) -> Result<(), Failure> {
+    let foreign = attached.iter().filter(|volume| !source.includes(volume));
+    let VolumeSource::Id(id) = source else {
+        return free_slot(device, instance, foreign, &format!("which is not in {source}"));
+    };
+    let at = attached.iter().find(|it| it.id == *id).and_then(|it| it.attachment_to(&instance.id));
+    match at.filter(|at| !device.shares_slot_with(&at.device)) {
+        Some(at) => Err(Code::DeviceInUse.because(
+            format!("{id} is attached to {} as {}, not as {device}", instance.id, at.device),
+            "Name that device. Usher detaches no volume.",
+        )),
+        None => free_slot(device, instance, foreign, &format!("which is not {id}")),
+    }
+}
+
+fn free_slot<'a>(
+    device: &Device,
+    instance: &Instance,
+    mut foreign: impl Iterator<Item = &'a Volume>,
+    remark: &str,
+) -> Result<(), Failure> {
     let root = instance.build.root_device.iter().find(|root| device.shares_slot_with(root));
     let root = root.map(|root| format!("the root device {root}"));
-    let mut foreign = attached.iter().filter(|volume| !volume.was_made_for(id, device));
     let holder = root.or_else(|| {
         foreign.find_map(|volume| {
-            let at = &volume.attachment_to(id)?.device;
-            let holder = || format!("{}, attached as {at}, which Usher did not make", volume.id);
-            device.shares_slot_with(at).then(holder)
+            let at = &volume.attachment_to(&instance.id)?.device;
+            device
+                .shares_slot_with(at)
+                .then(|| format!("{}, attached as {at}, {remark}", volume.id))
         })
     });
-    holder.map_or(Ok(()), |holder| Err(in_use(spec, instance, &holder)))
+    holder.map_or(Ok(()), |holder| Err(in_use(device, instance, &holder)))
 }
 
 /// Refuses a slot that is mapped to an instance store, which holds it even if the instance type has
@@ -44,12 +74,12 @@ pub(crate) fn instance_stores(
                 it.instance_store.as_ref().filter(|_| spec.device.shares_slot_with(&it.device))?;
             Some(format!("the instance store {store}, which {} maps to {}", it.source, it.device))
         });
-    holder.map_or(Ok(()), |holder| Err(in_use(spec, instance, &holder)))
+    holder.map_or(Ok(()), |holder| Err(in_use(&spec.device, instance, &holder)))
 }
 
-pub(crate) fn in_use(spec: &VolumeSpec, instance: &Instance, holder: &str) -> Failure {
+pub(crate) fn in_use(device: &Device, instance: &Instance, holder: &str) -> Failure {
     Code::DeviceInUse.because(
-        format!("the slot of {} on {} is taken by {holder}", spec.device, instance.id),
+        format!("the slot of {device} on {} is taken by {holder}", instance.id),
         "Choose a free device from /dev/sdf to /dev/sdp.",
     )
 }

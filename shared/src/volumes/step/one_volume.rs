@@ -27,7 +27,7 @@ impl<'a> VolumeWork<'a> {
             Ok(Some(awaited)) => return Ok(Some(awaited)),
             Ok(None) => None,
             Err(error) if error.is_transient() => return Err(error),
-            Err(StepError::Aws(error)) => match plan::after_error(spec, error) {
+            Err(StepError::Aws(error)) => match plan::after_error(&spec.device, error) {
                 Ok(awaited) => return Ok(Some(awaited)),
                 Err(failure) => Some(failure),
             },
@@ -135,7 +135,7 @@ impl OneVolume<'_, '_> {
         call: impl Future<Output = Result<(), AwsError>>,
     ) -> Result<Option<Answer>, StepError> {
         let VolumeWork { cx, execution, targets, .. } = self.work;
-        let write = VolumeWrite { change, spec: self.spec, instance: self.instance };
+        let write = VolumeWrite { change, device: &self.spec.device, instance: self.instance };
         Ok(execution.apply(cx, targets, &write, &mut sent, call).await?.map(|it| it.answer))
     }
 
@@ -153,7 +153,9 @@ impl OneVolume<'_, '_> {
                 self.progress().used_tokens += 1;
                 continue;
             }
-            let tags = plan::tags(&instance.id, &spec.device, &token, cx.stack.as_ref());
+            let own_tags = super::options(self.work.execution).tags.get(spec.device.slot());
+            let mut tags = own_tags.cloned().unwrap_or_default();
+            tags.extend(plan::tags(&instance.id, &spec.device, &token, cx.stack.as_ref()));
             let mut created = None;
             let call = async {
                 created = Some(cx.aws.create_volume(spec, instance, &token, &tags).await?);
@@ -184,7 +186,8 @@ impl OneVolume<'_, '_> {
             }
             self.progress().used_tokens += 1;
         }
-        Err(plan::failed(spec, &format!("has been created {MAX_TOKENS} times already")).into())
+        Err(plan::failed(&spec.device, &format!("has been created {MAX_TOKENS} times already"))
+            .into())
     }
 
     async fn record_volume(&self, volume: &Volume, handed_over: bool) -> Result<(), AwsError> {

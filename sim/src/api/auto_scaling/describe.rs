@@ -73,6 +73,7 @@ fn group(account: &Account, group: &Group, view: View) -> Xml {
             .text("PropagateAtLaunch", group.propagates(&key))
     });
     let operator = group.operator.as_ref().map(|it| Xml::new().text("Principal", it));
+    let policy = Xml::new().text("MinHealthyPercentage", 100).text("MaxHealthyPercentage", 110);
     let on_abandon = if group.retains { "retain" } else { "terminate" };
     let triggers = Xml::new().text("TerminateHookAbandon", on_abandon);
     launch_settings(account, group)
@@ -94,6 +95,8 @@ fn group(account: &Account, group: &Group, view: View) -> Xml {
         .members("Tags", tags)
         .node("InstanceLifecyclePolicy", Xml::new().node("RetentionTriggers", triggers))
         .optional_node("Operator", operator)
+        .optional_node("InstanceMaintenancePolicy", group.policy_launches_first.then_some(policy))
+        .optional("CapacityRebalance", group.capacity_rebalance.then_some(true))
         .optional("Status", group.deleting.then_some("Delete in progress"))
 }
 

@@ -13,7 +13,13 @@ pub(crate) fn attach(account: &mut Account, params: &Params) -> Result<Written> 
     let instance = named_instance(account, params)?;
     let (volume, state) = volumes::find(account, id)?;
     if let InstanceState::Running | InstanceState::Stopped = instance.state() {
-        volumes::require_available(id, state)?;
+        let held = volume.attachments.now();
+        let takes_another = volume.multi_attach
+            && (1..16).contains(&held.len())
+            && held.iter().all(|it| it.instance != instance.id);
+        if !takes_another {
+            volumes::require_available(id, state)?;
+        }
     } else {
         let message = format!("Instance '{}' is not 'running'.", instance.id);
         return Err(ApiError::new("IncorrectState", message));
@@ -101,7 +107,7 @@ pub(crate) fn modify(account: &mut Account, params: &Params) -> Result<Written> 
     let mut changed = false;
     for (id, attachment) in updates {
         if let Some(volume) = account.volumes.get_mut(&id) {
-            changed |= volume.attachment.set(account.now, Some(attachment));
+            changed |= volume.set_attachment(account.now, attachment);
         }
     }
     Ok((changed, Xml::new().text("return", true)))
@@ -120,8 +126,14 @@ fn attached<'a>(
     view: View,
 ) -> impl Iterator<Item = (&'a String, &'a Attachment)> {
     instance.volumes.iter().filter_map(move |id| {
-        let attachment = account.volumes[id].attachment.seen(view).as_ref()?;
-        (attachment.instance == instance.id).then_some((id, attachment))
+        Some((
+            id,
+            account.volumes[id]
+                .attachments
+                .seen(view)
+                .iter()
+                .find(|it| it.instance == instance.id)?,
+        ))
     })
 }
 

@@ -73,7 +73,8 @@ fn requested(account: &Account, params: &Params) -> Result<Volume> {
         root: false,
         created: Some(account.now),
         state: History::new(None),
-        attachment: History::new(None),
+        multi_attach: false,
+        attachments: History::new(Vec::new()),
     })
 }
 

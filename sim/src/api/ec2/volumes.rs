@@ -13,7 +13,7 @@ struct VolumeView<'a> {
     id: &'a String,
     volume: &'a Volume,
     state: VolumeState,
-    attachment: Option<&'a Attachment>,
+    attachments: &'a [Attachment],
 }
 
 pub(crate) fn describe(account: &Account, params: &Params, view: View) -> Result<Xml> {
@@ -25,9 +25,11 @@ pub(crate) fn describe(account: &Account, params: &Params, view: View) -> Result
             ("status", |it| one(it.state.name())),
             ("availability-zone", |it| one(&it.volume.zone)),
             ("attachment.instance-id", |it| {
-                Vec::from_iter(it.attachment.map(|to| to.instance.clone()))
+                Vec::from_iter(it.attachments.iter().map(|to| to.instance.clone()))
             }),
-            ("attachment.device", |it| Vec::from_iter(it.attachment.map(|to| to.device.clone()))),
+            ("attachment.device", |it| {
+                Vec::from_iter(it.attachments.iter().map(|to| to.device.clone()))
+            }),
         ],
         tags: |it| Some(&it.volume.tags),
     };
@@ -37,13 +39,13 @@ pub(crate) fn describe(account: &Account, params: &Params, view: View) -> Result
             id,
             volume,
             state: (*volume.state.seen(view))?,
-            attachment: volume.attachment.seen(view).as_ref(),
+            attachments: volume.attachments.seen(view),
         })
     };
     let all = candidates(account, params).filter_map(|id| Some((id, find(id)?)));
     let (found, next) = query.run(find, all)?;
     let found = found.iter().map(|seen| {
-        let attachment = seen.attachment.map(|it| attachments::describe(seen.id, it));
+        let attachment = seen.attachments.iter().map(|it| attachments::describe(seen.id, it));
         description(account, seen.id, seen.state.name()).items("attachmentSet", attachment)
     });
     let reply = Xml::new().items("volumeSet", found);
@@ -78,6 +80,7 @@ pub(crate) fn description(account: &Account, id: &str, state: &str) -> Xml {
         .optional("iops", volume.iops)
         .optional("throughput", volume.throughput)
         .text("encrypted", volume.encrypted)
+        .text("multiAttachEnabled", volume.multi_attach)
         .optional("kmsKeyId", volume.kms_key.as_ref())
         .tag_set(&volume.tags)
 }
