@@ -61,7 +61,7 @@ Statement:
         StringEquals:
           kms:ViaService: !Sub sqs.${AWS::Region}.amazonaws.com
     - !Ref AWS::NoValue
-  # Finds the volumes that Usher created for an instance.
+  # Finds the volumes that Usher created for an instance, and who has each volume of a pool.
   - !If
     - AttachesVolumes
     - Effect: Allow

@@ -233,7 +233,12 @@ def commands(region: Region) -> Iterator[Call]:
             tags = {TAG: stack, "ssm:resourceTag/usher:managed-by": stack} if stack else {}
             yield replace(send, by=by, context=tags)
     yield used("ssm:DescribeDocument", document, "AllowCommands")
-    for action in ("CancelCommand", "GetCommandInvocation", "ListCommandInvocations", "ListCommands"):
+    for action in (
+        "CancelCommand",
+        "GetCommandInvocation",
+        "ListCommandInvocations",
+        "ListCommands",
+    ):
         yield used(f"ssm:{action}", "*", "AllowCommands")
     for name in ("AWS-RunShellScript", "AWS-RunPowerShellScript", "AWS-RunDocument"):
         of_aws = f"arn:{region.partition}:ssm:{region.name}::document/{name}"

@@ -25,7 +25,15 @@ async function context(simulation) {
   const { principal: _, ...request } = simulation.request;
   const key = JSON.stringify(request);
   if (!contexts.has(key)) {
-    const answer = await validated({ ...simulation, identityPolicies: [] });
+    // The check of a request knows no document without an account, which is how AWS names its own.
+    // Only the check gets one: the verdict is for the ARN as it is.
+    const { resource, accountId } = request.resource;
+    const checked = { resource: resource.replace("::document/", `:${accountId}:document/`), accountId };
+    const answer = await validated({
+      ...simulation,
+      request: { ...simulation.request, resource: checked },
+      identityPolicies: [],
+    });
     const ignored = answer.result?.ignoredContextKeys ?? [];
     const given = Object.entries(request.contextVariables);
     contexts.set(key, Object.fromEntries(given.filter(([name]) => !ignored.includes(name))));

@@ -17,7 +17,6 @@ expect:
   alarms: []
   reports:
     - {operation: deregister, outcome: succeeded, warnings: [CommandSent]}
-    - {operation: deregister, outcome: succeeded, changed: false}
   writes:
     - DeregisterTargets web i-0a1a1a1a:80
     - SendCommand finish i-0a1a1a1a interruption

@@ -12,7 +12,7 @@ PASSED_BY_USHER = {"InstanceId", "GroupName", "Reason", "TimeoutSeconds", "Volum
 
 # Each logs its arguments, one to a line, and answers from the environment.
 STAND_INS = {
-    "lsblk": 'echo x >>"$LOG.reads"; [ "$(wc -l <"$LOG.reads")" -le "${LATE:-0}" ] || echo "$DISKS"',
+    "lsblk": 'echo x >>"$LOG.n"; [ "$(wc -l <"$LOG.n")" -le "${LATE:-0}" ] || echo "$DISKS"',
     "findmnt": '[ -n "$MOUNTED" ] && echo "$MOUNTED"',
     "blkid": 'exit "${BLKID:-0}"',
     "sleep": ":",
@@ -59,7 +59,8 @@ def test_it_needs_only_what_usher_passes_and_pastes_nothing_into_its_script(name
     document = documents.examples()[name]
     required = {key for key, it in document["parameters"].items() if "default" not in it}
 
-    assert required and required <= PASSED_BY_USHER
+    assert required
+    assert required <= PASSED_BY_USHER
     assert "{{" not in documents.script(document)
 
 

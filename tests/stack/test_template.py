@@ -63,14 +63,14 @@ BREAKAGES = {
         (f"EnableZoneRole.{OWN_CALLS}.2.Condition", REMOVED, "elasticloadbalancing:SetSubnets"),
         (f"ReleaseHookRole.{OWN_CALLS}.1.Condition", checks.OPTED_IN, "could strand a hook"),
         ("ReportFunction.Properties.Role", REMOVED, "ReportFunctionRole has the wildcard"),
-        (f"AttachVolumesRole.{OWN_CALLS}.3.Fn::If.1.Condition", REMOVED, "call ec2:CreateTags"),
+        (f"AttachVolumesRole.{OWN_CALLS}.4.Fn::If.1.Condition", REMOVED, "call ec2:CreateTags"),
         (
-            f"AttachVolumesRole.{OWN_CALLS}.4.Fn::If.1.Condition",
+            f"AttachVolumesRole.{OWN_CALLS}.5.Fn::If.1.Condition",
             {"StringEquals": checks.NEW_VOLUME["ec2:CreateVolume"]},
             "may call ec2:CreateVolume",
         ),
         (
-            f"AttachVolumesRole.{OWN_CALLS}.8.Fn::If.1.Condition.StringEquals",
+            f"AttachVolumesRole.{OWN_CALLS}.9.Fn::If.1.Condition.StringEquals",
             REMOVED,
             "may call kms:Decrypt",
         ),
@@ -86,7 +86,7 @@ BREAKAGES = {
         ),
     ],
     checks.volume_writes_need_their_parameter: [
-        (f"AttachVolumesRole.{OWN_CALLS}.5.Fn::If.0", "HasHookTopic", "ec2:AttachVolume is"),
+        (f"AttachVolumesRole.{OWN_CALLS}.6.Fn::If.0", "HasHookTopic", "ec2:AttachVolume is"),
     ],
     checks.balancer_writes_need_their_parameter: [
         (f"EnsureBalancerRole.{OWN_CALLS}.3.Fn::If.0", "HasHookTopic", "without AllowBalancers"),

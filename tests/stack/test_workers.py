@@ -20,14 +20,18 @@ def test_the_old_broker_finishes_and_the_new_one_mounts_its_volume_before_any_tr
     with Shell(world, usher, tmp_path) as shell:
         assert f"{VOLUME} ({OLD})" in str(shell.ask("check", "kafka"))
         replace = shell.start("usher", "replace", replacement, "--yes")
-        shell.pause_until(lambda: "terminated" in replace.stderr or replace.code is not None)
+        shell.pause_until(lambda: scenario["expect"]["writes"][0] in simulator.writes())
         world.play()
         assert shell.finish(replace).code == 0
 
     assert "terminated first" in replace.stderr + replace.stdout
     writes = [it for it in simulator.writes() if "Tags" not in it]
     assert writes == scenario["expect"]["writes"]
-    (mount,) = (it for it in simulator.calls() if it["params"].get("DocumentName") == "mount-volume" and it["applied"] and it["write"])
+    (mount,) = (
+        it
+        for it in simulator.calls()
+        if it["params"].get("DocumentName") == "mount-volume" and it["applied"] and it["write"]
+    )
     assert mount["params"]["Parameters.Volumes.1"] == f"/dev/sdf={VOLUME}"
     volume = simulator.state()["volumes"][VOLUME]
     assert (volume["instance"], volume["delete_on_termination"]) == (NEW, False)

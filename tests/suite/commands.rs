@@ -396,3 +396,51 @@ fn a_command_that_may_not_run_fails_with_the_cause_and_the_drain_still_happens()
         assert!(!playback.calls.iter().any(|it| it.action == "SendCommand"));
     }
 }
+
+#[test]
+fn a_termination_in_the_warm_pool_waits_for_the_command_that_took_the_member_there() {
+    let leave = json!({"scale_in": {"group": "web", "instance": A, "to_warm_pool": true}});
+    let script = json!([leave, at("1m", termination())]);
+    let playback = run(alone(json!({"usher:linger": "10s"})), script, json!({"alarms": []}));
+    assert_eq!(sent(&playback), [format!("finish {A} enter-warm-pool")]);
+    assert!(time_of(&playback, "CompleteLifecycleAction") >= 130);
+}
+
+#[test]
+fn a_terminate_hook_waits_for_a_command_that_no_tag_asks_it_to_run() {
+    let untag = json!({"set_tags": {"group": "web", "tags": {"usher:after-drain": null}}});
+    let script =
+        json!([{"deregister": {"instance_id": A}}, at("20s", untag), at("90s", termination())]);
+    let playback = run(alone(json!({})), script, json!({"held": []}));
+    assert!(time_of(&playback, "CompleteLifecycleAction") >= 120);
+}
+
+#[test]
+fn a_registration_that_gives_up_on_a_running_after_drain_leaves_the_hold() {
+    let mut account = tagged(json!({}));
+    account["groups"][0]["tags"].as_object_mut().expect("tags").remove("usher:before-register");
+    account["documents"][1]["takes"] = "10m".into();
+    let register = json!({"register": {"instance_id": A, "timeout": "1m"}});
+    let script = json!([{"deregister": {"instance_id": A}}, at("3m", register), at("15m", json!({"sweep": {}}))]);
+    let playback = run(account, script, json!({"held": [A], "healthy": {"tg/api": 3}}));
+    assert_eq!(
+        playback.executions[1].report.error.as_ref().map(|it| it.code),
+        Some(Code::TimedOut)
+    );
+}
+
+#[test]
+fn a_sweep_finds_a_missed_command_though_no_balancer_lacks_the_member() {
+    for (pause, launches) in [("0s", "10s"), ("30s", "0s")] {
+        let mut script = vec![at(launches, launch()), at(pause, json!({"pause": {}}))];
+        script.sort_by_key(|it| it["at"].to_string());
+        script.extend([at("3m", json!({"resume": {}})), at("15m", json!({"sweep": {}}))]);
+        let playback = run(
+            alone(json!({})),
+            script.into(),
+            json!({"held": [NEW], "alarms": ["FailedWorkflows"]}),
+        );
+        let last = playback.executions.last().and_then(|it| it.report.error.as_ref());
+        assert_eq!(last.map(|it| it.code), Some(Code::CommandMissed));
+    }
+}

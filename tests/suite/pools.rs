@@ -238,3 +238,84 @@ fn a_new_volume_takes_the_users_own_tags() {
     let command = playback.calls.iter().find(|it| it.action == "SendCommand").expect("a command");
     assert_eq!(command.params["Parameters.Volumes.1"], format!("/dev/sdf={}", made_for(NEW).0));
 }
+
+fn holder<'a>(playback: &'a Playback, volume: &str) -> Option<&'a str> {
+    playback.account.volumes[volume].instance.as_deref()
+}
+
+fn replacement(name: &str) -> Value {
+    json!({"replace": {"with": {"name": name}}})
+}
+
+#[test]
+fn the_replacement_of_a_member_that_died_gets_its_volume_and_not_a_spare() {
+    let script = json!([{"sweep": {}}, {"at": "1m", "terminate": {"instance": A}}]);
+    let playback = run(account(&[volume("vol-00000001", json!({}))]), script, json!({}));
+    assert_eq!(holder(&playback, "vol-0a1a1a1a"), Some("i-0f000000000000001"));
+    assert_eq!(holder(&playback, "vol-00000001"), None);
+}
+
+#[test]
+fn a_members_volumes_stay_together_and_each_at_its_device() {
+    for second_pool in ["data", "logs"] {
+        // Their ids are in the opposite order to the members' first volumes.
+        let tags = json!({"usher:managed-by": "usher", "usher:pool": second_pool});
+        let seconds = Vec::from_iter(MEMBERS.iter().enumerate().map(|(index, id)| {
+            volume(
+                &format!("vol-0000000{}", 9 - index),
+                json!({"instance": id, "device": "/dev/sdg", "tags": tags}),
+            )
+        }));
+        let mut account = account(&seconds);
+        account["groups"][0]["tags"]["usher:volume:sdg"] = format!("pool={second_pool}").into();
+        let script = json!([{"sweep": {}}, {"at": "1m", "terminate": {"instance": A}}, {"terminate": {"instance": B}}]);
+        let playback = run(account, script, json!({}));
+        for (first, second) in [("vol-0a1a1a1a", "vol-00000009"), ("vol-0b2b2b2b", "vol-00000008")]
+        {
+            assert!(holder(&playback, first).is_some());
+            assert_eq!(holder(&playback, first), holder(&playback, second), "{second_pool}");
+            assert_eq!(playback.account.volumes[second].device.as_deref(), Some("/dev/sdg"));
+        }
+    }
+}
+
+#[test]
+fn replace_terminates_nothing_if_the_data_or_the_work_would_be_lost() {
+    type Change = fn(&mut Value);
+    let changes: [(Change, &str); 5] = [
+        (|it| it["volumes"][0]["delete_on_termination"] = true.into(), "would be deleted with it"),
+        (|it| it["volumes"][0]["tags"] = json!({"usher:pool": "data"}), "is not tagged"),
+        (|it| it["groups"][0]["tags"]["usher:after-drain"] = "gone".into(), "does not exist"),
+        (
+            |it| it["groups"][0]["tags"]["usher:after-drain"] = "AWS-RunShellScript".into(),
+            "one of AWS's",
+        ),
+        (|it| it["groups"][0]["tags"]["usher:volume:sdf"] = "pool=a/b".into(), "usher:volume:sdf"),
+    ];
+    for (change, says) in changes {
+        let mut account = account(&[]);
+        change(&mut account);
+        let playback = play(
+            json!({"parameters": ["AllowCommands", "AllowVolumes"], "account": account, "script": [replacement(A)]}),
+        );
+        let error = rollout_errors(&playback)[0].expect(says);
+        assert!(error.message.contains(says) && terminations(&playback) == 0, "{error:?}");
+    }
+    let script = json!([{"sweep": {}}, {"at": "1m", "replace": {"with": {"name": A}}}]);
+    let playback =
+        play(json!({"parameters": ["AllowVolumes"], "account": account(&[]), "script": script}));
+    assert_eq!(rollout_errors(&playback)[0].map(|it| it.code), Some(Code::FeatureDisabled));
+}
+
+#[test]
+fn a_member_that_a_pause_left_without_its_volume_fails_replace_and_gets_it_from_a_sweep() {
+    let mut account = account(&[]);
+    let tags = account["groups"][0]["tags"].as_object_mut().expect("tags");
+    tags.retain(|key, _| !["usher:before-register", "usher:balancers"].contains(&key.as_str()));
+    let script = json!([replacement(A), {"at": "1m", "pause": {}}, {"at": "3m", "resume": {}}, {"at": "15m", "sweep": {}}]);
+    let playback = play(
+        json!({"parameters": ["AllowCommands", "AllowVolumes"], "account": account, "script": script}),
+    );
+    assert_eq!(rollout_errors(&playback)[0].map(|it| it.code), Some(Code::VolumeFailed));
+    assert_eq!(holder(&playback, "vol-0a1a1a1a"), Some("i-0f000000000000001"));
+}

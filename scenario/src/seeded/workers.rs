@@ -22,6 +22,8 @@ struct Generator {
     has_pool: bool,
     /// Its faults can keep Usher from completing a hook in time, or from finishing a drain.
     breaks_hooks: bool,
+    /// An execution is stopped, so that only a sweep can complete its hook.
+    loses_hooks: bool,
     has_faults: bool,
 }
 
@@ -35,14 +37,19 @@ pub(super) fn from_seed(seed: u64) -> Value {
         episodes,
         has_pool,
         breaks_hooks: false,
+        loses_hooks: false,
         has_faults: false,
     };
-    let account = it.account();
+    let mut account = it.account();
     it.faults(seed);
     for _ in 0..it.random.u8(2..=5) {
         it.episode();
     }
     it.trouble();
+    if it.loses_hooks {
+        let hook = |on| json!({"name": format!("usher-{on}"), "on": on, "heartbeat": 3600});
+        account["groups"][0]["hooks"] = json!([hook("launch"), hook("terminate")]);
+    }
     let sweeps = (0..QUIET).step_by(SWEEP_INTERVAL as usize).chain([QUIET + 1800, QUIET + 3600]);
     it.script.extend(sweeps.map(|at| (at, json!({"sweep": {}}))));
     it.script.sort_by_key(|(at, _)| *at);
@@ -212,7 +219,7 @@ impl Generator {
         if self.one_in(5, "an execution that is stopped") {
             let (at, instance) = (self.time(), self.member());
             self.script.push((at, json!({"abort": {"instance": instance}})));
-            (self.has_faults, self.breaks_hooks) = (true, true);
+            (self.has_faults, self.loses_hooks) = (true, true);
         }
     }
 

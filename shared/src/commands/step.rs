@@ -105,6 +105,7 @@ impl<'a> CommandWork<'a> {
                 {
                     self.progress.watched = Some(command);
                 }
+                _ if stage::is_terminated_in_warm_pool(self.execution) => return Ok(Next::DONE),
                 (Decision::Ended(command, result), _) => {
                     return self.conclude(&command, result).await;
                 }

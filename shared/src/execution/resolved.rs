@@ -41,6 +41,9 @@ pub(crate) struct Resolved {
     pub seen_hold: Option<Hold>,
     #[serde(rename = "seen_aim")]
     pub seen_desired_state: Option<DesiredState>,
+    /// The record showed a command that may be running, whatever the tags say now.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub seen_command: bool,
     /// Set once the desired state has been recorded. A dry run and `ensure` never have one.
     pub generation: Option<u64>,
 

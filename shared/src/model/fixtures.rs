@@ -57,3 +57,32 @@ pub(crate) fn execution(workflow: Workflow, last_update: Time) -> RunningExecuti
         attempts: Vec::new(),
     }
 }
+
+/// A Multi-Attach volume of the pool kafka, which has opted in.
+pub(crate) fn pool_volume(id: &str, zone: &str, holder: Option<&str>) -> super::DescribedVolume {
+    let attachments = holder.map(|instance| super::Attachment {
+        instance: instance.into(),
+        device: "/dev/sdf".into(),
+        complete: true,
+        delete_on_termination: false,
+    });
+    let volume = super::Volume {
+        id: id.into(),
+        state: if holder.is_some() {
+            super::VolumeState::InUse
+        } else {
+            super::VolumeState::Available
+        },
+        created: super::Time(0),
+        size: 8,
+        kind: "gp3".into(),
+        iops: 0,
+        throughput: 0,
+        snapshot: None,
+        encrypted: true,
+        kms_key: None,
+        tags: tags(&[("usher:pool", "kafka "), ("usher:managed-by", "usher")]),
+        attachments: Vec::from_iter(attachments),
+    };
+    super::DescribedVolume { volume, zone: zone.into(), outpost: None, multi_attach: true }
+}

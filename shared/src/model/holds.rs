@@ -248,6 +248,12 @@ impl InstanceItem {
         self.sum_holds();
     }
 
+    /// Ends the holds whose cause is gone.
+    pub(crate) fn drop_holds(&mut self, cause: HoldCause) {
+        self.holds.retain(|hold| hold.cause != cause);
+        self.sum_holds();
+    }
+
     pub(crate) fn clear_holds(&mut self) {
         (self.holds, self.lifts) = (Vec::new(), Vec::new());
         self.sum_holds();

@@ -102,6 +102,43 @@ pub(crate) struct VolumeClaim {
     pub instance: String,
     pub slot: String,
     pub renewed: Time,
+    /// Who had the volume before this claim, and in which slot.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub before: Option<(String, String)>,
+}
+
+impl VolumeClaims {
+    /// Notes who has each of `volumes` now, so that its replacement can be given the same one after it
+    /// has died. The note is a claim that has just lapsed, and so keeps no launch waiting.
+    pub(crate) fn note_holders(&mut self, volumes: &[&DescribedVolume], now: Time) {
+        for volume in volumes {
+            let [at] = &volume.attachments[..] else { continue };
+            if self.claims.get(&volume.id).is_none_or(|claim| !claim.is_in_force(now)) {
+                let renewed = Time(now.0.saturating_sub(VolumeClaim::LASTS.0));
+                let (instance, slot) = (at.instance.clone(), slot_of(&at.device));
+                self.claims.insert(
+                    volume.id.clone(),
+                    VolumeClaim { instance, slot, renewed, before: None },
+                );
+            }
+        }
+    }
+
+    /// The instance that has `volume`, or had it last before `claimant`, and the slot.
+    pub(crate) fn last_use(&self, volume: &Volume, claimant: &str) -> Option<(String, String)> {
+        if let Some(at) = volume.attachments.iter().find(|at| at.instance != claimant) {
+            return Some((at.instance.clone(), slot_of(&at.device)));
+        }
+        let claim = self.claims.get(&volume.id)?;
+        match claim.instance == claimant {
+            true => claim.before.clone(),
+            false => Some((claim.instance.clone(), claim.slot.clone())),
+        }
+    }
+}
+
+fn slot_of(device: &str) -> String {
+    device.parse::<Device>().map_or_else(|_| device.into(), |it| it.slot().into())
 }
 
 impl VolumeClaim {

@@ -2,3 +2,4 @@
 
 pub(super) mod admission;
 pub(super) mod judge;
+pub(super) mod pools;

@@ -5,6 +5,7 @@ mod claim;
 mod newcomers;
 mod old_first;
 mod one_member;
+mod preparation;
 mod records;
 mod refresh;
 mod terminate;
@@ -90,6 +91,13 @@ impl<'a> Replace<'a> {
             claim: Claim::new(),
         };
         replacer.refuse_during_roll(&fleet).await?;
+        // What has begun must still be finished.
+        let has_begun = fleet.replacement()?.is_some()
+            || (replacer.prepares_members()
+                && persist(|| cx.aws.running_refresh(&replacer.group)).await?.is_some());
+        if !has_begun {
+            replacer.check_preparation().await?;
+        }
         if !by_refresh {
             replacer.wait_for_earlier_run(&mut fleet).await?;
         }

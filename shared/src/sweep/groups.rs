@@ -67,6 +67,7 @@ impl Sweeper<'_> {
                 members.extend(warm.filter(|member| member.lifecycle.is_retained()));
             }
             self.sweep_members(group, &settings, &members).await?;
+            self.note_pool_holders(group).await?;
         }
         Ok(())
     }

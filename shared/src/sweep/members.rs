@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use super::balancers::{self, Detail};
 use super::calls::{OutOfTime, SweepError};
 use super::plan::members::{self, ExpectedTarget, Gap};
-use super::plan::repairs::Reason;
+use super::plan::repairs::{Reason, Repair};
 use super::rate_limit::Service;
 use super::{ProblemKind, Sweeper};
 use crate::execution::{Resolved, ResolvedGroup, ResolvedInstance, TargetState};
@@ -102,7 +102,22 @@ impl Sweeper<'_> {
             }
             self.progress.balancer = None;
         }
+        for one in planned.iter().filter(|it| !it.must_leave) {
+            let repaired = self.repair_if_unprepared(one).await;
+            self.report_failure(one.instance.id.as_str(), repaired)?;
+        }
         Ok(())
+    }
+
+    async fn repair_if_unprepared(&mut self, one: &Planned) -> Result<(), SweepError> {
+        let (instance, Resolved { settings, tag_options, .. }) = (&one.instance, &one.resolved);
+        let (record, now) = (self.record(instance.id.as_str()), self.began);
+        if !members::is_unprepared(instance, (settings, tag_options), &record, now) {
+            return Ok(());
+        }
+        let repair =
+            members::registration(instance, one.group(), settings, &record, self.sweep.stack, now);
+        self.register_once(&instance.id, &repair, Reason::Unprepared).await
     }
 
     fn plan(&self, candidate: Candidate, group: Option<&Group>) -> Option<Planned> {
@@ -212,7 +227,7 @@ impl Sweeper<'_> {
             });
         match refusal {
             Some(refusal) => self.note_refusal(one, &refusal),
-            None => self.register_once(&instance.id, reason).await?,
+            None => self.register_once(&instance.id, &Repair::Register, reason).await?,
         }
         Ok(())
     }

@@ -16,6 +16,7 @@ mod groups;
 mod hooks;
 mod members;
 mod plan;
+mod pools;
 mod progress;
 mod rate_limit;
 mod records;

@@ -44,17 +44,18 @@ impl Sweeper<'_> {
         repaired
     }
 
-    /// Starts `register`, unless this sweep has already done so for the instance.
+    /// Starts `repair`, unless this sweep has already started one that registers the instance.
     pub(super) async fn register_once(
         &mut self,
         id: &InstanceId,
+        repair: &Repair,
         reason: Reason,
     ) -> Result<(), SweepError> {
         if self.registrations.contains_key(id) {
             return Ok(());
         }
         self.registrations.insert(id.clone(), Registration::default());
-        self.repair(id, &Repair::Register, reason).await
+        self.repair(id, repair, reason).await
     }
 
     /// Starts a repair, unless the same instance has needed too many.

@@ -31,6 +31,13 @@ LOG_DELIVERY = {
 HOOK_CALLS = {"autoscaling:CompleteLifecycleAction", "autoscaling:RecordLifecycleActionHeartbeat"}
 # AWS may check these on an update of a group. They cannot be limited to resources that opted in.
 LAUNCH_PERMISSIONS = {"ec2:RunInstances", "ec2:CreateTags", "iam:PassRole"}
+# IAM has no resource for a command, so these take only `*`.
+COMMAND_CALLS = {
+    "ssm:CancelCommand",
+    "ssm:GetCommandInvocation",
+    "ssm:ListCommandInvocations",
+    "ssm:ListCommands",
+}
 GIVEN_KEY = {"Ref": "KmsKeyArn"}
 # DynamoDB and SQS use the key in their caller's name.
 ENCRYPTED = [{"Fn::GetAtt": [name, "Arn"]} for name in ("Table", "DeadLetterQueue")]
@@ -106,6 +113,8 @@ def no_role_is_shared(template: Template) -> Iterator[str]:
 def may_be_broad(grant: grants.Grant) -> bool:
     if grant.action in LAUNCH_PERMISSIONS:
         return grant.only_if == "HasLaunchPermissions"
+    if grant.action in COMMAND_CALLS:
+        return grant.only_if == "RunsCommands"
     if (grant.action, grant.condition) in BALANCER_CREATION.items():
         return True
     return ":Describe" in grant.action or grant.action in LOG_DELIVERY
@@ -130,6 +139,8 @@ def needs_opt_in(grant: grants.Grant) -> bool:
     required = OPTED_IN["StringEquals"]
     if ":volume/" in json.dumps(grant.resource):
         required = NEW_VOLUME.get(grant.action, required)
+    if grant.action == "ssm:SendCommand" and ":instance/" in json.dumps(grant.resource):
+        required = {"ssm:resourceTag/usher:managed-by": {"Ref": "AWS::StackName"}}
     conditions: dict[str, Any] = (grant.condition or {}).get("StringEquals", {})
     return required.items() <= conditions.items()
 

@@ -4,14 +4,14 @@ import sys
 from pathlib import Path
 from typing import Any
 
-import yaml
+from samtranslator.yaml_helper import yaml_parse
 
 from template.source import ROOT
 
 
 def examples() -> dict[str, Any]:
     files = sorted((ROOT / "examples" / "ssm").glob("*.yaml"))
-    return {file.stem: yaml.safe_load(file.read_text()) for file in files}
+    return {file.stem: yaml_parse(file.read_text()) for file in files}
 
 
 def script(document: Any) -> str:

@@ -46,7 +46,8 @@ impl Sender<'_> {
         let must_wait = |other: &&SentCommand| match self.kind {
             CommandKind::BeforeRegister => true,
             CommandKind::AfterDrain => {
-                has_document && (!self.policy.is_spot() || self.is_own(other))
+                (has_document || self.policy.origin == Origin::Hook)
+                    && (!self.policy.is_spot() || self.is_own(other))
             }
         };
         if let Some(other) = running.filter(must_wait) {

@@ -31,8 +31,6 @@ pub(crate) fn has_work_before_register(State { execution, .. }: &State) -> bool 
 
 pub(crate) fn has_work_after_drain(State { execution, commands, .. }: &State) -> bool {
     let (resolved, origin) = (&execution.resolved, execution.policy().origin);
-    let from_warm_pool =
-        execution.hook.as_ref().is_some_and(|it| it.action.origin.as_deref() == Some("WarmPool"));
     // An instance that is going anyway still gets to finish its work.
     let goes_on = match execution.ending() {
         None => true,
@@ -42,9 +40,15 @@ pub(crate) fn has_work_after_drain(State { execution, commands, .. }: &State) ->
         Some(_) => false,
     };
     let is_asked_for = resolved.tag_options.commands.time_after_drain() > Span::ZERO
-        && matches!(origin, Origin::Hook | Origin::Manual | Origin::Spot)
-        && !from_warm_pool;
-    commands.watched.is_some() || (is_asked_for && goes_on)
+        && matches!(origin, Origin::Hook | Origin::Manual | Origin::Spot);
+    let must_wait = resolved.seen_command && origin == Origin::Hook;
+    commands.watched.is_some() || ((is_asked_for || must_wait) && goes_on)
+}
+
+/// It has had `usher:after-drain` on its way into the warm pool, and that may still be running.
+pub(super) fn is_terminated_in_warm_pool(execution: &Execution) -> bool {
+    execution.workflow == Workflow::Terminate
+        && execution.hook.as_ref().is_some_and(|it| it.action.origin.as_deref() == Some("WarmPool"))
 }
 
 /// When the `Deregister` stage must let `usher:after-drain` start, though the drain goes on.
@@ -105,11 +109,16 @@ pub(crate) fn record_hold(
     progress: &Progress,
     now: Time,
 ) {
-    if !progress.unprepared || record.commands.owed.is_none() {
+    if !progress.unprepared {
         return;
     }
     // The holds that a manual registration had lifted apply again.
-    record.retract(&execution.id);
+    if execution.policy().is_manual() {
+        record.retract(&execution.id);
+    }
+    if record.commands.owed.is_none() {
+        return;
+    }
     if record.hold.as_ref().is_none_or(|hold| hold.places.is_some()) {
         record.add_hold(HoldCause::FailedCommand, &execution.id, now, None);
         record.label_hold(&execution.id, &execution.options);

@@ -6,7 +6,7 @@ use crate::commands::plan::sending;
 use crate::commands::{Cancellation, Limit};
 use crate::execution::{READ_LAG, Stage, StepError, Wait};
 use crate::model::{
-    CommandKind, CommandResult, Instance, InstanceItem, Invocation, SentCommand, Span,
+    CommandKind, CommandResult, HoldCause, Instance, InstanceItem, Invocation, SentCommand, Span,
 };
 use crate::throttling::{self, Ask};
 
@@ -145,7 +145,13 @@ impl CommandWork<'_> {
     }
 
     async fn update_record(&self, command: &SentCommand) -> Result<(), StepError> {
-        let update = |record: &mut InstanceItem, _| sending::update(&mut record.commands, command);
+        let update = |record: &mut InstanceItem, _| {
+            sending::update(&mut record.commands, command);
+            // Another execution may have given up on the command before this one ran it.
+            if record.commands.owed.is_none() {
+                record.drop_holds(HoldCause::FailedCommand);
+            }
+        };
         Ok(self.execution.update_item(self.cx, &self.id, update).await.map(drop)?)
     }
 

@@ -26,6 +26,7 @@ impl Replacer<'_> {
         );
         for id in &to_begin {
             admission::begin_old_first(fleet, id)?;
+            self.volumes_to_pass_on(id).await?;
         }
         if let (None, Some(first)) = (&begun, to_begin.first()) {
             self.check_the_others(first).await?;
@@ -111,14 +112,16 @@ impl Replacer<'_> {
                 admission::begin_old_first(&fleet, id)?
             }
         };
+        let volumes = self.volumes_to_pass_on(id).await?;
         self.claim(&record).await?;
         self.log.set(old, MemberOutcome::Unfinished, None);
         let (go_on, manual) = (|failure| unfinished(old, failure), balancers.manual(Some(old)));
         self.terminate_first(&mut record, &manual).await.map_err(go_on)?;
 
         let places = balancers.automatic().iter().chain(manual.iter().copied()).cloned().collect();
-        let replaced =
-            self.await_replacement(&record, Newcomers::new(self, &fleet, places), &manual).await;
+        let replaced = self
+            .await_replacement(&record, Newcomers::new(self, &fleet, places), &manual, &volumes)
+            .await;
         if replaced.as_ref().is_err_and(|failure| failure.code.class() == crate::model::Class::Aws)
         {
             return replaced.map_err(go_on);
@@ -155,6 +158,7 @@ impl Replacer<'_> {
         record: &ReplacementRecord,
         mut new: Newcomers,
         manual: &[&Place],
+        volumes: &[String],
     ) -> Result<(), Failure> {
         let (aws, old) = (&self.cx.aws, record.old.as_str());
         let (began, mut gone_since, mut registered) = (aws.now(), None, BTreeSet::new());
@@ -175,11 +179,17 @@ impl Replacer<'_> {
                     )?)
                     .await
                     .map_or(Ok(()), Err)?;
+                    self.check_volumes(&record.old, id, &[]).await?;
                     self.move_manually(Workflow::Register, id, manual).await?;
                 }
             }
             if !new.ids().is_empty() {
                 if new.judge(self, &fleet).await? {
+                    // With several new members, the group has grown, and any of them may be the replacement.
+                    let expected = if new.ids().len() == 1 { volumes } else { &[] };
+                    for id in new.ids() {
+                        self.check_volumes(&record.old, id, expected).await?;
+                    }
                     return Ok(());
                 }
             } else {

@@ -121,6 +121,7 @@ impl Observation<'_> {
             },
             seen_generation: record.generation,
             seen_hold: record.hold.clone(),
+            seen_command: record.commands.last.as_ref().is_some_and(|it| it.result.is_none()),
             seen_desired_state: record.desired_state(),
             stale_until: now + stale_for.min(READ_LAG),
             ..Resolved::default()

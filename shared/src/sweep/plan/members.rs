@@ -2,9 +2,9 @@
 
 use super::repairs::{Reason, Repair};
 use crate::model::{
-    BalancerPort, Failure, Group, HealthState, HookAction, Instance, InstanceId, InstanceItem,
-    InstanceRecord, InstanceState, LoadBalancer, LoadBalancerId, Membership, Mode, Pauses,
-    Settings, Stack, Time, Transition, ZoneRecord,
+    BalancerPort, DesiredState, Failure, Group, HealthState, HookAction, Instance, InstanceId,
+    InstanceItem, InstanceRecord, InstanceState, LoadBalancer, LoadBalancerId, Membership, Mode,
+    Options, Pauses, Settings, Stack, Time, Transition, ZoneRecord,
 };
 use crate::resolve::leaving_by_record;
 use crate::volumes::{is_new, missed_its_launch};
@@ -154,6 +154,28 @@ pub(crate) fn reason_to_enable_zone(
     (!zones.seen.contains_key(&zone)).then_some(Reason::ZoneNotEnabled { zone, load_balancer })
 }
 
+/// Whether it runs without its pool's volume or its `usher:before-register`, and nothing has said so.
+/// No balancer shows that: it may be on all of them, or have none.
+pub(crate) fn is_unprepared(
+    instance: &Instance,
+    (settings, options): (&Settings, &Options),
+    record: &InstanceItem,
+    now: Time,
+) -> bool {
+    // Tags reach a member only at its launch, so its own show what the group asked for then.
+    let was_launched_with_a_command = instance.group_name().is_some()
+        && Options::of_tags(&instance.tags).commands.before_register.is_some();
+    let lacks_command = match record.desired_state() {
+        Some(state) => state == DesiredState::In && record.commands.owed.is_some(),
+        None => was_launched_with_a_command && is_new(instance, now),
+    };
+    let lacks_volume =
+        instance.group_name().is_some() && missed_its_launch(record, instance, settings, now);
+    record.hold.is_none()
+        && ((options.commands.before_register.is_some() && lacks_command)
+            || (options.volumes.has_pool() && lacks_volume))
+}
+
 /// The execution that repairs [`Gap::Unregistered`]. A member that missed its launch hook also
 /// lacks its volumes and must not serve without them, so it gets the whole `launch` workflow.
 pub(crate) fn registration(
@@ -178,7 +200,7 @@ mod tests {
     use super::InstanceState::{Running, Stopped};
     use super::*;
     use crate::model::fixtures::{classic, desired, execution, instance, membership};
-    use crate::model::{DesiredState, HoldCause, Trigger, Workflow};
+    use crate::model::{HoldCause, Trigger, Workflow};
 
     const SOON: Time = Time(600);
     const NEXT_DAY: Time = Time(86_400);

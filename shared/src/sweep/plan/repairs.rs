@@ -49,6 +49,7 @@ pub(crate) enum Reason {
     StuckOnHook(Lifecycle),
     MissingFrom(Vec<BalancerPort>),
     ZoneNotEnabled { zone: String, load_balancer: LoadBalancerId },
+    Unprepared,
     NoLongerExists,
     NotRunning(InstanceState),
     HeldButRegistered,
@@ -66,6 +67,7 @@ impl Reason {
             Self::ZoneNotEnabled { zone, load_balancer } => {
                 format!("{id} is in {zone}, which {} does not serve", load_balancer.name())
             }
+            Self::Unprepared => format!("{id} has missed its volume or its usher:before-register"),
             Self::NoLongerExists => format!("{id} no longer exists"),
             Self::NotRunning(state) => format!("{id} is {state}"),
             Self::HeldButRegistered => format!("{id} is held out, and still registered"),

@@ -21,6 +21,15 @@ pub(crate) struct Pool<'a> {
     pub stack: Option<&'a Stack>,
 }
 
+/// What keeps a member's volumes together, and each at its device.
+#[derive(Default)]
+pub(crate) struct OtherVolumes {
+    /// The slots at which the instance wants another volume of the same pool.
+    pub slots: Vec<String>,
+    /// Who last had a volume that has been chosen for the instance already.
+    pub predecessor: Option<String>,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Choice<'a> {
     Free(&'a DescribedVolume),
@@ -95,7 +104,7 @@ impl<'a> Pool<'a> {
     pub(crate) fn claim(
         &self,
         claims: &mut VolumeClaims,
-        leaving: &BTreeSet<String>,
+        (leaving, others): (&BTreeSet<String>, &OtherVolumes),
         has_time: bool,
         now: Time,
     ) -> Choice<'a> {
@@ -110,10 +119,12 @@ impl<'a> Pool<'a> {
         let unclaimed = obtainable()
             .filter(|it| claim_on(it).is_none_or(|claim| is_own(claim) || !claim.is_in_force(now)));
         let chosen = unclaimed.max_by_key(|it| {
-            let claim = claim_on(it);
+            let (claim, (holder, slot)) = (claim_on(it), claims.last_use(it, instance).unzip());
             (
                 has_time || it.is_free(),
                 claim.is_some_and(is_own),
+                slot.is_none_or(|it| !others.slots.contains(&it)),
+                holder.is_some() && holder == others.predecessor,
                 is_held(it),
                 claim.map(|it| it.renewed),
                 Reverse(&it.id),
@@ -124,7 +135,9 @@ impl<'a> Pool<'a> {
         };
         if !claim_on(chosen).is_some_and(|it| is_own(it) && now - it.renewed < VolumeClaim::RENEWAL)
         {
-            let claim = VolumeClaim { instance: instance.into(), slot: slot.into(), renewed: now };
+            let before = claims.last_use(chosen, instance);
+            let claim =
+                VolumeClaim { instance: instance.into(), slot: slot.into(), renewed: now, before };
             claims.claims.insert(chosen.id.clone(), claim);
             // A read by id does not show the rest of the volume's pool.
             if matches!(self.wanted.source, VolumeSource::Pool(_)) {
@@ -187,7 +200,7 @@ impl<'a> Pool<'a> {
             ),
             _ => format!("Add a volume in {zone} to the pool."),
         };
-        let way_on = " To give this instance a volume, run `usher ensure`, and after a launch `usher register`.";
+        let way_on = " Unless the launch is abandoned, `usher ensure` can then attach it, before `usher register`.";
         Code::NoFreeVolume.because(parts.join("; "), next + way_on)
     }
 
@@ -207,32 +220,8 @@ impl<'a> Pool<'a> {
 mod tests {
     use super::*;
     use crate::execution::fixtures::{self, at};
-    use crate::model::tags::Tags;
-    use crate::model::{Attachment, Instance, Volume};
-
-    fn volume(id: &str, zone: &str, holder: Option<&str>) -> DescribedVolume {
-        let attachments = holder.map(|instance| Attachment {
-            instance: instance.into(),
-            device: "/dev/sdf".into(),
-            complete: true,
-            delete_on_termination: false,
-        });
-        let volume = Volume {
-            id: id.into(),
-            state: if holder.is_some() { VolumeState::InUse } else { VolumeState::Available },
-            created: at(0),
-            size: 8,
-            kind: "gp3".into(),
-            iops: 0,
-            throughput: 0,
-            snapshot: None,
-            encrypted: true,
-            kms_key: None,
-            tags: Tags::from([(POOL.into(), "kafka ".into()), (MANAGED_BY.into(), "usher".into())]),
-            attachments: Vec::from_iter(attachments),
-        };
-        DescribedVolume { volume, zone: zone.into(), outpost: None, multi_attach: true }
-    }
+    use crate::model::Instance;
+    use crate::model::fixtures::pool_volume as volume;
 
     fn with_pool<T>(
         listed: &[DescribedVolume],
@@ -261,10 +250,12 @@ mod tests {
         now: u64,
     ) -> String {
         let leaving = BTreeSet::from(["i-leaving".to_owned()]);
-        with_pool(listed, instance, |pool| match pool.claim(claims, &leaving, has_time, at(now)) {
-            Choice::Free(it) => it.id.clone(),
-            Choice::Held(it) => format!("wait for {}", it.id),
-            other => format!("{other:?}"),
+        with_pool(listed, instance, |pool| {
+            match pool.claim(claims, (&leaving, &OtherVolumes::default()), has_time, at(now)) {
+                Choice::Free(it) => it.id.clone(),
+                Choice::Held(it) => format!("wait for {}", it.id),
+                other => format!("{other:?}"),
+            }
         })
     }
 

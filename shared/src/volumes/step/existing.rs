@@ -10,7 +10,7 @@ use crate::model::{
     VolumeClaims, VolumeSource, WarningCode,
 };
 use crate::volumes::ExistingProgress;
-use crate::volumes::plan::existing::{Choice, Pool};
+use crate::volumes::plan::existing::{Choice, OtherVolumes, Pool};
 use crate::volumes::plan::{self, VolumeWrite, checks};
 
 /// With this much time left, a launch takes a spare volume sooner than wait for its predecessor's.
@@ -89,12 +89,16 @@ impl VolumeWork<'_> {
         listed: &[DescribedVolume],
     ) -> Result<Option<Wait>, StepError> {
         let (mut wait, mut chosen, mut unsaved) = (None, Vec::new(), BTreeMap::new());
+        let mut others = OtherVolumes::default();
         // Each has its volume before any is attached, since Usher could not give one back.
         for wanted in missing {
             let pool = Pool { wanted, instance, listed, stack: self.cx.stack.as_ref() };
+            let all = options(self.execution).existing.iter();
+            let siblings = all.filter(|it| it.source == wanted.source && *it != wanted);
+            others.slots = siblings.map(|it| it.device.slot().into()).collect();
             match pool.attached() {
                 Some(_) => wait = wait.or(Some(self.wait_to_attach(wanted))),
-                None => match self.choose(&pool, &mut unsaved).await? {
+                None => match self.choose(&pool, &mut others, &mut unsaved).await? {
                     Ok(volume) => chosen.push((wanted, volume)),
                     Err(not_yet) => wait = wait.or(Some(not_yet)),
                 },
@@ -113,20 +117,28 @@ impl VolumeWork<'_> {
     async fn choose<'v>(
         &mut self,
         pool: &Pool<'v>,
+        others: &mut OtherVolumes,
         unsaved: &mut BTreeMap<(String, String), VolumeClaims>,
     ) -> Result<Result<&'v DescribedVolume, Wait>, StepError> {
         let (cx, clock, policy) = (self.cx, self.execution.clock(), self.execution.policy());
         let (leaving, id) = (self.leaving(&pool.holders()).await?, pool.claims_id());
         let has_time =
             !self.progress.waited_for_holder || clock.now < clock.before_deadline(TIME_TO_ATTACH);
-        let claim = |claims: &mut VolumeClaims, now| pool.claim(claims, &leaving, has_time, now);
-        let choice = match self.execution.update_item(cx, &id, claim).await? {
+        let claim = |claims: &mut VolumeClaims, now| {
+            let choice = pool.claim(claims, (&leaving, others), has_time, now);
+            let (Choice::Free(volume) | Choice::Held(volume)) = choice else {
+                return (choice, None);
+            };
+            (choice, claims.last_use(volume, pool.instance.id.as_str()))
+        };
+        let (choice, last_use) = match self.execution.update_item(cx, &id, claim).await? {
             Some(choice) => choice,
             None => {
                 let stored = cx.store.load::<VolumeClaims>(&id).await?.item;
                 claim(unsaved.entry(id).or_insert(stored), cx.aws.now())
             }
         };
+        others.predecessor = others.predecessor.take().or(last_use.map(|(holder, _)| holder));
         let none_since = self.existing(pool.wanted).none_since.take().unwrap_or(clock.now);
         // A member that is about to be replaced may not read as terminating yet.
         let doubt = match choice {
