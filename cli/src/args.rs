@@ -1,12 +1,14 @@
 //! The commands and their flags.
 
+mod fleet;
 mod rollout;
 
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
+pub(crate) use fleet::{Adopt, Check, Explain, History, Language, Pause, Resume, Status};
 pub(crate) use rollout::{Replace, Roll};
-use usher_shared::model::{BalancerChoice, InstanceId, Stack};
+use usher_shared::model::Stack;
 
 /// Brings EC2 instances into and out of load balancers.
 #[derive(Parser)]
@@ -15,7 +17,10 @@ use usher_shared::model::{BalancerChoice, InstanceId, Stack};
     version,
     max_term_width = 100,
     after_help = "\
-Start with `usher demo`, which needs no AWS account.
+Start with `usher demo`, which needs no AWS account. During an alert, start with
+`usher explain NAME`, where NAME is whatever the alert names.
+
+--region, --profile, --stack and --endpoint-url may come before the command or after it.
 
 Exit codes: 0 done, 1 tried and failed, 2 bad input, 3 refused before any write,
 4 timed out, 5 AWS denied a call or stayed unavailable, 130 Ctrl-C, 143 SIGTERM."
@@ -27,6 +32,22 @@ pub(crate) struct Cli {
     /// Print exactly one JSON document on standard output, also on failure
     #[arg(long, global = true)]
     pub json: bool,
+
+    #[command(flatten)]
+    _before: AccountBeforeCommand,
+}
+
+/// Clap hands these on to a command's own flags of the same names.
+#[derive(Args)]
+struct AccountBeforeCommand {
+    #[arg(long, global = true, hide = true)]
+    stack: Option<Stack>,
+    #[arg(long, global = true, hide = true)]
+    region: Option<String>,
+    #[arg(long, global = true, hide = true)]
+    profile: Option<String>,
+    #[arg(long, global = true, hide = true)]
+    endpoint_url: Option<String>,
 }
 
 #[derive(Subcommand)]
@@ -43,9 +64,18 @@ Examples:
     /// Serve a simulated account on loopback, for the AWS CLI, Ansible or usher --direct
     #[command(after_help = "\
 Examples:
-  usher sim
+  usher sim fleet                           several groups, and five outages to explain
   usher sim mine.yaml --port 0 --json")]
     Sim(Sim),
+
+    /// Give groups the tags and hooks that let Usher manage them; shows its plan and asks first
+    #[command(after_help = "\
+Examples:
+  usher adopt web --balancer api            Usher only observes, and records what it would do
+  usher adopt web --enforce                 see what it recorded, and let it act
+  usher adopt web --undo
+  usher adopt web --print terraform         for a group that a template owns")]
+    Adopt(Adopt),
 
     /// Put an instance into its load balancers and wait until it is healthy
     #[command(after_help = "\
@@ -91,24 +121,27 @@ Examples:
   echo '{group: {name: web, health_check_type: ELB}}' | usher ensure - --direct")]
     Ensure(Ensure),
 
-    /// Say why an instance is or is not serving; only reads, and needs no stack
+    /// Say how many instances serve, and why the others do not; only reads, and needs no stack
     #[command(after_help = "\
 Examples:
-  usher explain i-0abc1234                  every balancer that it is on or should be on
+  usher explain web                         a group, a target group or a load balancer
+  usher explain https://shop.example.com
+  usher explain 10.0.1.17
   usher explain i-0abc1234 --balancer tg/api:8080
-  usher explain i-0abc1234 --json | jq -r '.balancers[].findings[].code'
+  usher explain web --json | jq -r '.causes[].code'
 
-Exits with 0 if it is serving everywhere that it should be, and with 1 if not.")]
+Exits with 0 if everything serves where it should, and with 1 if not.")]
     Explain(Explain),
 
-    /// Find settings of a group that will cause trouble; only reads, and needs no stack
+    /// Find outages, and settings that will cause one; only reads, and needs no stack
     #[command(after_help = "\
 Examples:
-  usher check web
+  usher check web api
   usher check                               every group with one of Usher's tags or hooks
+  usher check --all --min-severity error    for CI
   usher check --json | jq -r '.groups[].findings[].code'
 
-Exits with 1 for an error or a warning, and with 0 if there are only notes.")]
+Exits with 1 if it shows an error or a warning, and otherwise with 0.")]
     Check(Check),
 
     /// Follow an execution that is already running, and print its report
@@ -117,15 +150,17 @@ Example:
   usher follow \"$(usher deregister i-0abc1234 --detach --json | jq -r .execution)\"")]
     Follow(Follow),
 
-    /// Show which instances are waiting or held out, and since when
+    /// Show what Usher is waiting for, keeping out or pausing; with --all, every group
     #[command(after_help = "\
-Example:
-  usher status --stack prod --region eu-west-1")]
-    Status(Account),
+Examples:
+  usher status
+  usher status --all --watch                one line for each group; needs no stack")]
+    Status(Status),
 
-    /// Show what Usher saw, decided and wrote for an instance in the last 30 days
+    /// Show what Usher and Auto Scaling did in a group, or what Usher did for an instance
     #[command(after_help = "\
-Example:
+Examples:
+  usher history web --since 2h
   usher history i-0abc1234")]
     History(History),
 
@@ -135,15 +170,17 @@ Example:
   usher sweep --dry-run")]
     Sweep(Sweep),
 
-    /// Stop Usher writing, within a minute; hooks are still released
+    /// Make Usher stop changing things, within a minute; launches and terminations go on without it
     #[command(after_help = "\
 Examples:
   usher pause
-  usher pause web")]
+  usher pause web --reason 'moving to the new ALB' --for 2h
+
+Meanwhile, a balancer that is not attached to its group gets no new members, and none is drained.")]
     Pause(Pause),
 
-    /// Lift a pause; with no group, every pause
-    Resume(Pause),
+    /// End a pause; with no group, end every pause
+    Resume(Resume),
 
     /// List what still depends on the stack, and the order in which to leave; only reads
     #[command(after_help = "\
@@ -185,6 +222,8 @@ pub(crate) enum Document {
     Report,
     /// What roll and replace end with
     RolloutReport,
+    /// The detail of a notification's EventBridge event
+    Notification,
 }
 
 #[derive(Args)]
@@ -193,11 +232,11 @@ pub(crate) struct Demo {
     #[arg(default_value = "tour")]
     pub scenario: String,
 
-    /// List the scenarios that show what Usher does
+    /// List a dozen scenarios to begin with
     #[arg(long, conflicts_with_all = ["scenario", "print"])]
     pub list: bool,
 
-    /// With --list, add the built-in regression tests, as --json always does
+    /// With --list, list every built-in scenario, as --json always does
     #[arg(long, requires = "list", conflicts_with_all = ["scenario", "print", "seed", "seeds", "first_seed", "without_usher"])]
     pub all: bool,
 
@@ -357,41 +396,9 @@ pub(crate) struct Account {
 }
 
 #[derive(Args)]
-pub(crate) struct Explain {
-    /// The instance id
-    pub instance: InstanceId,
-
-    /// Look only here: NAME, elb/NAME, tg/NAME or an ARN, with :PORT and @N; may be repeated
-    #[arg(long, short)]
-    pub balancer: Vec<BalancerChoice>,
-
-    #[command(flatten)]
-    pub account: Account,
-}
-
-#[derive(Args)]
-pub(crate) struct Check {
-    /// The Auto Scaling group [default: every group with one of Usher's tags or hooks]
-    #[arg(value_parser = clap::builder::NonEmptyStringValueParser::new())]
-    pub group: Option<String>,
-
-    #[command(flatten)]
-    pub account: Account,
-}
-
-#[derive(Args)]
 pub(crate) struct Follow {
     /// The execution's ARN
     pub execution: String,
-
-    #[command(flatten)]
-    pub account: Account,
-}
-
-#[derive(Args)]
-pub(crate) struct History {
-    /// The instance id
-    pub instance: InstanceId,
 
     #[command(flatten)]
     pub account: Account,
@@ -402,15 +409,6 @@ pub(crate) struct Sweep {
     /// Report what would be repaired, and change nothing
     #[arg(long)]
     pub dry_run: bool,
-
-    #[command(flatten)]
-    pub account: Account,
-}
-
-#[derive(Args)]
-pub(crate) struct Pause {
-    /// An Auto Scaling group [default: everything]
-    pub group: Option<String>,
 
     #[command(flatten)]
     pub account: Account,

@@ -1,8 +1,13 @@
 Properties:
-  Description: Ends a workflow with its report
+  Description: Ends a workflow with its report, and sends a notification if that needs attention
+  Environment:
+    Variables:
+      USHER_TOPIC: !If [OwnsAlarmTopic, !Ref AlarmTopic, !Ref AlarmTopicArn]
+      USHER_NOTIFICATION_FORMAT: !Ref NotificationFormat
 
 ManagedPolicyArns:
   - !Ref StepPolicy
+  - !Ref NotifyPolicy
 
 Statement:
   # Finds whether a write that was never read back took effect. Usher does not make the EC2 calls,

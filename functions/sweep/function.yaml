@@ -5,12 +5,18 @@ Properties:
     Variables:
       USHER_ALLOW_VOLUMES: !Ref AllowVolumes
       USHER_ALLOW_COMMANDS: !Ref AllowCommands
+      USHER_TOPIC: !If [OwnsAlarmTopic, !Ref AlarmTopic, !Ref AlarmTopicArn]
+      USHER_NOTIFICATION_FORMAT: !Ref NotificationFormat
+      USHER_OLD_WAIT_SECONDS: !Ref OldWaitSeconds
+      USHER_FORGOTTEN_HOLD_SECONDS: !Ref ForgottenHoldSeconds
+      USHER_OLD_PAUSE_SECONDS: !Ref OldPauseSeconds
   EventInvokeConfig:
     DestinationConfig:
       OnFailure: {Type: SQS, Destination: !GetAtt DeadLetterQueue.Arn}
 
 ManagedPolicyArns:
   - !Ref StepPolicy
+  - !Ref NotifyPolicy
 
 Statement:
   # Compares the groups and instances that opted in with their balancers.

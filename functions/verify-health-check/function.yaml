@@ -12,6 +12,12 @@ Statement:
   - Effect: Allow
     Action: autoscaling:DescribeAutoScalingGroups
     Resource: '*'
+  # Reads the balancers' health checks, so that `ensure` can warn of a grace period that is too short.
+  - Effect: Allow
+    Action:
+      - elasticloadbalancing:DescribeLoadBalancers
+      - elasticloadbalancing:DescribeTargetGroups
+    Resource: '*'
   # Reads the members' health before a change that could have them replaced.
   - !If
     - FixesHealthChecks

@@ -24,6 +24,22 @@ pub fn is_demo(name: &str) -> bool {
     DEMOS.contains(format!("{name}.yaml"))
 }
 
+/// The demos to show a newcomer, in the order in which to play them.
+pub const FIRST_DEMOS: [&str; 12] = [
+    "tour",
+    "new-zone",
+    "long-drain",
+    "spot",
+    "health-gate",
+    "roll",
+    "roll-bad-build",
+    "replace",
+    "broker",
+    "lost-events",
+    "pause",
+    "storm",
+];
+
 pub fn built_in(name: &str) -> Option<&'static [u8]> {
     all_built_in().find(|(known, _)| *known == name).map(|(_, source)| source)
 }

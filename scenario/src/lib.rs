@@ -24,7 +24,7 @@ mod playback;
 mod seeded;
 mod stack;
 
-pub use catalog::{all_built_in, built_in, is_demo, unknown_scenario};
+pub use catalog::{FIRST_DEMOS, all_built_in, built_in, is_demo, unknown_scenario};
 #[doc(hidden)]
 pub use compat::*;
 pub use expect::Expectations;

@@ -10,6 +10,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::aws::executions::StateMachines;
+use crate::aws::notifications::BusAndTopic;
 use crate::aws::{Aws, config_loader, load_root_certificates};
 #[doc(hidden)]
 pub use crate::compat::lambda::*;
@@ -18,6 +19,7 @@ use crate::input::from_value;
 use crate::intake::Intake;
 use crate::metrics::{self, Measurements};
 use crate::model::{Failure, Feature, Parameter, Stack};
+use crate::notify::{Notifier, NotifySettings};
 use crate::sweep::{SWEEP_TIME, Sweep};
 
 /// The `main` of a function that a state machine invokes.
@@ -30,6 +32,29 @@ pub fn serve_function(step: &dyn Step) -> ExitCode {
             Ok(output)
         }
     })
+}
+
+/// The `main` of `report`. Only it and the sweep hold the clients that send notifications.
+pub fn serve_report() -> ExitCode {
+    serve(|config, stack| {
+        let (cx, publisher) =
+            (Context::deployed(config, stack.clone(), features()), publisher(config));
+        async move |event: LambdaEvent<Value>| {
+            let output =
+                invoke(&cx, &crate::report::WriteReport, from_value(&event.payload)?).await;
+            publish(&stack, &cx, Some(&output.state.execution), &metrics::of_invocation(&output));
+            notifier(&publisher).after_step(&cx, &output).await;
+            Ok(output)
+        }
+    })
+}
+
+fn publisher(config: &SdkConfig) -> BusAndTopic {
+    BusAndTopic { config: config.clone(), topic: std::env::var("USHER_TOPIC").unwrap_or_default() }
+}
+
+fn notifier(publisher: &BusAndTopic) -> Notifier<'_> {
+    Notifier::new(publisher, NotifySettings::read(|name| std::env::var(name).ok()))
 }
 
 /// The `main` of a function that receives events.
@@ -65,6 +90,7 @@ pub fn serve_sweep() -> ExitCode {
             .await?;
             if !dry_run {
                 publish(stack, cx, None, &metrics::of_sweep(&report));
+                notifier(&publisher(&starter.config)).after_sweep(cx, &report).await;
             }
             Ok(report)
         }

@@ -18,9 +18,12 @@
 //!
 //! - [`intake`] turns events into executions, and [`sweep`] starts those that events missed.
 //! - [`roll`] and [`replace`] release to a whole group. [`rollout`] has what they share.
+//! - [`adopt`] opts a group in, and out again.
+//! - [`notify`] tells people what needs attention.
 //! - [`diagnose`] reads an account and says what is wrong in it.
 //! - [`metrics`] is what alarms read, and [`lambda`] has the functions' entry points.
 
+pub mod adopt;
 pub mod aws;
 mod bad_build;
 pub mod classic_elb;
@@ -36,6 +39,7 @@ pub mod lambda;
 pub mod metrics;
 mod min_healthy;
 pub mod model;
+pub mod notify;
 mod record;
 pub mod replace;
 pub mod report;

@@ -24,6 +24,7 @@ pub enum Metric {
     SweepPasses,
     /// The groups in which a stopped roll keeps processes suspended.
     RollsLeftSuspended,
+    PauseSeconds,
 }
 
 impl Metric {
@@ -94,6 +95,7 @@ pub fn of_sweep(report: &SweepReport) -> Measurements {
     vec![
         (Metric::WaitSeconds, report.oldest_wait.0),
         (Metric::HoldSeconds, report.oldest_hold.0),
+        (Metric::PauseSeconds, report.oldest_pause.0),
         (Metric::Repairs, report.actions.len() as u64),
         (Metric::RepairsGivenUp, report.count(ProblemKind::GaveUp) as u64),
         (Metric::SweepProblems, problems as u64),

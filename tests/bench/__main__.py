@@ -14,7 +14,7 @@ from template.source import ROOT
 
 from . import page
 from .context import Setup
-from .parts import abandon_limit, cold_start, cost, round_trips, scaling, sizes, storms, waits
+from .parts import abandon_limit, cold_start, cost, fleet, round_trips, scaling, sizes, storms, waits
 from .tables import Table
 
 PARTS = {
@@ -26,6 +26,7 @@ PARTS = {
     "abandon-limit": abandon_limit.measure,
     "sizes": sizes.measure,
     "scaling": scaling.measure,
+    "fleet": fleet.measure,
     "cost": cost.measure,
 }
 

@@ -22,6 +22,7 @@ ELB = "elasticloadbalancing"
 
 READ = re.compile(f"(autoscaling|ec2|{ELB}):Describe")
 STARTERS = {"on-lifecycle", "on-state-change", "sweep"}
+NOTIFIERS = {"report", "sweep"}
 
 # Grants that one function has only with a parameter, though others may have them without.
 ONLY_WITH = {
@@ -92,11 +93,12 @@ def given_arns(region: Region) -> dict[str, str]:
     return {
         "KmsKeyArn": region.arn("kms", "key/00000000-0000-4000-8000-000000000001"),
         "HookQueueArn": region.arn("sqs", "hooks"),
+        "AlarmTopicArn": region.arn("sns", "pages"),
     }
 
 
 def every_call(region: Region) -> list[Call]:
-    parts = (groups, balancers, volumes, commands, launches, own_resources)
+    parts = (groups, balancers, volumes, commands, launches, own_resources, notifications)
     writes = [call for part in parts for call in part(region)]
     reads = {action: users(action) for action in FUNCTIONS_OF_ACTION if READ.match(action)}
     for call in writes + [used(action, "*") for action in reads]:
@@ -265,6 +267,16 @@ def launches(region: Region) -> Iterator[Call]:
     yield from never("ec2", "CreateSecurityGroup", region.arn("ec2", "security-group/sg-0a1b"))
 
 
+def notifications(region: Region) -> Iterator[Call]:
+    put = Call("events:PutEvents", region.arn("events", "event-bus/default"), NOTIFIERS)
+    yield from only_with(put, "events:source", "usher", "aws.autoscaling")
+    yield Call("events:PutEvents", region.arn("events", "event-bus/other"))
+    yield Call("sns:Publish", region.arn("sns", f"{STACK}-alarms"), NOTIFIERS)
+    yield Call("sns:Publish", region.arn("sns", f"{STACK}-staging-alarms"))
+    given = {f"{it} +AlarmTopicArn" for it in NOTIFIERS}
+    yield Call("sns:Publish", given_arns(region)["AlarmTopicArn"], given)
+
+
 def own_resources(region: Region) -> Iterator[Call]:
     def own(service: str, actions: str, resource: str, by: set[str]) -> Iterator[Call]:
         """Allowed on this stack's resource, and not on a stack whose name begins the same."""
@@ -315,6 +327,8 @@ def own_resources(region: Region) -> Iterator[Call]:
         ("Decrypt", "dynamodb", users("dynamodb:PutItem")),
         ("Decrypt", "sqs", STARTERS),
         ("GenerateDataKey", "sqs", STARTERS),
+        ("Decrypt", "sns", NOTIFIERS),
+        ("GenerateDataKey", "sns", NOTIFIERS),
     ):
         call = Call(f"kms:{action}", given["KmsKeyArn"], {f"{it} +KmsKeyArn" for it in functions})
         right, wrong = (f"{name}.{region.name}.amazonaws.com" for name in (service, "s3"))

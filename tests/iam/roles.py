@@ -9,6 +9,7 @@ from template.source import Template, resources
 
 ACCOUNT = "111122223333"
 STACK = "usher"
+ALARM_KEY = "key/00000000-0000-4000-8000-000000000002"
 
 # The property that names a resource, and the service and the end of its ARN.
 ARNS = {
@@ -48,6 +49,8 @@ def policies(
         match value:
             case {"Ref": str(name)} if name in pseudo:
                 return pseudo[name]
+            case {"Fn::GetAtt": ["AlarmKey", "Arn"]}:
+                return region.arn("kms", ALARM_KEY)
             case {"Ref": str(name)} | {"Fn::GetAtt": [str(name), "Arn"]}:
                 key, service, end = ARNS[stack["Resources"][name]["Type"]]
                 return region.arn(service, end.format(resolve(properties(name)[key])))

@@ -87,6 +87,7 @@ def test_only_the_sweeps_silence_raises_an_alarm_and_only_after_an_hour(alarms):
 
 def test_every_period_of_an_alarm_on_a_sweep_holds_a_sweep(template):
     swept = {"WaitSeconds", "HoldSeconds", "RepairsGivenUp", "SweepProblems", "RollsLeftSuspended"}
+    swept.add("PauseSeconds")
     alarms = source.resources(template, "AWS::CloudWatch::Alarm").values()
     periods = [alarm["Period"] for alarm in alarms if alarm["MetricName"] in swept]
     interval = template["Parameters"]["SweepIntervalMinutes"]

@@ -26,7 +26,7 @@ STAND_INS = [
     "LICENSE-APACHE",
     "LICENSE-MIT",
     "README.md",
-    "docs/cli.md",
+    "docs/tags.md",
     "events/launch.json",
     "examples/release.sh",
     "smoke/template.yaml",
@@ -289,7 +289,7 @@ def test_a_function_that_lambda_cannot_run_is_refused(clone, content, options, r
     assert reason in clone.refusal(*options)
 
 
-@pytest.mark.parametrize("name", ["built/usher", f"built/usher-{FUNCTIONS[0]}", "docs/cli.md"])
+@pytest.mark.parametrize("name", ["built/usher", f"built/usher-{FUNCTIONS[0]}", "docs/tags.md"])
 def test_a_missing_file_is_refused(clone, name):
     (clone.root / name).unlink()
 
@@ -312,13 +312,13 @@ def test_code_that_the_bundle_would_not_hold_is_refused(clone):
 
 
 def test_links_and_module_sources_that_lead_into_infra_still_work_in_the_bundle(clone):
-    clone.write("docs/cli.md", b"[a module](../infra/terraform/stack/main.tf)")
+    clone.write("docs/tags.md", b"[a module](../infra/terraform/stack/main.tf)")
     clone.write("examples/terraform/usher.tf", (ROOT / "examples/terraform/usher.tf").read_bytes())
     clone.git("add", ".")
 
     clone.build()
 
-    assert (clone.bundle / "docs/cli.md").read_text() == "[a module](../terraform/stack/main.tf)"
+    assert (clone.bundle / "docs/tags.md").read_text() == "[a module](../terraform/stack/main.tf)"
     example = clone.bundle / "examples/terraform/usher.tf"
     (module,) = re.findall('source = "(.*)"', example.read_text())
     assert (example.parent / module).resolve() == clone.bundle / "terraform/stack"

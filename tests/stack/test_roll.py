@@ -29,7 +29,7 @@ def shell(deploy, usher, tmp_path):
 
 
 def run_the_job(shell, commit):
-    page = (ROOT / "docs" / "rolling.md").read_text()
+    page = (ROOT / "docs" / "releasing.md").read_text()
     (workflow,) = map(yaml.safe_load, re.findall(r"^```yaml\n(.*?)^```$", page, re.M | re.S))
     assert workflow["permissions"]["id-token"] == "write"
     step = workflow["jobs"]["roll"]["steps"][-1]["run"]

@@ -194,7 +194,7 @@ def test_by_default_only_the_alarm_topic_involves_a_key(template):
     stack = with_parameters(template)
 
     keyed = {name for name, r in stack["Resources"].items() if "kms" in json.dumps(r).lower()}
-    assert keyed == {"AlarmKey", "AlarmTopic"}
+    assert keyed == {"AlarmKey", "AlarmTopic", "NotifyPolicy"}
     assert each(stack, "AWS::SQS::Queue", "SqsManagedSseEnabled") == [True, True]
 
 
@@ -212,7 +212,8 @@ def test_the_stack_makes_only_the_topic_and_key_it_lacks(
 ):
     stack = with_parameters(template, **given)
 
-    assert all(to == [topic] for to in each(stack, "AWS::CloudWatch::Alarm", "AlarmActions"))
+    for actions in ("AlarmActions", "OKActions"):
+        assert all(to == [topic] for to in each(stack, "AWS::CloudWatch::Alarm", actions))
     assert stack["Outputs"]["AlarmTopicArn"]["Value"] == topic
     assert each(stack, "AWS::SNS::Topic", "KmsMasterKeyId") == topic_keys
     assert len(source.resources(stack, "AWS::KMS::Key")) == own_keys

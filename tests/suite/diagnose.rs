@@ -60,7 +60,7 @@ impl World {
         self.unwritten(self.diagnosis().check(group).await)
     }
 
-    fn unwritten<T>(&self, result: T) -> T {
+    pub(crate) fn unwritten<T>(&self, result: T) -> T {
         let writes: Vec<_> = self.sim.calls().into_iter().filter(|call| call.write).collect();
         assert_eq!(writes, []);
         result

@@ -1,6 +1,7 @@
 //! Tests that span crates. Those that need a deployed stack are in `tests/stack`.
 
 mod addresses;
+mod adopt;
 mod architecture;
 mod bad_builds;
 mod broken_answers;
@@ -9,6 +10,8 @@ mod commands;
 mod diagnose;
 mod diagnose_check;
 mod diagnose_explain;
+mod diagnose_fleet;
+mod diagnose_names;
 mod ensure_balancer;
 mod events;
 mod executions;
@@ -17,6 +20,7 @@ mod group_names;
 mod hooks;
 mod manual_requests;
 mod many_balancers;
+mod notifications;
 mod player;
 mod pools;
 mod privileges;

@@ -1,9 +1,11 @@
 //! From the account flags to an SDK configuration.
 
 use aws_config::{Region, SdkConfig};
-use usher_shared::aws::{AwsError, config_loader};
+use usher_shared::aws::{Aws, AwsError, config_loader};
+use usher_shared::diagnose::Diagnosis;
 use usher_shared::model::text::shell_word;
 use usher_shared::model::{Code, Failure};
+use usher_shared::store::{DynamoTable, Store};
 
 use crate::args::Account;
 
@@ -34,6 +36,15 @@ impl Account {
 
     /// Converts `error`, to `StackNotFound` if it means that the stack does not exist.
     pub(super) fn failure(&self, config: &SdkConfig, error: AwsError) -> Failure {
+        self.failure_advising(config, error, "Check --stack and --region. Without a stack, register, deregister and roll need --direct.")
+    }
+
+    pub(super) fn failure_advising(
+        &self,
+        config: &SdkConfig,
+        error: AwsError,
+        next: &str,
+    ) -> Failure {
         if !error.is(&["StateMachineDoesNotExist", "ResourceNotFoundException"]) {
             return error.into();
         }
@@ -43,8 +54,39 @@ impl Account {
                 self.stack,
                 config.region().map_or("", AsRef::as_ref)
             ),
-            "Check --stack and --region. Without a stack, register, deregister and roll need --direct.",
+            next,
         )
+    }
+
+    pub(super) async fn diagnosis(&self) -> Result<Diagnosis, Failure> {
+        self.diagnosis_with(|config| Aws::new(config.clone())).await
+    }
+
+    /// For a command that may make hundreds of calls.
+    pub(super) async fn diagnosis_of_many(&self) -> Result<Diagnosis, Failure> {
+        self.diagnosis_with(Aws::paced).await
+    }
+
+    async fn diagnosis_with(&self, clients: fn(&SdkConfig) -> Aws) -> Result<Diagnosis, Failure> {
+        let config = self.config().await?;
+        let store = Store::new(DynamoTable::new(&config, &self.stack));
+        Ok(Diagnosis {
+            store,
+            aws: clients(&config),
+            stack: self.stack.clone(),
+            flags: self.flags_with_region(),
+        })
+    }
+
+    fn flags_with_region(&self) -> String {
+        let region =
+            self.region.as_ref().map(|region| format!(" --region {}", shell_word(region.trim())));
+        region.unwrap_or_default() + &self.flags()
+    }
+
+    pub(super) fn flags_with_stack(&self) -> String {
+        let stack = (self.stack != Default::default()).then(|| format!(" --stack {}", self.stack));
+        stack.unwrap_or_default() + &self.flags_with_region()
     }
 
     /// The flags that another command needs to reach the same account.

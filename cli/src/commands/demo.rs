@@ -4,7 +4,9 @@ use std::path::Path;
 
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::{Value, json};
-use usher_scenario::{Playback, ScenarioFile, Usage, all_built_in, from_seed, is_demo};
+use usher_scenario::{
+    FIRST_DEMOS, Playback, ScenarioFile, Usage, all_built_in, from_seed, is_demo,
+};
 use usher_shared::model::Failure;
 use usher_sim::Traffic;
 
@@ -24,7 +26,7 @@ pub(super) fn run(args: &Demo, json: bool) -> Result<u8, Failure> {
             Some(seed) => format!("{:#}", from_seed(seed)).into_bytes(),
             None => files::scenario_source(&args.scenario)?,
         };
-        show::out(String::from_utf8_lossy(&source).trim_end());
+        show::verbatim(String::from_utf8_lossy(&source).trim_end());
         return Ok(0);
     }
     let scenario = args.seed.map_or_else(|| read(&args.scenario), ScenarioFile::seeded)?;
@@ -48,6 +50,7 @@ pub(super) fn run(args: &Demo, json: bool) -> Result<u8, Failure> {
             "reports": reports,
             "rollouts": Vec::from_iter(playback.rollouts.iter().map(|it| &it.report)),
             "writes": playback.writes(),
+            "notifications": playback.notifications,
             "usage": Usage::of(&playback),
             "failed_requests": failed_requests(&playback.traffic),
             "failed_requests_without_usher": failed_requests(&without_usher.traffic),
@@ -89,9 +92,9 @@ fn play_with_progress(scenario: &ScenarioFile) -> Result<Playback, Failure> {
 /// A program that reads the JSON gets every name, as it always has.
 fn list(all: bool, json: bool) -> Result<u8, Failure> {
     let titled = all_built_in()
-        .filter(|(name, _)| all || json || is_demo(name))
+        .filter(|(name, _)| all || json || FIRST_DEMOS.contains(name))
         .map(|(name, source)| Ok((name, ScenarioFile::read(source)?.title)));
-    let titled = titled.collect::<Result<Vec<_>, Failure>>()?;
+    let mut titled = titled.collect::<Result<Vec<_>, Failure>>()?;
     if json {
         let entries: Vec<_> = titled
             .iter()
@@ -99,7 +102,20 @@ fn list(all: bool, json: bool) -> Result<u8, Failure> {
             .collect();
         show::json(&json!({"scenarios": entries}));
     } else {
+        let rank = |name| {
+            FIRST_DEMOS.iter().position(|it| *it == name).unwrap_or(if is_demo(name) {
+                100
+            } else {
+                101
+            })
+        };
+        titled.sort_by_key(|(name, _)| rank(name));
         show::out(show::columns(titled.into_iter().map(|(name, title)| vec![name.into(), title])));
+        if !all {
+            show::aside(
+                "\nPlay one with `usher demo NAME`. `usher demo --list --all` has the rest.",
+            );
+        }
     }
     Ok(0)
 }

@@ -1,7 +1,9 @@
 //! One module for each command. Each returns the exit code.
 
 mod account;
+mod adopt;
 mod check;
+mod confirm;
 mod demo;
 mod direct;
 mod ensure;
@@ -9,16 +11,17 @@ mod execute;
 mod explain;
 mod files;
 mod follow;
+mod history;
 mod interrupt;
 mod pause;
 mod program;
-mod records;
 mod register;
 mod replace;
 mod roll;
 mod schema;
 mod seeds;
 mod sim;
+mod status;
 mod sweep;
 mod validate;
 
@@ -35,6 +38,7 @@ pub(crate) fn run(cli: Cli) -> Result<u8, Failure> {
     match cli.command {
         Command::Demo(args) => demo::run(&args, json),
         Command::Sim(args) => block_on(sim::run(&args, json)),
+        Command::Adopt(args) => block_on(adopt::run(&args, json)),
         Command::Register(args) => block_on(register::register(&args, json)),
         Command::Deregister(args) => block_on(register::deregister(&args, json)),
         Command::Roll(args) => block_on(roll::run(&args, json)),
@@ -44,17 +48,17 @@ pub(crate) fn run(cli: Cli) -> Result<u8, Failure> {
         Command::Check(args) => block_on(check::run(&args, json)),
         Command::UninstallCheck(account) => block_on(check::uninstall(&account, json)),
         Command::Follow(args) => block_on(follow::run(&args, json)),
-        Command::Status(account) => block_on(records::status(&account, json)),
-        Command::History(args) => block_on(records::history(&args, json)),
+        Command::Status(args) => block_on(status::run(&args, json)),
+        Command::History(args) => block_on(history::run(&args, json)),
         Command::Sweep(args) => block_on(sweep::run(&args, json)),
-        Command::Pause(args) => block_on(pause::run(&args, true, json)),
-        Command::Resume(args) => block_on(pause::run(&args, false, json)),
+        Command::Pause(args) => block_on(pause::pause(&args, json)),
+        Command::Resume(args) => block_on(pause::resume(&args, json)),
         Command::Validate(args) => Ok(validate::run(&args, json)),
         Command::Schema { document } => Ok(schema::run(document)),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "usher", &mut script);
-            show::out(String::from_utf8_lossy(&script).trim_end());
+            show::verbatim(String::from_utf8_lossy(&script).trim_end());
             Ok(0)
         }
     }

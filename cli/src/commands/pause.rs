@@ -4,18 +4,37 @@ use std::time::SystemTime;
 
 use serde_json::json;
 use usher_shared::aws::{Aws, ErrorKind};
-use usher_shared::model::{Code, Failure, Pauses, Report};
+use usher_shared::model::{Code, Failure, PauseItem, Report, Time};
 use usher_shared::store::{DynamoTable, Store};
 
 use super::interrupt;
-use crate::args::Pause;
+use crate::args::{Account, Pause, Resume};
 use crate::show;
-use crate::show::controls::{Paused, pauses};
+use crate::show::controls::Paused;
 
+const NO_STACK: &str = "Check --stack and --region. With no stack there is nothing to pause.";
 const LOOK_OR_REPEAT: &str = "`usher status` shows what is paused. Running it again is safe.";
 
-pub(super) async fn run(args: &Pause, pause: bool, json: bool) -> Result<u8, Failure> {
-    let (account, group) = (&args.account, args.group.as_deref().map(str::trim));
+pub(super) async fn pause(args: &Pause, json: bool) -> Result<u8, Failure> {
+    let (group, now) = (args.group.as_deref().map(str::trim), Time::from(SystemTime::now()));
+    let apply = |item: &mut PauseItem| {
+        item.pause(group, args.reason.as_deref(), args.lasts.map(|it| now + it), now)
+    };
+    change(&args.account, (true, group), &apply, args.dry_run, json).await
+}
+
+pub(super) async fn resume(args: &Resume, json: bool) -> Result<u8, Failure> {
+    let group = args.group.as_deref().map(str::trim);
+    change(&args.account, (false, group), &|item| item.resume(group), args.dry_run, json).await
+}
+
+async fn change(
+    account: &Account,
+    (pause, group): (bool, Option<&str>),
+    apply: &(dyn Fn(&mut PauseItem) + Sync),
+    dry_run: bool,
+    json: bool,
+) -> Result<u8, Failure> {
     let config = account.config().await?;
     // Refuse a misspelt group, which would pause nothing. If Auto Scaling does not answer, pause
     // anyway: it may be an emergency.
@@ -30,10 +49,15 @@ pub(super) async fn run(args: &Pause, pause: bool, json: bool) -> Result<u8, Fai
         }
     }
     let now = SystemTime::now().into();
-    let apply = |pauses: &mut Pauses| match pause {
-        true => pauses.pause(group, now),
-        false => pauses.resume(group),
-    };
+    let store = Store::new(DynamoTable::new(&config, &account.stack));
+    if dry_run {
+        let mut state = store
+            .pauses(now)
+            .await
+            .map_err(|error| account.failure_advising(&config, error, NO_STACK))?;
+        apply(&mut state);
+        return Ok(report(&state, true, json));
+    }
     let uncertainty =
         format!("the pause may or may not have been {}", if pause { "set" } else { "lifted" });
     let uncertain = |failure: Failure| {
@@ -43,13 +67,12 @@ pub(super) async fn run(args: &Pause, pause: bool, json: bool) -> Result<u8, Fai
         let uncertainty = uncertainty.clone();
         move |signal| _ = show::failure(&signal.failure(&uncertainty, LOOK_OR_REPEAT), json)
     });
-    let store = Store::new(DynamoTable::new(&config, &account.stack));
     store.update(&(), now, apply).await.map_err(|error| match error.kind {
         ErrorKind::Unavailable => uncertain(error.into()),
-        _ => account.failure(&config, error),
+        _ => account.failure_advising(&config, error, NO_STACK),
     })?;
 
-    let state = store.load::<Pauses>(&()).await.map_err(|error| uncertain(error.into()))?.item;
+    let state = store.pauses(now).await.map_err(|error| uncertain(error.into()))?;
     let mut wanted = state.clone();
     apply(&mut wanted);
     if wanted != state {
@@ -59,9 +82,19 @@ pub(super) async fn run(args: &Pause, pause: bool, json: bool) -> Result<u8, Fai
             format!("Someone may have changed it at the same moment. {LOOK_OR_REPEAT}"),
         ));
     }
-    let text = pauses(&state).unwrap_or_else(|| {
+    Ok(report(&state, false, json))
+}
+
+fn report(state: &PauseItem, dry_run: bool, json: bool) -> u8 {
+    let paused = Paused::of_item(state);
+    let text = Paused::lines(&paused).unwrap_or_else(|| {
         "Nothing is paused. The next sweep repairs what a pause left undone.".into()
     });
-    show::result(&text, &json!({"version": Report::VERSION, "paused": Paused::of(&state)}), json);
-    Ok(0)
+    let text = if dry_run { format!("This is a dry run. Afterwards:\n{text}") } else { text };
+    show::result(
+        &text,
+        &json!({"version": Report::VERSION, "dry_run": dry_run, "paused": paused}),
+        json,
+    );
+    0
 }

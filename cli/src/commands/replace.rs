@@ -1,6 +1,5 @@
 //! `usher replace`.
 
-use std::io::{self, IsTerminal};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use async_trait::async_trait;
@@ -8,7 +7,7 @@ use aws_config::SdkConfig;
 use serde_json::json;
 use usher_shared::execution::Context;
 use usher_shared::input::{ReplaceInput, from_value};
-use usher_shared::model::{Code, Failure, Stack};
+use usher_shared::model::{Failure, Stack};
 use usher_shared::replace::{Replace, ReplaceHost};
 use usher_shared::rollout::{Event, Observer, Operation, RolloutReport};
 use usher_shared::store::{DynamoTable, Store};
@@ -78,7 +77,7 @@ impl Observer for Host<'_> {
 impl ReplaceHost for Host<'_> {
     async fn confirm(&self) -> Result<(), Failure> {
         if !self.yes {
-            ask().await?;
+            super::confirm::ask().await?;
         }
         self.is_confirmed.store(true, Ordering::Relaxed);
         Ok(())
@@ -86,25 +85,5 @@ impl ReplaceHost for Host<'_> {
 
     fn table(&self, stack: &Stack) -> Store {
         Store::new(DynamoTable::new(self.config, stack))
-    }
-}
-
-async fn ask() -> Result<(), Failure> {
-    if !(io::stdin().is_terminal() && io::stderr().is_terminal()) {
-        return Err(Code::InvalidInput.because(
-            "--yes: is needed, because there is no terminal to ask on",
-            "Add --yes to carry out this plan.",
-        ));
-    }
-    show::prompt("Go ahead? [y/N] ");
-    // A thread of its own, which the process does not wait for after Ctrl-C.
-    let (sender, answer) = tokio::sync::oneshot::channel();
-    std::thread::spawn(move || sender.send(io::stdin().lines().next()));
-    match answer.await {
-        Ok(Some(Ok(line))) if ["y", "yes"].contains(&line.trim().to_lowercase().as_str()) => Ok(()),
-        _ => Err(Code::NotConfirmed.because(
-            "the plan was not confirmed, so nothing was changed",
-            "Answer y to carry it out.",
-        )),
     }
 }

@@ -17,6 +17,10 @@ pub(super) fn run(document: Document) -> u8 {
         Document::Ensure => of_input::<EnsureInput>("Usher ensure input"),
         Document::Scenario => of_input::<ScenarioFile>("Usher scenario"),
         Document::Report => titled::<Report>(draft().for_serialize(), "Usher report"),
+        Document::Notification => titled::<usher_shared::notify::Notification>(
+            draft().for_serialize(),
+            "Usher notification",
+        ),
         Document::RolloutReport => {
             titled::<RolloutReport>(draft().for_serialize(), "Usher report of roll and replace")
         }

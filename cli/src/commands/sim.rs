@@ -43,11 +43,11 @@ pub(super) async fn run(args: &args::Sim, json: bool) -> Result<u8, Failure> {
         let parameters =
             Vec::from_iter(parameters.chain(scenario.later_parameters.iter().map(|it| json!(it))));
         // One line, so that a program can read it while the server goes on.
-        show::out(
+        show::verbatim(
             json!({"endpoint": endpoint, "region": sim.region(), "parameters": parameters, "script": script}).to_string(),
         );
     } else {
-        show::out(banner(&scenario.title, &endpoint, &sim));
+        show::verbatim(banner(&scenario.title, &endpoint, &sim));
     }
     // If the address could not be printed, nobody can use the server.
     if show::output_is_lost() {
@@ -62,12 +62,17 @@ pub(super) async fn run(args: &args::Sim, json: bool) -> Result<u8, Failure> {
 
 fn banner(title: &str, endpoint: &str, sim: &Sim) -> String {
     let account = sim.snapshot();
-    let some = |names: Vec<&String>| escape_control(&joined(names.into_iter().take(8)));
+    let some = |names: Vec<&String>| match names.len() {
+        0 => "none".into(),
+        count @ 7.. => escape_control(&format!("{} and {} more", joined(&names[..5]), count - 5)),
+        _ => escape_control(&joined(names)),
+    };
     format!(
-        "Serving the account of \"{}\" until Ctrl-C.\n  instances  {}\n  balancers  {}\n\n\
+        "Serving the account of \"{}\" until Ctrl-C.\n  groups     {}\n  instances  {}\n  balancers  {}\n\n\
          In another shell:\n  export AWS_ENDPOINT_URL={endpoint} AWS_REGION={}\n  \
          export AWS_ACCESS_KEY_ID=dummy AWS_SECRET_ACCESS_KEY=dummy AWS_EC2_METADATA_DISABLED=true",
         escape_control(title),
+        some(account.groups.keys().collect()),
         some(account.instances.keys().collect()),
         some(account.balancers.keys().collect()),
         shell_word(&sim.region()),

@@ -2,8 +2,8 @@
 
 use console::style;
 use serde::Serialize;
-use usher_shared::model::Pauses;
 use usher_shared::model::text::escape_control;
+use usher_shared::model::{PauseItem, Pauses};
 use usher_shared::sweep::SweepReport;
 
 use super::columns;
@@ -47,16 +47,25 @@ pub struct Paused {
     /// `None` for everything.
     group: Option<String>,
     since: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    until: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reason: Option<String>,
 }
 
 impl Paused {
     pub fn of(pauses: &Pauses) -> Vec<Self> {
-        let groups = pauses.groups.iter().map(|(name, since)| (Some(name.clone()), *since));
-        let all = pauses.all.map(|since| (None, since));
-        all.into_iter()
-            .chain(groups)
-            .map(|(group, since)| Self { group, since: since.to_string() })
-            .collect()
+        Self::of_item(&pauses.clone().into())
+    }
+
+    pub(crate) fn of_item(item: &PauseItem) -> Vec<Self> {
+        let each = item.each().map(|(group, since, terms)| Self {
+            group: group.map(Into::into),
+            since: since.to_string(),
+            until: terms.until.map(|it| it.to_string()),
+            reason: terms.reason,
+        });
+        each.collect()
     }
 
     pub(super) fn line(&self) -> String {
@@ -64,16 +73,26 @@ impl Paused {
             .group
             .as_ref()
             .map_or("everything".into(), |name| format!("group {}", escape_control(name)));
+        let until = self.until.as_ref().map(|it| format!(", until {it}")).unwrap_or_default();
+        let reason = self
+            .reason
+            .as_ref()
+            .map(|it| format!("\n         reason: {}", escape_control(it)))
+            .unwrap_or_default();
         format!(
-            "{}   {what} since {}: hooks are released, and nothing else is written",
+            "{}   {what} since {}{until}: Usher lets hooks continue, and changes nothing{reason}",
             style("paused").red(),
             self.since
         )
+    }
+
+    /// `None` when nothing is paused.
+    pub(crate) fn lines(all: &[Self]) -> Option<String> {
+        (!all.is_empty()).then(|| Vec::from_iter(all.iter().map(Self::line)).join("\n"))
     }
 }
 
 /// `None` when nothing is paused.
 pub fn pauses(pauses: &Pauses) -> Option<String> {
-    let lines: Vec<String> = Paused::of(pauses).iter().map(Paused::line).collect();
-    (!lines.is_empty()).then(|| lines.join("\n"))
+    Paused::lines(&Paused::of(pauses))
 }

@@ -11,7 +11,7 @@ use usher_shared::resolve::Source;
 use super::{columns, wrapped};
 
 /// Where the text begins, after a label.
-const INDENT: usize = 11;
+pub(super) const INDENT: usize = 11;
 
 pub fn check_report(report: &CheckReport) -> String {
     let count = |severity| {
@@ -31,10 +31,13 @@ pub fn check_report(report: &CheckReport) -> String {
             "\nPassed over {others} with none of Usher's tags or hooks; name one to check it."
         );
     }
-    report.groups.iter().map(group).chain([total]).collect::<Vec<_>>().join("\n\n")
+    // Among many groups, those with nothing to say would hide the others.
+    let shown =
+        report.groups.iter().filter(|it| report.groups.len() <= 3 || !it.findings.is_empty());
+    shown.map(group).chain([total]).collect::<Vec<_>>().join("\n\n")
 }
 
-fn counted(count: usize, noun: &str) -> String {
+pub(super) fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 

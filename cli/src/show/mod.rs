@@ -1,10 +1,15 @@
 //! Everything that a person or a program reads. Text from outside passes through `escape_control`.
 
+pub(crate) mod adoption;
 pub mod controls;
 mod explanation;
 mod findings;
+mod fleet;
+mod group_history;
 mod layout;
+mod live;
 mod output;
+mod overview;
 mod progress;
 pub mod records;
 mod report;
@@ -17,17 +22,23 @@ mod uninstall;
 use console::style;
 pub use explanation::explanation;
 pub use findings::check_report;
+pub(crate) use fleet::fleet;
+pub(crate) use group_history::group_history;
 pub(crate) use layout::columns;
 use layout::wrapped;
+pub(crate) use live::{GroupProgress, Screen};
 use output::{err, if_output_is_lost};
 pub(crate) use output::{
-    exit_code, out, out_with, output_is_lost, report_lost_output, take_over_output,
+    exit_code, nobody_reads, out, out_with, output_is_lost, report_lost_output, take_over_output,
+    verbatim,
 };
+pub(crate) use overview::overview;
 pub(crate) use progress::Progress;
 pub(crate) use rollout_progress::RolloutProgress;
 use serde::Serialize;
 use serde_json::json;
 pub(crate) use timeline::{MAX_TIMELINE_EXECUTIONS, timeline, timeline_without_usher};
+pub(crate) use uninstall::uninstall;
 pub use uninstall::uninstall_report;
 use usher_shared::model::text::escape_control;
 use usher_shared::model::{Failure, Report};
@@ -37,7 +48,17 @@ use usher_shared::rollout::RolloutReport;
 pub use crate::compat::show::*;
 
 pub(crate) fn json(document: &impl Serialize) {
-    out(format!("{:#}", json!(document)));
+    verbatim(format!("{:#}", json!(document)));
+}
+
+/// Prints the result of a command that only reads.
+pub(crate) fn either<T: Serialize>(as_json: bool, document: &T, render: impl FnOnce(&T) -> String) {
+    if as_json { json(document) } else { out(render(document)) }
+}
+
+/// Prints on standard error what is no part of the result.
+pub(crate) fn aside(text: &str) {
+    err(text);
 }
 
 /// Prints the result of a command that may have changed something.

@@ -4,11 +4,14 @@ use std::io::{self, ErrorKind, Write};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread::{self, ThreadId};
 
-use console::style;
+use console::{Term, style};
 use usher_shared::model::Class;
+
+use super::layout::fitted;
 
 struct Output {
     begun: bool,
+    reader_has_gone: bool,
     failure: Option<String>,
     /// What the command has changed, to print on standard error if standard output fails.
     changes: Option<String>,
@@ -16,8 +19,13 @@ struct Output {
     ending: Option<ThreadId>,
 }
 
-static OUTPUT: Mutex<Output> =
-    Mutex::new(Output { begun: false, failure: None, changes: None, ending: None });
+static OUTPUT: Mutex<Output> = Mutex::new(Output {
+    begun: false,
+    reader_has_gone: false,
+    failure: None,
+    changes: None,
+    ending: None,
+});
 
 /// Never returns once another thread is ending the process, so that only one of them reports.
 fn output() -> MutexGuard<'static, Output> {
@@ -31,24 +39,34 @@ fn output() -> MutexGuard<'static, Output> {
     }
 }
 
-/// Prints a line. If that fails, [`exit_code`] says so when the command has ended.
+/// Prints text for a person, wrapped to the terminal.
 pub(crate) fn out(text: impl AsRef<str>) {
+    verbatim(fitted(text.as_ref(), &Term::stdout()));
+}
+
+/// Prints a line. If that fails, [`exit_code`] says so when the command has ended.
+pub(crate) fn verbatim(text: impl AsRef<str>) {
     out_with(|| writeln!(io::stdout(), "{}", text.as_ref()));
 }
 
 pub(crate) fn out_with(print: impl FnOnce() -> io::Result<()>) {
     output().begun = true;
     // A reader that has gone away, as `head` does, is no reason to fail.
-    if let Err(cause) = print().and_then(|()| io::stdout().flush())
-        && cause.kind() != ErrorKind::BrokenPipe
-    {
-        output().failure.get_or_insert(cause.to_string());
+    match print().and_then(|()| io::stdout().flush()) {
+        Err(cause) if cause.kind() == ErrorKind::BrokenPipe => output().reader_has_gone = true,
+        Err(cause) => drop(output().failure.get_or_insert(cause.to_string())),
+        Ok(()) => {}
     }
+}
+
+pub(crate) fn nobody_reads() -> bool {
+    let output = output();
+    output.reader_has_gone || output.failure.is_some()
 }
 
 /// Prints a line on standard error. A failure is ignored, because it cannot be reported anywhere.
 pub(crate) fn err(text: impl AsRef<str>) {
-    let _ = writeln!(io::stderr(), "{}", text.as_ref());
+    let _ = writeln!(io::stderr(), "{}", fitted(text.as_ref(), &Term::stderr()));
 }
 
 /// Sets what standard error is to say if the output that follows is lost.

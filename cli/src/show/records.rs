@@ -147,6 +147,10 @@ impl Status {
         Self { paused: Paused::of(pauses), ..self }
     }
 
+    pub(crate) fn with_pauses(self, item: &usher_shared::model::PauseItem) -> Self {
+        Self { paused: Paused::of_item(item), ..self }
+    }
+
     pub fn render(&self) -> String {
         self.sections().unwrap_or_else(|| "No instance is waiting or held.".into())
     }

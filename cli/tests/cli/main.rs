@@ -5,6 +5,7 @@ mod compatible_cloud;
 mod demo;
 mod direct;
 mod fake_stack;
+mod fleet;
 mod generated;
 mod manual;
 mod offline;

@@ -60,3 +60,18 @@ fn a_start_whose_answer_is_lost_may_have_happened() {
     let ran = run(&stack, "register i-0a1a1a1a --detach");
     fails(&ran, 5, "AwsUnavailable", "the execution may have started");
 }
+
+#[test]
+fn a_pause_has_its_reason_and_ends_by_itself() {
+    let stack = FakeStack::start("fleet", &[]);
+    let paused =
+        |args: &str| Ran::of(&mut stack.usher(&format!("{args} --json"))).json()["paused"].clone();
+    assert_eq!(paused("pause web --dry-run")[0]["group"], "web");
+    assert_eq!(paused("status"), serde_json::json!([]));
+    assert_eq!(paused("pause web --reason moving --for 1h")[0]["reason"], "moving");
+    assert!(paused("status")[0]["until"].is_string());
+
+    Ran::of(&mut stack.usher("pause web --for 1s"));
+    std::thread::sleep(std::time::Duration::from_secs(2));
+    assert_eq!(paused("status"), serde_json::json!([]));
+}

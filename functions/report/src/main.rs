@@ -1,5 +1,5 @@
 //! Records an execution's outcome and writes its report.
 
 fn main() -> std::process::ExitCode {
-    usher_shared::lambda::serve_function(&usher_shared::report::WriteReport)
+    usher_shared::lambda::serve_report()
 }

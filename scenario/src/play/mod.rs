@@ -233,6 +233,7 @@ impl Player<'_> {
             traffic: self.sim.traffic(),
             rollouts: state.rollouts.clone(),
             groups: self.sim.group_settings(),
+            notifications: state.notifications.clone(),
             lasted: self.start.elapsed(),
             initial_account,
             changes: self.sim.changes(),

@@ -26,6 +26,8 @@ pub struct Playback {
     /// In the order that they started.
     pub rollouts: Vec<Rollout>,
     pub groups: BTreeMap<String, GroupSettings>,
+    /// The `detail` of each notification's event, in order.
+    pub notifications: Vec<serde_json::Value>,
     /// The simulated time until nothing more was due to happen.
     pub(crate) lasted: Duration,
     pub(crate) initial_account: Snapshot,

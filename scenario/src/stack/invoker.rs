@@ -18,8 +18,10 @@ use usher_shared::model::Time;
 use super::LocalStack;
 use super::faults::{INVOCATION, Invocation};
 use super::limits::LimitViolation;
+use super::notifications::LocalPublisher;
 use super::platform::delay;
 use crate::{Sabotage, TimelineEvent};
+use usher_shared::notify::Notifier;
 
 /// More than most invocations make, so that a random crash can follow any of their calls.
 const MAX_CALLS_UNTIL_CRASH: u32 = 24;
@@ -171,7 +173,15 @@ impl<'a> Invoker<'a> {
             crashed: Notify::new(),
         });
         let cx = self.stack.context(function.name());
-        let step = INVOCATION.scope(invocation.clone(), invoke(&cx, function.handler(), input));
+        let step = INVOCATION.scope(invocation.clone(), async {
+            let output = invoke(&cx, function.handler(), input).await;
+            if function == Function::Report {
+                let publisher = LocalPublisher { stack: self.stack, function: function.name() };
+                Box::pin(Notifier::new(&publisher, Default::default()).after_step(&cx, &output))
+                    .await;
+            }
+            output
+        });
         tokio::select! {
             biased;
             () = invocation.crashed.notified() => Err(EXITED),

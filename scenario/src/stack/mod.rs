@@ -10,6 +10,7 @@ mod interceptor;
 mod invoker;
 mod launcher;
 pub(crate) mod limits;
+mod notifications;
 mod platform;
 pub(crate) mod rollouts;
 pub(crate) mod sabotage;
@@ -72,6 +73,7 @@ pub(crate) struct StackState {
     /// The stopped executions, which can be redriven.
     pub unfinished: Vec<Unfinished>,
     pub alarms: Vec<Alarm>,
+    pub notifications: Vec<serde_json::Value>,
     pub rollouts: Vec<Rollout>,
     /// The limits of AWS that were broken.
     pub violations: Vec<String>,

@@ -97,7 +97,12 @@ impl LocalStack {
                     if !dry_run {
                         stack.measure(&metrics::of_sweep(&report), None);
                     }
-                    stack.add_to_timeline(TimelineEvent::Swept(report));
+                    stack.add_to_timeline(TimelineEvent::Swept(report.clone()));
+                    let publisher =
+                        super::notifications::LocalPublisher { stack: &stack, function: "sweep" };
+                    usher_shared::notify::Notifier::new(&publisher, Default::default())
+                        .after_sweep(cx, &report)
+                        .await;
                 }
                 Err(failure) => stack.add_to_timeline(TimelineEvent::Note(
                     NoteKind::Warning,

@@ -112,6 +112,10 @@ fn main_members(operation: &str) -> &'static [&'static str] {
         "DescribeAutoScalingInstances" => &["AutoScalingInstances"],
         "DescribeInstanceRefreshes" => &["InstanceRefreshes"],
         "DescribeLifecycleHooks" => &["LifecycleHooks"],
+        "DescribeScalingActivities" => &["Activities"],
+        "DescribeInstanceStatus" => &["instanceStatusSet"],
+        "DescribeNetworkAcls" => &["networkAclSet"],
+        "DescribeSpotInstanceRequests" => &["spotInstanceRequestSet"],
         "DescribeWarmPool" => &["Instances"],
         "DescribeInstanceHealth" => &["InstanceStates"],
         // Both families of load balancer have these three.

@@ -189,7 +189,7 @@ pub(super) fn instance(id: &str) -> Instance {
     Instance::builder().instance_id(id).build()
 }
 
-fn check_names(found: &LoadBalancerDescription) -> Result<(), AwsError> {
+pub(super) fn check_names(found: &LoadBalancerDescription) -> Result<(), AwsError> {
     required(DESCRIBE, "LoadBalancerName", found.load_balancer_name())?;
     let mut ids = found.instances().iter().map(Instance::instance_id);
     ids.try_for_each(|id| required(DESCRIBE, "InstanceId", id).map(drop))
@@ -199,7 +199,7 @@ fn lists(found: &LoadBalancerDescription, id: &str) -> bool {
     found.instances().iter().any(|listed| listed.instance_id() == Some(id))
 }
 
-fn balancer(found: &LoadBalancerDescription) -> Balancer {
+pub(super) fn balancer(found: &LoadBalancerDescription) -> Balancer {
     let name = text(found.load_balancer_name());
     let check = found.health_check();
     // The target reads `TCP:80` or `HTTP:80/path`.
@@ -218,7 +218,7 @@ fn balancer(found: &LoadBalancerDescription) -> Balancer {
     }
 }
 
-fn load_balancer(found: &LoadBalancerDescription) -> LoadBalancer {
+pub(super) fn load_balancer(found: &LoadBalancerDescription) -> LoadBalancer {
     let mapping = |subnet: &String| SubnetMapping { subnet: subnet.clone(), ..Default::default() };
     LoadBalancer {
         id: LoadBalancerId::Classic(text(found.load_balancer_name())),

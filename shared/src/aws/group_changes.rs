@@ -36,11 +36,14 @@ impl Aws {
         }
     }
 
-    /// Members do not inherit them.
+    /// New members inherit only the opt-in, which they need for volumes and commands.
     pub(crate) async fn tag_group(&self, group: &str, tags: &Tags) -> Result<(), AwsError> {
-        let tags = tags
-            .iter()
-            .map(|(key, value)| tag(group, key).value(value).propagate_at_launch(false).build());
+        let tags = tags.iter().map(|(key, value)| {
+            tag(group, key)
+                .value(value)
+                .propagate_at_launch(key == crate::model::tags::MANAGED_BY)
+                .build()
+        });
         let call = self.scaling().create_or_update_tags().set_tags(Some(tags.collect()));
         call.send().await.calling("autoscaling:CreateOrUpdateTags").map(drop)
     }

@@ -65,7 +65,7 @@ fn instance_tags(data: &ResponseLaunchTemplateData) -> Tags {
         .collect()
 }
 
-fn settings(found: &types::AutoScalingGroup) -> LaunchSettings {
+pub(super) fn settings(found: &types::AutoScalingGroup) -> LaunchSettings {
     let propagated = found.tags().iter().filter(|tag| tag.propagate_at_launch() == Some(true));
     let member = |member: &types::Instance| LaunchedMember {
         instance: text(member.instance_id()),

@@ -86,7 +86,7 @@ fn settings(found: &types::LoadBalancer) -> LoadBalancerSettings {
     }
 }
 
-fn load_balancer(found: &types::LoadBalancer) -> LoadBalancer {
+pub(super) fn load_balancer(found: &types::LoadBalancer) -> LoadBalancer {
     // A Gateway Load Balancer has no scheme.
     let internet_facing = found.scheme().is_some_and(|scheme| scheme.as_str() != "internal");
     let mapping = |zone: &types::AvailabilityZone| {

@@ -1,5 +1,6 @@
 //! Thin adapters over the AWS SDK. Each method is one read or one write, in the model's terms.
 
+mod activities;
 mod addresses;
 pub(crate) mod answer;
 mod application_status;
@@ -13,9 +14,16 @@ mod ec2;
 mod error;
 pub mod executions;
 mod group_changes;
+mod instance_status;
+mod inventory;
 mod launch_settings;
 mod load_balancers;
 mod network;
+mod network_acls;
+pub mod notifications;
+mod opt_in;
+mod pacing;
+pub(crate) mod rate_limit;
 mod refreshes;
 mod retry;
 mod scaling;
@@ -70,6 +78,17 @@ impl Aws {
     /// a write.
     pub fn without_retries(config: &SdkConfig) -> Self {
         Self::new(config.to_builder().retry_config(RetryConfig::disabled()).build())
+    }
+
+    /// Clients for a command that reads many groups. They leave half of each rate limit to others.
+    pub fn paced(config: &SdkConfig) -> Self {
+        let mut paced = config.to_builder();
+        paced.set_http_client(config.http_client().map(pacing::paced));
+        Self::new(paced.build())
+    }
+
+    pub(crate) fn region(&self) -> &str {
+        self.0.config.region().map_or("", AsRef::as_ref)
     }
 
     /// The time by the SDK's clock, which a simulation replaces.

@@ -203,7 +203,7 @@ fn check_name(found: &types::AutoScalingGroup) -> Result<(), AwsError> {
     required(DESCRIBE_GROUPS, "AutoScalingGroupName", name).map(drop)
 }
 
-fn members_of(
+pub(super) fn members_of(
     action: &'static str,
     group: &str,
     instances: &[types::Instance],
@@ -274,7 +274,7 @@ fn groups(found: &[types::AutoScalingGroup]) -> Result<Vec<GroupDetails>, AwsErr
     found.iter().map(group).collect()
 }
 
-fn group(found: &types::AutoScalingGroup) -> Result<GroupDetails, AwsError> {
+pub(super) fn group(found: &types::AutoScalingGroup) -> Result<GroupDetails, AwsError> {
     // The older fields and the traffic sources may not mirror each other, so take their union.
     let classic = found.load_balancer_names().iter().cloned().map(BalancerId::Classic);
     let target_groups = found.target_group_arns().iter().cloned().map(BalancerId::TargetGroup);

@@ -3,29 +3,46 @@
 use aws_sdk_ec2::types::IpPermission;
 
 use super::{Aws, AwsError, Calling, owned, port};
-use crate::model::{Cidr, IngressRule, RuleSource};
+use crate::model::{Cidr, IngressRule, RuleSource, SecurityRules};
 
 impl Aws {
-    /// Everything that these security groups let in over TCP.
-    pub(crate) async fn ingress_rules(
+    pub(crate) async fn security_rules(
         &self,
         groups: &[String],
-    ) -> Result<Vec<IngressRule>, AwsError> {
+    ) -> Result<SecurityRules, AwsError> {
         let call = self.ec2().describe_security_groups().set_group_ids(Some(groups.to_vec()));
         let found = call.into_paginator().items().send().try_collect().await;
         let found = found.calling("ec2:DescribeSecurityGroups")?;
-        Ok(found.iter().flat_map(|group| group.ip_permissions()).flat_map(ingress_rules).collect())
+        Ok(SecurityRules {
+            inbound: found
+                .iter()
+                .flat_map(|group| group.ip_permissions())
+                .flat_map(tcp_rules)
+                .collect(),
+            outbound: found
+                .iter()
+                .flat_map(|group| group.ip_permissions_egress())
+                .flat_map(tcp_rules)
+                .collect(),
+        })
     }
 
-    pub(crate) async fn subnet_cidrs(&self, subnets: &[String]) -> Result<Vec<Cidr>, AwsError> {
+    /// Each of `subnets` that has an IPv4 block, with that block.
+    pub(crate) async fn subnet_cidrs(
+        &self,
+        subnets: &[String],
+    ) -> Result<Vec<(String, Cidr)>, AwsError> {
         let call = self.ec2().describe_subnets().set_subnet_ids(Some(subnets.to_vec()));
         let found = call.into_paginator().items().send().try_collect().await;
         let found = found.calling("ec2:DescribeSubnets")?;
-        Ok(found.iter().filter_map(|subnet| Cidr::parse(subnet.cidr_block()?)).collect())
+        Ok(found
+            .iter()
+            .filter_map(|it| owned(it.subnet_id()).zip(Cidr::parse(it.cidr_block()?)))
+            .collect())
     }
 }
 
-fn ingress_rules(rule: &IpPermission) -> Vec<IngressRule> {
+fn tcp_rules(rule: &IpPermission) -> Vec<IngressRule> {
     let ports = match rule.ip_protocol() {
         Some("tcp" | "6") => {
             port(rule.from_port()).unwrap_or(0)..=port(rule.to_port()).unwrap_or(u16::MAX)

@@ -129,7 +129,7 @@ fn minimums(attributes: &Attributes) -> Minimums {
     Minimums { by_zone: false, count, percent: highest("percentage") }
 }
 
-fn described(found: &types::TargetGroup) -> Result<DescribedBalancer, AwsError> {
+pub(super) fn described(found: &types::TargetGroup) -> Result<DescribedBalancer, AwsError> {
     let ipv6 = found.ip_address_type().is_some_and(|kind| kind.as_str() == "ipv6");
     Ok(DescribedBalancer {
         balancer: balancer(found)?,

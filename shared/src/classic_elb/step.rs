@@ -47,6 +47,7 @@ impl Step for EnsureBalancer {
         };
         let (name, mut progress) = (wanted.name.as_str(), private.open::<Progress>()?);
         let (policy, clock) = (execution.policy(), execution.clock());
+        execution.warn_all(crate::model::tags::misspelt(&wanted.tags, name));
         record::catch_up(cx, execution, targets).await?;
         let found = match read(cx, &wanted).await {
             // One call may know a new balancer before another does.

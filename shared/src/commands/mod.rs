@@ -53,6 +53,8 @@ struct Cancellation {
     cause: Limit,
     /// Whether SSM has accepted the call.
     accepted: bool,
+    /// Whether this execution has made the call, or may have.
+    is_own: bool,
 }
 
 /// What ends a wait before the command does.

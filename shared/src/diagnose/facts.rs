@@ -3,14 +3,15 @@
 
 use std::collections::BTreeMap;
 
-use super::Finding;
+use super::{Finding, Subject};
 use crate::model::tags::Tags;
 use crate::model::{
-    Balancer, BalancerChoice, BalancerName, BalancerRef, Cidr, DescribedBalancer, DescribedVolume,
-    Document, Failure, Group, Hook, IngressRule, Instance, InstanceRecord, Interfaces, LaunchOrder,
-    LaunchSettings, Lifecycle, ListedTarget, LoadBalancer, LoadBalancerSettings, Mode, Options,
-    Pauses, RollRecord, Settings, Snapshot, Span, Stack, SubnetDetails, TagProblems, TemplateRef,
-    TemplateVersion, Time, TrafficSources, Volume, VolumeRecord,
+    Balancer, BalancerChoice, BalancerId, BalancerName, BalancerPort, BalancerRef, CheckRequest,
+    Cidr, DescribedBalancer, DescribedVolume, Document, Failure, Group, GroupInFull, HealthState,
+    Hook, IngressRule, Instance, InstanceRecord, Interfaces, LaunchOrder, LaunchSettings,
+    Lifecycle, ListedTarget, LoadBalancer, LoadBalancerSettings, Mode, NetworkAcl, Options,
+    PauseItem, Pauses, RollRecord, Settings, Snapshot, Span, Stack, SubnetDetails, TagProblems,
+    TemplateRef, TemplateVersion, Time, TrafficSources, Volume, VolumeRecord,
 };
 use crate::resolve::Source;
 use crate::sweep::Allowed;
@@ -74,6 +75,7 @@ impl BalancerInfo {
 }
 
 /// A zone that a load balancer lacks, and what decides whether Usher could add it.
+#[derive(Clone)]
 pub(super) struct MissingZone {
     pub zone: String,
     pub load_balancer_tags: Option<Tags>,
@@ -95,6 +97,8 @@ pub(super) struct UnresolvedReference {
 
 pub(super) enum Cause {
     Missing,
+    /// The name is a load balancer's.
+    Mistaken(Failure),
     Ambiguous(Failure),
     Unread(Finding),
 }
@@ -119,7 +123,32 @@ pub(super) struct GroupFacts {
     pub launch_order: LaunchOrder,
     /// Also `None` if the group needs no parameter, or no sweep has recorded them.
     pub allowed: Option<Allowed>,
+    /// For each balancer and port that is attached or tagged, and that exists.
+    pub health: Vec<MemberHealth>,
+    /// Those of the members that some balancer lacks, and that are held.
+    pub held: Vec<String>,
+    /// The members that fail a status check of EC2's. Read only while a process is suspended.
+    pub impaired: Option<Vec<String>>,
     pub unread: Vec<Finding>,
+}
+
+/// The members that are in service, on one balancer and port.
+pub(super) struct MemberHealth {
+    pub on: BalancerPort,
+    pub is_attached: bool,
+    /// By instance id. One that a zonal shift keeps traffic from counts as unused.
+    pub states: Option<BTreeMap<String, HealthState>>,
+}
+
+impl MemberHealth {
+    pub(super) fn members(&self, is: impl Fn(HealthState) -> bool) -> Vec<String> {
+        self.states
+            .iter()
+            .flatten()
+            .filter(|(_, state)| is(**state))
+            .map(|(id, _)| id.clone())
+            .collect()
+    }
 }
 
 pub(super) struct Launches {
@@ -144,6 +173,10 @@ pub(super) struct InstanceFacts {
     /// Read only while the instance waits on one.
     pub hooks: Vec<Hook>,
     pub record: Option<InstanceRecord>,
+    pub pauses: PauseItem,
+    /// The status checks of EC2's that it fails.
+    pub failed_checks: Vec<&'static str>,
+    pub has_spot_warning: bool,
     pub balancers: Vec<TargetInfo>,
     pub unresolved: Vec<UnresolvedReference>,
     pub unread: Vec<Finding>,
@@ -154,15 +187,24 @@ pub(super) struct TargetInfo {
     pub info: BalancerInfo,
     /// For each address and port by which it is registered or draining.
     pub health: Option<Vec<ListedTarget>>,
+    /// Whether every target of the target group is unhealthy.
+    pub are_all_unhealthy: bool,
+    /// Read only when it fails its checks there.
+    pub check_request: Option<CheckRequest>,
     /// Read only when it is not healthy there.
-    pub ingress: Option<Ingress>,
+    pub path: NetworkPath,
 }
 
-pub(super) struct Ingress {
+/// What a health check must pass on its way from the load balancer to the instance.
+#[derive(Default)]
+pub(super) struct NetworkPath {
     /// Of the instance's security groups.
-    pub ingress_rules: Vec<IngressRule>,
-    /// Where the load balancer's checks come from.
-    pub subnets: Vec<Cidr>,
+    pub inbound: Option<Vec<IngressRule>>,
+    /// Of the load balancer's. Also `None` if it has none.
+    pub outbound: Option<Vec<IngressRule>>,
+    /// Where the checks come from, each with its id.
+    pub subnets: Vec<(String, Cidr)>,
+    pub acls: Vec<NetworkAcl>,
 }
 
 /// Everything that names a stack.
@@ -174,6 +216,8 @@ pub(super) struct Dependants {
     pub tagged: Vec<Tagged>,
     /// What each name in their tags may mean.
     pub balancers: BTreeMap<BalancerName, Vec<Balancer>>,
+    /// The balancers that have opted in.
+    pub tagged_balancers: BTreeMap<BalancerId, Tags>,
     pub volumes: Vec<Volume>,
     /// `None` if the table does not exist.
     pub records: Option<Vec<(String, InstanceRecord)>>,
@@ -185,6 +229,37 @@ pub(super) struct Dependants {
 pub(super) struct Tagged {
     pub name: String,
     pub group: Option<Group>,
+    pub tags: Tags,
     pub settings: Settings,
     pub options: Options,
+}
+
+/// What a name turned out to mean.
+#[derive(Default)]
+pub(super) struct Subjects {
+    pub described: Vec<Subject>,
+    pub instances: Vec<String>,
+    pub groups: Vec<String>,
+    /// Each with the one port that was asked about, if any. A load balancer stands for its target groups.
+    pub balancers: Vec<BalancerPort>,
+    /// Every group in the account, since any may belong on those balancers.
+    pub all_groups: Vec<GroupInFull>,
+    pub unread: Vec<Finding>,
+}
+
+pub(super) struct OverviewFacts {
+    pub subjects: Vec<Subject>,
+    pub balancers: Vec<BalancerTargets>,
+    pub instances: Vec<InstanceFacts>,
+    /// The groups that were asked about.
+    pub groups: Vec<Group>,
+    pub unread: Vec<Finding>,
+}
+
+/// One of the balancers that were asked about.
+pub(super) struct BalancerTargets {
+    pub balancer: DescribedBalancer,
+    pub are_all_unhealthy: bool,
+    /// The targets that are no instance of this account, such as containers.
+    pub others: Option<Vec<ListedTarget>>,
 }

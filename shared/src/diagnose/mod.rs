@@ -7,19 +7,35 @@ mod check;
 mod explain;
 mod facts;
 mod finding;
+mod fleet;
+mod names;
 mod observe;
+mod overview;
 mod rules;
+mod timeline;
 mod uninstall;
 
+use crate::resolve::Source;
+use async_trait::async_trait;
+pub(crate) use check::short_grace;
 pub use check::{BalancerSummary, CheckReport, GroupReport, HookSummary};
 pub use explain::{BalancerPortReport, Explanation, Status};
+use facts::BalancerReference;
 pub use finding::{Finding, FindingCode, Severity};
-pub use uninstall::{Dependant, DependantKind, UninstallReport};
+pub use fleet::{FleetStatus, GroupStatus, RollStatus};
+use futures::StreamExt;
+use observe::Inventory;
+pub use overview::{BalancerCount, Cause, Count, Overview, Subject, SubjectKind};
+use std::net::IpAddr;
+pub use timeline::{Timeline, TimelineEntry, Work};
+pub use uninstall::{Dependant, DependantKind, LeftoverTags, Uninstall, UninstallReport};
 
 use crate::aws::Aws;
 #[doc(hidden)]
 pub use crate::compat::diagnose::*;
-use crate::model::{BalancerChoice, BalancerRef, Code, Failure, Group, InstanceId, Report, Stack};
+use crate::model::{
+    BalancerChoice, BalancerRef, Code, Failure, Group, GroupDetails, InstanceId, Report, Stack,
+};
 use crate::store::Store;
 
 /// Reads one account. A failed read of the subject is an error, and any other is a finding.
@@ -30,6 +46,28 @@ pub struct Diagnosis {
     pub stack: Stack,
     /// Added to each suggested command, so that it reaches the same account.
     pub flags: String,
+}
+
+/// How many groups or instances are read at a time.
+const AT_ONCE: usize = 8;
+
+/// Told how many groups are done, and of how many.
+pub type Watcher<'a> = dyn Fn(usize, usize) + Send + Sync + 'a;
+
+/// Asks DNS.
+#[async_trait]
+pub trait Resolver: Sync {
+    async fn addresses(&self, host: &str) -> Result<Vec<IpAddr>, String>;
+}
+
+/// Which groups to check.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Groups<'a> {
+    Named(&'a [String]),
+    /// Those that have one of Usher's tags, or one of the stack's hooks.
+    OfUsher,
+    All,
 }
 
 /// The members that `check` reports as drifted, each with how it differs.
@@ -72,7 +110,16 @@ impl Diagnosis {
                 "Check the id and the region. EC2 may not yet show one that launched seconds ago.",
             )
         })?;
-        let mut explanation = explain::explain(&observe::instance(self, instance, named).await);
+        let named = Vec::from_iter(
+            named.iter().map(|it| BalancerReference::new(it.clone(), Source::Named)),
+        );
+        let facts = observe::instance(
+            &Inventory::new(self),
+            instance,
+            Some(named).filter(|it| !it.is_empty()),
+        )
+        .await;
+        let mut explanation = explain::explain(&facts);
         self.add_flags(&mut explanation.findings);
         explanation
             .balancers
@@ -81,37 +128,111 @@ impl Diagnosis {
         Ok(explanation)
     }
 
+    /// Explains whatever `name` means: a group, a balancer, a load balancer, an ARN, a DNS name, a URL or
+    /// an address. With any `only`, it looks at no other balancer.
+    pub async fn explain_name(
+        &self,
+        name: &str,
+        only: &[BalancerChoice],
+        resolver: &dyn Resolver,
+    ) -> Result<Overview, Failure> {
+        let cx = &Inventory::new(self);
+        let subjects = observe::subjects(cx, name.trim(), resolver).await?;
+        let mut overview = overview::overview(&observe::overview(cx, subjects, only).await);
+        overview
+            .causes
+            .iter_mut()
+            .for_each(|it| self.add_flags(std::slice::from_mut(&mut it.finding)));
+        Ok(overview)
+    }
+
     /// Checks one group. With no name, it checks each that has Usher's tags or the stack's hooks.
     pub async fn check(&self, name: Option<&str>) -> Result<CheckReport, Failure> {
-        let groups = match name {
-            Some(name) => vec![self.aws.group_details(name).await?.ok_or_else(|| {
-                Code::GroupNotFound.because(
-                    format!("there is no Auto Scaling group named {name:?}"),
-                    "Check the spelling and the region.",
-                )
-            })?],
-            None => self.aws.all_groups().await?,
-        };
-        let mut check_report =
-            CheckReport { version: Report::VERSION, groups: Vec::new(), passed_over: 0 };
-        for details in groups {
-            let group = &details.group;
-            let hooks = self.aws.hooks(&group.name).await;
-            let unrelated = |hooks: &Vec<_>| !check::mentions_usher(group, hooks, &self.stack);
-            if name.is_none() && hooks.as_ref().is_ok_and(unrelated) {
-                check_report.passed_over += 1;
-                continue;
-            }
-            let mut report = check::check(&observe::group(self, details, hooks).await);
-            // They belong to no group, so they are listed once, under the stack's first.
-            let is_ours = |it: &GroupReport| it.managed_by.as_deref() == Some(self.stack.as_str());
-            if is_ours(&report) && !check_report.groups.iter().any(is_ours) {
-                report.findings.extend(self.unattached_volumes().await);
-            }
-            self.add_flags(&mut report.findings);
-            check_report.groups.push(report);
+        let named = Vec::from_iter(name.map(String::from));
+        self.check_groups(
+            if named.is_empty() { Groups::OfUsher } else { Groups::Named(&named) },
+            &|_, _| (),
+        )
+        .await
+    }
+
+    pub async fn check_groups(
+        &self,
+        which: Groups<'_>,
+        watcher: &Watcher<'_>,
+    ) -> Result<CheckReport, Failure> {
+        let cx = &Inventory::new(self);
+        let groups = self.groups_to_check(cx, which).await?;
+        let (total, takes_all) = (groups.len(), !matches!(which, Groups::OfUsher));
+        watcher(0, total);
+        let each = Vec::from_iter(groups.into_iter().map(|details| {
+            Box::pin(async move {
+                let hooks = cx.hooks(&details.group.name).await;
+                let is_unrelated = hooks
+                    .as_ref()
+                    .is_ok_and(|it| !check::mentions_usher(&details.group, it, &self.stack));
+                match takes_all || !is_unrelated {
+                    true => Some(check::check(&observe::group(cx, details, hooks).await)),
+                    false => None,
+                }
+            })
+        }));
+        let mut reports = futures::stream::iter(each).buffered(AT_ONCE);
+        let mut all = CheckReport { version: Report::VERSION, groups: Vec::new(), passed_over: 0 };
+        while let Some(report) = reports.next().await {
+            all.passed_over += usize::from(report.is_none());
+            all.groups.extend(report);
+            watcher(all.groups.len() + all.passed_over, total);
         }
-        Ok(check_report)
+        // They belong to no group, so they are listed once, under the stack's first.
+        if let Some(first) =
+            all.groups.iter_mut().find(|it| it.managed_by.as_deref() == Some(self.stack.as_str()))
+        {
+            first.findings.extend(self.unattached_volumes().await);
+        }
+        all.groups.iter_mut().for_each(|group| self.add_flags(&mut group.findings));
+        Ok(all)
+    }
+
+    async fn groups_to_check(
+        &self,
+        cx: &Inventory<'_>,
+        which: Groups<'_>,
+    ) -> Result<Vec<GroupDetails>, Failure> {
+        let missing = |name: &str| {
+            Code::GroupNotFound.because(
+                format!("there is no Auto Scaling group named {name:?}"),
+                "Check the spelling and the region.",
+            )
+        };
+        let names = match which {
+            Groups::Named([name]) => {
+                return Ok(vec![self.aws.group_details(name).await?.ok_or_else(|| missing(name))?]);
+            }
+            Groups::Named(names) => names,
+            Groups::OfUsher | Groups::All => &[],
+        };
+        let groups = self.aws.groups_in_full(names).await?;
+        if let Some(name) =
+            names.iter().find(|name| groups.iter().all(|it| it.details.group.name != **name))
+        {
+            return Err(missing(name));
+        }
+        cx.add_groups(&groups);
+        observe::read_ahead(cx, &groups).await;
+        Ok(groups.into_iter().map(|it| it.details).collect())
+    }
+
+    /// What [`Self::check`] would find, if the group had these tags and hooks.
+    pub(crate) async fn check_as(
+        &self,
+        details: GroupDetails,
+        hooks: Vec<crate::model::Hook>,
+    ) -> Vec<Finding> {
+        let mut findings =
+            check::check(&observe::group(&Inventory::new(self), details, Ok(hooks)).await).findings;
+        self.add_flags(&mut findings);
+        findings
     }
 
     async fn unattached_volumes(&self) -> Option<Finding> {
@@ -126,10 +247,35 @@ impl Diagnosis {
     }
 
     pub async fn uninstall_check(&self) -> Result<UninstallReport, Failure> {
-        let mut report = uninstall::report(&observe::dependants(self).await?, &self.stack);
+        Ok(self.report_on(&observe::dependants(self, None).await?))
+    }
+
+    /// As [`Self::uninstall_check`], with the tags to remove.
+    pub async fn uninstall(&self) -> Result<Uninstall, Failure> {
+        let mut found = observe::dependants(self, None).await?;
+        found.tagged_balancers = observe::tagged_balancers(&Inventory::new(self)).await;
+        let mut tags = uninstall::tags_to_remove(&found);
+        tags.iter_mut().for_each(|it| it.command.push_str(&self.flags));
+        Ok(Uninstall {
+            report: self.report_on(&found),
+            stack_exists: found.records.is_some(),
+            tags,
+        })
+    }
+
+    /// What would be lost if Usher stopped working on `group`.
+    pub(crate) async fn dependants_in(&self, group: &Group) -> Result<Vec<Dependant>, Failure> {
+        let mut dependants =
+            self.report_on(&observe::dependants(self, Some(group)).await?).dependants;
+        dependants.retain(|it| it.kind != DependantKind::Hook);
+        Ok(dependants)
+    }
+
+    fn report_on(&self, found: &facts::Dependants) -> UninstallReport {
+        let mut report = uninstall::report(found, &self.stack);
         let commands = report.dependants.iter_mut().filter_map(|it| it.command.as_mut());
         commands.for_each(|command| command.push_str(&self.flags));
-        Ok(report)
+        report
     }
 
     fn add_flags(&self, findings: &mut [Finding]) {

@@ -15,6 +15,9 @@ pub(super) fn not_resolved(unresolved: &UnresolvedReference) -> Finding {
         (Cause::Ambiguous(failure), _) => {
             return AmbiguousBalancer.of(Severity::Error, failure.clone());
         }
+        (Cause::Mistaken(failure), _) => {
+            return BalancerNotFound.of(Severity::Error, failure.clone());
+        }
         (_, Source::Recorded | Source::Found) => {
             return BalancerNotFound.note(
                 format!("the instance was on {name}, which has been deleted"),
@@ -64,9 +67,10 @@ pub(super) fn left_alone(owner: &Owner, if_untagged: Severity) -> Option<Finding
         (None, _) => NotOptedIn.at(
             if_untagged,
             format!("{label} is not tagged {MANAGED_BY}={stack}, so Usher leaves it alone"),
-            format!(
-                "To opt in, tag it {MANAGED_BY}={stack}. With {MODE}=observe, Usher only reports."
-            ),
+            match label.strip_prefix("group ") {
+                Some(group) => format!("To opt in, run `usher adopt {}`. Usher then only observes.", model::text::shell_word(group)),
+                None => format!("To opt in, tag it {MANAGED_BY}={stack}. With {MODE}=observe, Usher only reports."),
+            },
         ),
         (Some(other), _) if !owner.is_managed() => OtherStack.note(
             format!("{label} is managed by the stack {other:?}, not by {stack}"),
@@ -189,4 +193,11 @@ pub(super) fn missing_zone(
             )
         }
     }
+}
+
+pub(super) fn all_targets_unhealthy(name: &str) -> Finding {
+    AllTargetsUnhealthy.warning(
+        format!("every target of {name} is unhealthy, so the load balancer sends requests to all of them anyway"),
+        "If clients still get answers, suspect the health check. Once one target is healthy, it gets all the requests.",
+    )
 }

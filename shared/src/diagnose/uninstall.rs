@@ -1,12 +1,14 @@
 //! What still depends on a stack, in the order in which to deal with it.
 
+use crate::model::tags::Tags;
 use serde::Serialize;
+use serde_json::{Value, json};
 
 use super::facts::{Dependants, Tagged};
 use crate::model::text::{joined, shell_word};
 use crate::model::{
-    Balancer, BalancerId, BalancerRef, CommandKind, Mode, Options, Report, Span, Stack, TargetType,
-    Volume, VolumeRecord, VolumeState, tags,
+    Balancer, BalancerId, BalancerName, BalancerRef, CommandKind, Mode, Options, Report, Span,
+    Stack, TargetType, Volume, VolumeRecord, VolumeState, tags,
 };
 
 #[derive(Debug, Serialize)]
@@ -19,6 +21,26 @@ pub struct UninstallReport {
     pub dependants: Vec<Dependant>,
     /// What deleting the stack leaves as it is.
     pub stays: Vec<String>,
+}
+
+/// An [`UninstallReport`], with what it has no field for.
+#[derive(Debug, Serialize)]
+#[non_exhaustive]
+pub struct Uninstall {
+    #[serde(flatten)]
+    pub report: UninstallReport,
+    pub stack_exists: bool,
+    /// They do no harm once the stack is gone, but a new stack of the same name would obey them.
+    pub tags: Vec<LeftoverTags>,
+}
+
+#[derive(Debug, Serialize)]
+#[non_exhaustive]
+pub struct LeftoverTags {
+    /// Such as `group web`.
+    pub on: String,
+    pub keys: Vec<String>,
+    pub command: String,
 }
 
 #[derive(Debug, Serialize)]
@@ -58,22 +80,75 @@ pub(super) fn report(found: &Dependants, stack: &Stack) -> UninstallReport {
         .iter()
         .flat_map(|rule| rule(found, stack))
         .collect();
-    let table = match found.records {
-        Some(_) => format!("The table {stack}, with its record of who belongs where"),
-        None => format!(
-            "Nothing of the table {stack}, which does not exist; holds and waits are unknown"
-        ),
-    };
+    let table = found
+        .records
+        .as_ref()
+        .map(|_| format!("The table {stack}, with its record of who belongs where"));
     let unattached =
         found.volumes.iter().filter(|it| is_unattached(it) && !is_unfinished(found, it));
-    let stays = ["Every registration, every zone that Usher enabled, and the logs".into(), table];
+    let stays =
+        [Some("Every registration, every zone that Usher enabled, and the logs".into()), table]
+            .into_iter()
+            .flatten();
     UninstallReport {
         version: Report::VERSION,
         stack: stack.to_string(),
         ready: dependants.is_empty(),
         dependants,
-        stays: stays.into_iter().chain(unattached.map(|it| describe(found, it))).collect(),
+        stays: stays.chain(unattached.map(|it| describe(found, it))).collect(),
     }
+}
+
+pub(super) fn tags_to_remove(found: &Dependants) -> Vec<LeftoverTags> {
+    let keys = |all: &Tags| {
+        Vec::from_iter(all.keys().filter(|key| key.starts_with(tags::PREFIX)).cloned())
+    };
+    let words = |keys: &[String], write: &dyn Fn(&String) -> String| {
+        Vec::from_iter(keys.iter().map(|it| shell_word(&write(it)))).join(" ")
+    };
+    let of_owner = |owner: &Tagged| {
+        let (name, keys) = (&owner.name, keys(&owner.tags));
+        match owner.group {
+            Some(_) => {
+                let tag = |key| json!({"ResourceId": name, "ResourceType": "auto-scaling-group", "Key": key});
+                let command = format!(
+                    "aws autoscaling delete-tags --tags {}",
+                    shell_word(&Value::from_iter(keys.iter().map(tag)).to_string())
+                );
+                LeftoverTags { on: format!("group {name}"), keys, command }
+            }
+            None => {
+                let command = format!(
+                    "aws ec2 delete-tags --resources {name} --tags {}",
+                    words(&keys, &|key| format!("Key={key}"))
+                );
+                LeftoverTags { on: name.clone(), keys, command }
+            }
+        }
+    };
+    let of_balancer = |(id, all): (&BalancerId, &Tags)| {
+        let keys = keys(all);
+        let listed = words(&keys, &Clone::clone);
+        let command = match id {
+            BalancerId::Classic(name) => {
+                format!("aws elb remove-tags --load-balancer-names {name} --tags {listed}")
+            }
+            BalancerId::TargetGroup(arn) => {
+                format!("aws elbv2 remove-tags --resource-arns {arn} --tag-keys {listed}")
+            }
+        };
+        LeftoverTags {
+            on: super::check::short_name(&BalancerName::Exact(id.clone())),
+            keys,
+            command,
+        }
+    };
+    found
+        .tagged
+        .iter()
+        .map(of_owner)
+        .chain(found.tagged_balancers.iter().map(of_balancer))
+        .collect()
 }
 
 fn holds(found: &Dependants, stack: &Stack) -> Vec<Dependant> {

@@ -1,8 +1,8 @@
 //! Stops an execution while Usher is paused. Its hook is still completed.
 
 use super::{Context, Ending, Execution, StageNeeds, StepError};
+use crate::model::Code;
 use crate::model::text::shell_word;
-use crate::model::{Code, Pauses};
 
 impl Execution {
     /// As [`Self::read_pause`], but work that writes nothing goes on while the table is down.
@@ -36,11 +36,10 @@ impl Execution {
         if !policy.is_tracked() || cx.stack.is_none() {
             return Ok(None);
         }
-        let pauses = cx.store.load::<Pauses>(&()).await?.item;
-        let Some(since) = pauses.since(self.group()) else { return Ok(None) };
-        let group = self.group().filter(|_| pauses.all.is_none());
+        let pauses = cx.store.pauses(cx.aws.now()).await?;
+        let Some((group, since, terms)) = pauses.of(self.group()) else { return Ok(None) };
         let for_group = group.map(|name| format!(" for group {name}")).unwrap_or_default();
-        let reason = format!("Usher has been paused{for_group} since {since}");
+        let reason = format!("Usher has been paused{for_group} since {since}{terms}");
         if !policy.is_manual() {
             return Ok(Some(Ending::Skipped(reason)));
         }

@@ -54,8 +54,8 @@ pub(super) fn mismatch(
     (*actual != right).then(|| {
         WarningCode::HealthCheckTypeMismatch.because(format!(
             "group {} has health check type {actual} and should have {right}.{why_not_corrected} If \
-             {actual} is meant, say so in {HEALTH_CHECK_TYPE}; if not: aws autoscaling \
-             update-auto-scaling-group --auto-scaling-group-name={} --health-check-type {right}",
+             {actual} is meant, say so in {HEALTH_CHECK_TYPE}; if not, `usher check {}` has the \
+             command, and says whether it is safe now",
             group.name,
             shell_word(&group.name),
         ))

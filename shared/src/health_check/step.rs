@@ -9,8 +9,8 @@ use crate::execution::{
     TimeLimit, Writes,
 };
 use crate::model::{
-    Code, Failure, Feature, Group, GroupSpec, Settings, Span, Subject, WarningCode, Workflow,
-    group_deleting, group_not_found,
+    BalancerName, Code, Failure, Feature, Group, GroupSpec, Mode, Settings, Span, Subject,
+    WarningCode, Workflow, group_deleting, group_not_found,
 };
 use crate::{record, throttling};
 
@@ -33,7 +33,11 @@ impl Step for VerifyHealthCheck {
         let Subject::Group(wanted) = &ensure.subject else { return Ok(Next::DONE) };
         let group =
             cx.aws.group(&wanted.name).await?.ok_or_else(|| group_not_found(&wanted.name))?;
-        work.correct(&group, wanted, ensure.force).await
+        let next = work.correct(&group, wanted, ensure.force).await?;
+        if next == Next::DONE {
+            work.warn_as_check_would(&group, wanted).await;
+        }
+        Ok(next)
     }
 }
 
@@ -132,6 +136,34 @@ impl GroupWork<'_> {
             self.sent.add(self.execution.now());
         }
         wait(self.execution.now() + Span(2))
+    }
+
+    /// About the group as it is to be. That adds only warnings, so a balancer that cannot be read is left out.
+    async fn warn_as_check_would(&mut self, group: &Group, wanted: &GroupSpec) {
+        let (settings, _) = Settings::read(&group.tags, &group.name);
+        let health_checks = wanted
+            .health_checks
+            .as_ref()
+            .map_or(group.health_checks.clone(), |it| group.health_checks.with(it));
+        let group = &Group {
+            health_checks,
+            grace_period: wanted.grace_period.unwrap_or(group.grace_period),
+            ..group.clone()
+        };
+        self.execution
+            .warn_all(settings.wanted_checks(group).and_then(|it| plan::mismatch(group, &it, "")));
+        let is_gated =
+            settings.health_gate && settings.managed_by.is_some() && settings.mode == Mode::Enforce;
+        let mut attached = Vec::new();
+        for id in group.attached.iter().filter(|_| group.health_checks.includes_elb() && !is_gated)
+        {
+            let found = self.cx.aws.balancers_named(&BalancerName::Exact(id.clone())).await;
+            attached.extend(found.into_iter().flatten().map(|(it, _)| it.balancer));
+        }
+        let problem = crate::diagnose::short_grace(group.grace_period, attached.iter());
+        self.execution.warn_all(problem.map(|(message, fix)| {
+            WarningCode::GracePeriodTooShort.because(format!("{message}. {fix}"))
+        }));
     }
 
     async fn check_safety(

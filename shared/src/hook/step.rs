@@ -47,7 +47,8 @@ impl Step for ReleaseHook {
         let answer = cx.aws.complete(&id, &hook.action, result).await;
         hook.unanswered =
             unanswered || answer.as_ref().is_err_and(|error| error.kind == ErrorKind::Unavailable);
-        let mut completed = answer?;
+        let answered = answer?;
+        let mut completed = answered;
         if !completed {
             let member = cx.aws.member(&id).await?;
             let waiting = member.is_some_and(|member| member.lifecycle.may_wait_on(transition));
@@ -84,8 +85,14 @@ impl Step for ReleaseHook {
                 "Check whether requests failed. A sweep removes the targets that it has on record.",
             ));
         }
-        if result == HookResult::Abandon {
-            execution.log.accepted(now, Change::Abandoned { group: action.group }, false);
+        match (result, answered) {
+            (HookResult::Abandon, true) => {
+                execution.log.accepted(now, Change::Abandoned { group: action.group }, false);
+            }
+            (HookResult::Abandon, false) => execution.warn(WarningCode::Unconfirmed.because(
+                "its ABANDON got no answer; the hook has ended, but another execution may have ended it",
+            )),
+            (HookResult::Continue, _) => {}
         }
         Ok(Next::DONE)
     }

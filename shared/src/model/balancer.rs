@@ -56,6 +56,17 @@ pub(crate) enum LoadBalancerKind {
     Gateway,
 }
 
+impl LoadBalancerKind {
+    pub(crate) fn in_words(self) -> &'static str {
+        match self {
+            Self::Classic => "a Classic Load Balancer",
+            Self::Application => "an Application Load Balancer",
+            Self::Network => "a Network Load Balancer",
+            Self::Gateway => "a Gateway Load Balancer",
+        }
+    }
+}
+
 impl LoadBalancerId {
     pub fn name(&self) -> &str {
         match self {

@@ -107,3 +107,10 @@ impl Minimums {
         self.count.is_some() || self.percent.is_some()
     }
 }
+
+/// A load balancer as the account's list has it.
+#[derive(Clone, Debug)]
+pub(crate) struct ListedLoadBalancer {
+    pub load_balancer: LoadBalancer,
+    pub dns_name: String,
+}

@@ -162,8 +162,8 @@ pub(crate) struct SentCommand {
     /// When the instance had last started. A command does not survive a later start.
     pub instance_started: Time,
     pub id: Option<String>,
-    /// Recorded before the call, so that a crash cannot hide it.
-    pub is_being_cancelled: bool,
+    /// The execution that is cancelling it. Recorded before the call, so that a crash cannot hide it.
+    pub cancelled_by: Option<String>,
     pub result: Option<(Time, CommandResult)>,
 }
 

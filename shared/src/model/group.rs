@@ -50,6 +50,14 @@ pub(crate) struct GroupDetails {
     pub launch_order: LaunchOrder,
 }
 
+/// Everything that one call says about a group.
+#[derive(Clone, Debug)]
+pub(crate) struct GroupInFull {
+    pub details: GroupDetails,
+    pub members: Vec<MemberDetails>,
+    pub launch: super::LaunchSettings,
+}
+
 /// The settings by which a group launches a replacement before it terminates the old member.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct LaunchOrder {
@@ -199,10 +207,13 @@ pub enum Transition {
 
 impl Transition {
     pub(crate) fn from_aws(name: &str) -> Option<Self> {
-        match name {
-            "autoscaling:EC2_INSTANCE_LAUNCHING" => Some(Self::Launch),
-            "autoscaling:EC2_INSTANCE_TERMINATING" => Some(Self::Terminate),
-            _ => None,
+        [Self::Launch, Self::Terminate].into_iter().find(|it| it.in_aws() == name)
+    }
+
+    pub(crate) fn in_aws(self) -> &'static str {
+        match self {
+            Self::Launch => "autoscaling:EC2_INSTANCE_LAUNCHING",
+            Self::Terminate => "autoscaling:EC2_INSTANCE_TERMINATING",
         }
     }
 }

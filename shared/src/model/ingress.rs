@@ -29,6 +29,14 @@ impl Cidr {
         cidr.parse().ok().map(Self)
     }
 
+    pub(crate) fn of_address(address: &str) -> Option<Self> {
+        Self::parse(&format!("{address}/32"))
+    }
+
+    pub(crate) fn contains(self, other: Self) -> bool {
+        self.0.contains(&other.0)
+    }
+
     pub(crate) fn overlaps(self, other: Self) -> bool {
         self.0.contains(&other.0) || other.0.contains(&self.0)
     }

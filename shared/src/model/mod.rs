@@ -4,6 +4,7 @@
 //! balancer" is what has zones and takes traffic: a Classic ELB, an ALB, an NLB or a GWLB.
 
 mod abandons;
+mod activity;
 mod addresses;
 mod balancer;
 mod balancer_details;
@@ -17,6 +18,7 @@ mod device;
 mod ensure;
 mod failure;
 mod feature;
+mod firewalls;
 #[cfg(test)]
 pub(crate) mod fixtures;
 mod group;
@@ -28,6 +30,7 @@ mod ids;
 mod ingress;
 mod instance;
 mod instance_record;
+mod last_notification;
 mod launch_settings;
 mod listed_target;
 mod network;
@@ -56,6 +59,7 @@ mod write_log;
 mod zone_record;
 
 pub use abandons::*;
+pub(crate) use activity::*;
 pub(crate) use addresses::*;
 pub use balancer::*;
 pub(crate) use balancer_details::*;
@@ -68,6 +72,7 @@ pub use device::*;
 pub use ensure::*;
 pub use failure::*;
 pub use feature::*;
+pub(crate) use firewalls::*;
 pub use group::*;
 pub use health::*;
 pub use health_checks::*;
@@ -77,6 +82,7 @@ pub use ids::*;
 pub use ingress::*;
 pub use instance::*;
 pub use instance_record::*;
+pub(crate) use last_notification::*;
 pub use launch_settings::*;
 pub(crate) use listed_target::*;
 pub(crate) use network::*;

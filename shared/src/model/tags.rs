@@ -6,30 +6,76 @@ use super::{Stack, Warning, WarningCode, text};
 
 pub type Tags = BTreeMap<String, String>;
 
+/// On a group, instance, balancer, load balancer, volume, snapshot, KMS key or SSM document; no
+/// default. The stack's exact name, which lets that stack use the resource.
 pub const MANAGED_BY: &str = "usher:managed-by";
+/// On a group or a standalone instance; default `enforce`. `observe` releases hooks at once and
+/// reports what Usher would do, and `off` only releases hooks.
 pub const MODE: &str = "usher:mode";
+/// On a group or a standalone instance; no default. The balancers to join besides the attached
+/// ones.
 pub const BALANCERS: &str = "usher:balancers";
+/// On a group or a standalone instance; default `true`. Whether Usher may enable the instance's
+/// zone on a load balancer.
 pub const ENABLE_ZONE: &str = "usher:enable-zone";
+/// On a group or a standalone instance; default the grace plus 10 minutes. How long a registration
+/// may take.
 pub const REGISTER_TIMEOUT: &str = "usher:register-timeout";
+/// On a group or a standalone instance; default the draining time plus 10 minutes. How long a
+/// removal may take.
 pub const DRAIN_TIMEOUT: &str = "usher:drain-timeout";
+/// On a group or a standalone instance: how long a new instance may fail its health checks. The
+/// default is the larger of 300 s and the group's grace period, plus the check's interval times its
+/// healthy threshold.
 pub const GRACE: &str = "usher:grace";
+/// On a group; default `false`. With `true`, Usher registers with the attached balancers during the
+/// launch hook, and holds the hook until the member is healthy.
 pub const HEALTH_GATE: &str = "usher:health-gate";
+/// On a group; default `continue`. With `abandon`, a launch that fails its health checks during the
+/// hook is abandoned.
 pub const ON_UNHEALTHY: &str = "usher:on-unhealthy";
+/// On a group or a standalone instance; default `1`. How many healthy instances a manual removal
+/// must leave, as `2` or `75%`; a termination also waits for that many.
 pub const MIN_HEALTHY: &str = "usher:min-healthy";
+/// On a group; default `ELB` if a balancer is attached. The health check type that the group should
+/// have.
 pub const HEALTH_CHECK_TYPE: &str = "usher:health-check-type";
+/// On a group; default `false`. With `true`, each launch corrects a wrong health check type, which
+/// needs `AllowHealthCheckFix`.
 pub const FIX_HEALTH_CHECK_TYPE: &str = "usher:fix-health-check-type";
+/// On a group; default `continue`. With `abandon`, a launch whose volume fails is abandoned.
 pub const ON_VOLUME_FAILURE: &str = "usher:on-volume-failure";
-/// Followed by a device name.
+/// On a group, with a device name at the end of the key; no default. A volume for each new member,
+/// such as `size=100 type=gp3` or `pool=kafka`.
 pub const VOLUME: &str = "usher:volume:";
+/// On a load balancer; by default Usher chooses. The subnets that Usher may add to it, each with
+/// its addresses for an NLB, as in `subnet-0abc=eipalloc-0def`.
 pub const SUBNETS: &str = "usher:subnets";
+/// On a Classic ELB or target group; by default only attached groups may join automatically.
+/// Further groups and instance ids that may, or `any`; `prefix:shop-` admits every group whose name
+/// begins with `shop-`.
 pub const MEMBERS: &str = "usher:members";
+/// On a group; default `3`. How many launches may be abandoned until one serves.
 pub const ABANDON_LIMIT: &str = "usher:abandon-limit";
+/// On a group; default `alarm`. With `cancel-refresh`, an unhealthy launch cancels the running
+/// instance refresh, which needs `AllowRefreshCancel`.
 pub const ON_BAD_BUILD: &str = "usher:on-bad-build";
+/// On a group or a standalone instance; default `0`. How long to wait after the drain, before
+/// `usher:after-drain` runs and the hook is completed.
 pub const LINGER: &str = "usher:linger";
+/// On a group or a standalone instance; no default. An SSM document that runs after the volumes are
+/// attached, and before the instance is registered.
 pub const BEFORE_REGISTER: &str = "usher:before-register";
+/// On a group or a standalone instance; no default. An SSM document that runs after the drain, and
+/// before the hook is completed.
 pub const AFTER_DRAIN: &str = "usher:after-drain";
+/// On a group or a standalone instance; default `15m`. How long an SSM command may run, up to 24
+/// hours.
 pub const COMMAND_TIMEOUT: &str = "usher:command-timeout";
+/// On a group; default `continue`. With `abandon`, a launch whose `usher:before-register` fails is
+/// abandoned.
 pub const ON_COMMAND_FAILURE: &str = "usher:on-command-failure";
+/// On a volume; no default. The pool that the volume belongs to.
 pub const POOL: &str = "usher:pool";
 
 /// Usher writes these itself. A roll has further tags that begin with its key and a colon.

@@ -89,6 +89,13 @@ impl FromStr for Span {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
+        Self::up_to(text, Self::MAX)
+    }
+}
+
+impl Span {
+    /// Reads a duration such as `90`, `15m` or `7d`.
+    pub fn up_to(text: &str, limit: Self) -> Result<Self, String> {
         // Lower case first: to humantime, `15M` is fifteen months.
         let lower = text.trim().to_lowercase();
         let duration = match lower.parse::<u64>() {
@@ -99,8 +106,8 @@ impl FromStr for Span {
         if duration.subsec_nanos() != 0 {
             return Err(format!("{text:?} is not a whole number of seconds"));
         }
-        if duration > Duration::from(Self::MAX) {
-            return Err(format!("{text:?} is over the limit of {}", Self::MAX));
+        if duration > Duration::from(limit) {
+            return Err(format!("{text:?} is over the limit of {limit}"));
         }
         Ok(Self(duration.as_secs()))
     }

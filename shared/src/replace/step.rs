@@ -21,8 +21,8 @@ use crate::execution::Context;
 use crate::input::{ReplaceRequest, Replaced};
 use crate::model::text::{joined, shell_word};
 use crate::model::{
-    Code, Failure, Group, InstanceId, Options, Pauses, ReplacementRecord, RollRecord, Settings,
-    Stack, WarningCode, not_found,
+    Code, Failure, Group, InstanceId, Options, ReplacementRecord, RollRecord, Settings, Stack,
+    WarningCode, not_found,
 };
 use crate::resolve::replace_standalone;
 use crate::rollout::{
@@ -243,7 +243,7 @@ impl Replacer<'_> {
         else {
             return Ok(());
         };
-        match table.load::<Pauses>(&()).await.map(|pauses| pauses.item.since(Some(&self.group))) {
+        match table.pauses(self.cx.aws.now()).await.map(|it| it.pauses().since(Some(&self.group))) {
             Ok(None) => {}
             Ok(Some(since)) => {
                 let message = format!("the stack {stack} has been paused for group {} since {since}, so it would drain no member", self.group);

@@ -78,12 +78,12 @@ pub(crate) async fn look_up_place(
     source: Source,
 ) -> Result<Option<Place>, Failure> {
     let name = &choice.balancer.name;
-    let (balancer, _) =
-        persist(|| find_balancer(aws, name)).await?.unambiguous()?.ok_or_else(|| {
-            let next = "Create it, or remove it from the usher:balancers tag.";
-            Code::BalancerNotFound
-                .because(format!("the balancer {} does not exist", name.name()), next)
-        })?;
+    let Some((balancer, _)) = persist(|| find_balancer(aws, name)).await?.unambiguous()? else {
+        let next = "Create it, or remove it from the usher:balancers tag.";
+        let missing = Code::BalancerNotFound
+            .because(format!("the balancer {} does not exist", name.name()), next);
+        return Err(crate::resolve::mistaken_for_a_balancer(aws, name).await.unwrap_or(missing));
+    };
     Ok(Place::new(&balancer, choice.balancer.port, choice.interface, source))
 }
 

@@ -6,8 +6,9 @@ use serde::de::DeserializeOwned;
 use super::Key;
 use crate::model::{
     Abandons, BalancerId, BatchAnswers, BatchId, BatchRequest, CachedRead, HealthPart,
-    HistoryEntry, InstanceId, InstanceItem, InstanceRecord, LoadBalancer, Pauses, RecentlyListed,
-    Reservations, RollRecord, Span, Time, VolumeClaims, VolumeRecord, WriteLog, ZoneRecord,
+    HistoryEntry, InstanceId, InstanceItem, InstanceRecord, LastNotification, LoadBalancer,
+    PauseItem, Pauses, RecentlyListed, Reservations, RollRecord, Span, Time, VolumeClaims,
+    VolumeRecord, WriteLog, ZoneRecord,
 };
 
 pub trait Item: Serialize + DeserializeOwned + Send + Sync {
@@ -109,6 +110,31 @@ impl Item for VolumeClaims {
     /// An old claim still says which volume was used last.
     fn lifetime(&self) -> Option<Span> {
         Some(Span::days(400))
+    }
+}
+
+impl Item for LastNotification {
+    /// The group, which is empty if there is none, and the cause.
+    type Id = (String, String);
+
+    fn key((group, cause): &Self::Id) -> Key {
+        Key::new(format!("notification#{cause}"), format!("group {group}"))
+    }
+
+    fn lifetime(&self) -> Option<Span> {
+        Some(Span::days(2))
+    }
+}
+
+impl Item for PauseItem {
+    type Id = ();
+
+    fn key((): &()) -> Key {
+        Pauses::key(&())
+    }
+
+    fn lifetime(&self) -> Option<Span> {
+        None
     }
 }
 

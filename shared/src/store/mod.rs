@@ -153,6 +153,11 @@ impl Store {
         Ok(rows.iter().filter_map(read).collect())
     }
 
+    /// The pauses that are in force.
+    pub async fn pauses(&self, now: Time) -> Result<crate::model::PauseItem, AwsError> {
+        Ok(self.load::<crate::model::PauseItem>(&()).await?.item.at(now))
+    }
+
     /// Up to `limit` items of a partition whose ids come after `after`, with those ids.
     pub async fn page<T: Item>(
         &self,

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Sweeper;
 use super::calls::SweepError;
-use super::rate_limit::Service;
+use crate::aws::rate_limit::Service;
 use crate::model::{
     BalancerDetails, BalancerId, BalancerName, BalancerPort, BalancerRef, DescribedInstance,
     Failure, Family, HealthState, LoadBalancerId, Span, Time,

@@ -6,8 +6,8 @@ use std::time::Duration;
 use tokio::time::{Instant, sleep, timeout_at};
 
 use super::Sweeper;
-use super::rate_limit::{RateLimiter, Service};
 use crate::aws::ErrorKind;
+use crate::aws::rate_limit::{RateLimiter, Service};
 use crate::execution::StepError;
 use crate::model::{Code, Failure, Span};
 

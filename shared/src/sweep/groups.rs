@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use super::calls::SweepError;
 use super::members::Candidate;
 use super::plan::repairs::Reason;
-use super::rate_limit::Service;
 use super::{Sweeper, plan};
+use crate::aws::rate_limit::Service;
 use crate::model::{Group, Member, Settings};
 
 /// As many ids as one of EC2's filters takes.

@@ -5,7 +5,7 @@ use super::Sweeper;
 use super::calls::SweepError;
 use super::plan::hooks::{self, Waiting};
 use super::plan::repairs::{Reason, Repair};
-use super::rate_limit::Service;
+use crate::aws::rate_limit::Service;
 use crate::model::{Group, Hook, InstanceId, Member};
 
 impl Sweeper<'_> {

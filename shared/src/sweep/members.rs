@@ -7,8 +7,8 @@ use super::balancers::{self, Detail};
 use super::calls::{OutOfTime, SweepError};
 use super::plan::members::{self, ExpectedTarget, Gap};
 use super::plan::repairs::{Reason, Repair};
-use super::rate_limit::Service;
 use super::{ProblemKind, Sweeper};
+use crate::aws::rate_limit::Service;
 use crate::execution::{Resolved, ResolvedGroup, ResolvedInstance, TargetState};
 use crate::model::{
     BalancerDetails, BalancerName, DescribedInstance, Failure, Group, Instance, LoadBalancer,

@@ -18,7 +18,6 @@ mod members;
 mod plan;
 mod pools;
 mod progress;
-mod rate_limit;
 mod records;
 mod repairs;
 mod report;
@@ -33,12 +32,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use calls::{Calls, OutOfTime, SweepError};
 pub(crate) use progress::Allowed;
 use progress::{Phase, Progress};
-use rate_limit::Service;
+pub(crate) use report::LastingKind;
 pub use report::{Action, Problem, ProblemKind, SweepReport};
 use writes::{UnconfirmedWrite, Write};
 
 use crate::aws::AwsError;
 use crate::aws::executions::Launcher;
+use crate::aws::rate_limit::Service;
 use crate::execution::Context;
 use crate::model::{Failure, Feature, Group, InstanceItem, Parameter, Pauses, Span, Stack, Time};
 use crate::store::Store;
@@ -114,7 +114,9 @@ impl Sweep<'_> {
 impl Sweeper<'_> {
     async fn run(&mut self) -> Result<(), Failure> {
         let (cx, scheduled) = (self.cx, self.sweep.time_limit.is_some());
-        self.pauses = self.call(Service::Table, || cx.store.load(&())).await?.item;
+        let pauses = self.call(Service::Table, || cx.store.pauses(cx.aws.now())).await?;
+        self.report.note_pauses(&pauses, self.began);
+        self.pauses = pauses.pauses().clone();
         self.load_records().await?;
         if scheduled {
             self.progress = self.call(Service::Table, || cx.store.load(&())).await?.item;

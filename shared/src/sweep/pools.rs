@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use super::Sweeper;
 use super::calls::SweepError;
-use super::rate_limit::Service;
 use super::writes::Write;
+use crate::aws::rate_limit::Service;
 use crate::model::{DescribedVolume, Feature, Group, Options, VolumeClaims};
 
 impl Sweeper<'_> {

@@ -6,11 +6,11 @@ use super::calls::SweepError;
 use super::groups::PAGE_SIZE;
 use super::plan::records::{self, Removal};
 use super::plan::repairs::{Reason, Repair};
-use super::rate_limit::Service;
 use super::writes::Write;
 use super::{ProblemKind, Sweeper};
+use crate::aws::rate_limit::Service;
 use crate::model::{
-    BalancerPort, DescribedInstance, Failure, InstanceId, InstanceItem, InstanceRecord, Span,
+    BalancerPort, DescribedInstance, Failure, InstanceId, InstanceItem, InstanceRecord,
 };
 
 impl Sweeper<'_> {
@@ -27,11 +27,9 @@ impl Sweeper<'_> {
                 }
             }
         }
-        let (now, records) = (self.began, || self.records.values());
-        let waits = records().flat_map(|it| it.runs.values()).filter(|run| run.is_alive(now));
-        let holds = records().filter_map(|record| record.hold.as_ref());
-        self.report.oldest_wait = waits.map(|run| now - run.since).max().unwrap_or(Span::ZERO);
-        self.report.oldest_hold = holds.map(|hold| now - hold.since).max().unwrap_or(Span::ZERO);
+        self.records
+            .iter()
+            .for_each(|(id, record)| self.report.note_record(id, record, self.began));
         Ok(())
     }
 

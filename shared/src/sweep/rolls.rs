@@ -3,7 +3,7 @@
 
 use super::Sweeper;
 use super::calls::SweepError;
-use super::rate_limit::Service;
+use crate::aws::rate_limit::Service;
 use crate::model::RollRecord;
 
 impl Sweeper<'_> {

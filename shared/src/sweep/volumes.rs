@@ -2,9 +2,9 @@
 
 use super::calls::SweepError;
 use super::plan::volumes;
-use super::rate_limit::Service;
 use super::writes::Write;
 use super::{Action, Sweeper};
+use crate::aws::rate_limit::Service;
 use crate::model::{Feature, VolumeRecord};
 
 const PAGE_SIZE: usize = 100;

@@ -1,9 +1,9 @@
 //! Every write of a sweep, so that a dry run can leave them all out in one place.
 
 use super::calls::SweepError;
-use super::rate_limit::Service;
 use super::{ProblemKind, Sweeper};
 use crate::aws::AwsError;
+use crate::aws::rate_limit::Service;
 use crate::model::{InstanceId, Workflow};
 
 /// What a call writes. Each is safe to repeat.

@@ -7,7 +7,7 @@ use tokio::time::Instant;
 
 use super::Sweeper;
 use super::calls::SweepError;
-use super::rate_limit::Service;
+use crate::aws::rate_limit::Service;
 use crate::execution::StepError;
 use crate::model::{Failure, LoadBalancer, LoadBalancerKind};
 use crate::zones::{self, Checks};

@@ -48,6 +48,7 @@ impl Account {
                 self.require(instance, InstanceState::is_up)?;
                 self.note("EC2", format!("{instance} gets a Spot warning"));
                 self.emit_spot_warning(instance);
+                self.instance_mut(instance).has_spot_warning = true;
                 self.after(SPOT_NOTICE, Timer::SpotReclaim(instance.clone()));
             }
             Action::ReservationInterruption { instance } => {

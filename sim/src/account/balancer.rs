@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use super::timers::TimerId;
 use super::{Account, Health, History, Tags};
-use crate::spec::{MinimumSpec, SpecError, TargetType};
+use crate::spec::{CheckRequest, MinimumSpec, SpecError, TargetType};
 
 /// A Classic ELB or a target group. It holds targets and checks their health.
 pub(crate) struct Balancer {
@@ -23,6 +23,7 @@ pub(crate) struct Balancer {
     pub vpc: Option<String>,
     pub tags: Tags,
     pub check: HealthCheck,
+    pub check_request: CheckRequest,
     pub registration_delay: Duration,
     pub draining_enabled: bool,
     pub draining: Duration,

@@ -30,6 +30,7 @@ impl Account {
             vpc: self.network.vpc_or_first(vpc.as_ref())?,
             tags: spec.tags.to_map(),
             check: health_check(&spec.health_check, None)?,
+            check_request: spec.check_request.clone(),
             registration_delay: Span::or_seconds(spec.registration_delay, 10),
             draining_enabled: true,
             draining: draining(spec.draining)?,
@@ -70,6 +71,7 @@ impl Account {
             vpc,
             tags: spec.tags.to_map(),
             check: health_check(&spec.health_check, Some(port))?,
+            check_request: Default::default(),
             registration_delay: Span::or_seconds(spec.registration_delay, 10),
             draining_enabled: !draining.is_zero(),
             // The timeout keeps a value while draining is off.

@@ -296,7 +296,8 @@ impl Account {
         {
             return Some(Failure::Timeout);
         }
-        host.fails
+        let request = &balancer.check_request;
+        host.fails.or((request.answer != request.accepts).then_some(Failure::Status))
     }
 
     pub(super) fn is_booting(&self, host: &Instance) -> bool {
@@ -315,7 +316,13 @@ impl Account {
         let (own, senders) = (&host.security_groups, &load_balancer.security_groups);
         let placement = load_balancer.zones.now().get(&host.zone);
         let subnet = placement.and_then(|it| self.network.subnet(it.subnet.as_ref()?));
-        own.is_empty() || senders.is_empty() || self.network.admits(own, port, senders, subnet)
+        let own_subnet = host.subnet.as_ref().and_then(|id| self.network.subnet(id));
+        let firewalls = &self.network.firewalls;
+        (own.is_empty() || senders.is_empty() || self.network.admits(own, port, senders, subnet))
+            && firewalls.lets_out(senders, port, own, host.address)
+            && subnet
+                .zip(own_subnet)
+                .is_none_or(|(from, to)| firewalls.acls_pass(from, to, host.address, port))
     }
 
     fn health(&self, balancer: &str, key: &TargetKey) -> Option<Health> {

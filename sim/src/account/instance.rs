@@ -9,7 +9,7 @@ use super::lifecycle::LifecycleChange;
 use super::timers::TimerId;
 use super::{Account, History, Interface, Machine, Source, Tags, Timer, View};
 use crate::Changed;
-use crate::spec::{Failure, InstanceState, Lifecycle};
+use crate::spec::{Failure, InstanceState, Lifecycle, StatusCheck};
 
 /// How long `pending`, `stopping` and `shutting-down` last.
 pub(crate) const TRANSITION: Duration = Duration::from_secs(5);
@@ -44,6 +44,8 @@ pub(crate) struct Instance {
     pub boot: Duration,
     pub booted_at: Duration,
     pub fails: Option<Failure>,
+    pub impaired: Option<StatusCheck>,
+    pub has_spot_warning: bool,
     /// `None` while its SSM agent is dead.
     pub agent_up_at: Option<Duration>,
 

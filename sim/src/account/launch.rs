@@ -80,7 +80,8 @@ impl Account {
         let inherited = group.map(|group| group.security_groups.clone());
         let security_groups = spec.security_groups.clone().or(inherited);
         let boot = Span::or_seconds(spec.boot.or(group.and_then(|group| group.boot)), 30);
-        let fails = spec.fails.or(group.and_then(|group| group.launches_fail));
+        let fails = spec.impaired.map(|_| crate::spec::Failure::Timeout).or(spec.fails);
+        let fails = fails.or(group.and_then(|group| group.launches_fail));
         let instance = Instance {
             id: id.clone(),
             zone,
@@ -104,6 +105,8 @@ impl Account {
             boot,
             booted_at: Duration::ZERO,
             fails,
+            impaired: spec.impaired,
+            has_spot_warning: false,
             agent_up_at: Some(Duration::ZERO),
             group: spec.group.clone(),
             lifecycle: History::new(None),

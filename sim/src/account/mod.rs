@@ -10,6 +10,7 @@ mod build_target_groups;
 mod commands;
 mod events;
 mod faults;
+mod firewalls;
 mod group;
 mod group_settings;
 mod health;

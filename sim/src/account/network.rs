@@ -5,6 +5,7 @@ use std::net::{Ipv4Addr, Ipv6Addr};
 
 use ipnet::{Ipv4Net, Ipv6Net};
 
+use super::firewalls::Firewalls;
 use crate::spec::{AccountFile, IngressSpec, SpecError, SubnetEntry, VpcEntry, each};
 
 pub(crate) struct Vpc {
@@ -34,6 +35,7 @@ pub(crate) struct Network {
     pub vpcs: Vec<Vpc>,
     pub subnets: Vec<Subnet>,
     pub security_groups: BTreeMap<String, Vec<IngressSpec>>,
+    pub firewalls: Firewalls,
     /// How many addresses each subnet has handed out.
     handed_out: BTreeMap<Option<String>, u32>,
 }
@@ -71,6 +73,7 @@ impl Network {
                 None => Ok(()),
             }
         })?;
+        network.firewalls = Firewalls::build(spec, &network)?;
         Ok(network)
     }
 

@@ -83,6 +83,9 @@ pub(crate) fn is_of_systems_manager(action: &str) -> bool {
 
 /// Answers a request and records it. `None` means that the reply is lost.
 pub(crate) fn answer(account: &mut Account, request: &Request<'_>) -> Option<Response> {
+    if let Some(error) = request.target.and_then(no_stack) {
+        return Some(json::respond(Err(error)));
+    }
     let of_ssm = request.target.and_then(|target| target.strip_prefix("AmazonSSM."));
     let mut params = match of_ssm {
         Some(_) => json::params(request.body),
@@ -150,6 +153,19 @@ pub(crate) fn answer(account: &mut Account, request: &Request<'_>) -> Option<Res
     call.params = params.0;
     account.calls.push(call);
     damage::apply(fault, respond(result))
+}
+
+/// The account has no table and no state machine, as before a stack is deployed.
+fn no_stack(target: &str) -> Option<ApiError> {
+    match target.split_once('.')? {
+        ("DynamoDB_20120810", _) => {
+            Some(ApiError::new("ResourceNotFoundException", "Requested resource not found"))
+        }
+        ("AWSStepFunctions", "StartExecution") => {
+            Some(ApiError::new("StateMachineDoesNotExist", "State Machine Does Not Exist"))
+        }
+        _ => None,
+    }
 }
 
 fn run(account: &mut Account, handler: Handler, params: &Params, call: &mut Call) -> Result<Reply> {

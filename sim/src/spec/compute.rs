@@ -13,6 +13,8 @@ pub struct InstanceEntry {
     /// Default: a generated id.
     #[serde(alias = "instance")]
     pub id: Option<String>,
+    /// The status check of EC2's that it fails. It then answers nothing.
+    pub impaired: Option<StatusCheck>,
     /// Default: the first zone, or for members each of the group's zones in turn.
     pub zone: Option<String>,
     /// Default: the group's subnet in the zone, or the zone's private subnet.
@@ -49,6 +51,15 @@ pub struct InstanceEntry {
     pub instance_stores: Vec<String>,
     /// Its network interfaces, by device index. Default: one, with one IPv4 address.
     pub interfaces: Vec<InterfaceSpec>,
+}
+
+/// One of EC2's status checks.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum StatusCheck {
+    System,
+    Instance,
 }
 
 /// How an instance fails its checks.

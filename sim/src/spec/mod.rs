@@ -39,6 +39,8 @@ pub struct AccountFile {
     /// Default: `vpc-main`, with `subnet-public-a`, `subnet-private-a` and so on for each zone.
     pub vpcs: Option<Vec<VpcEntry>>,
     pub security_groups: Vec<SecurityGroupSpec>,
+    pub outbound_rules: Vec<OutboundEntry>,
+    pub network_acls: Vec<NetworkAclEntry>,
     pub classic_load_balancers: Vec<ClassicSpec>,
     pub load_balancers: Vec<LoadBalancerEntry>,
     pub target_groups: Vec<TargetGroupEntry>,

@@ -67,3 +67,55 @@ pub struct IngressSpec {
     /// A security group's id, or a CIDR block.
     pub from: String,
 }
+
+/// What a security group lets out. A group with no entry lets everything out.
+#[derive(Debug, Clone, PartialEq, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct OutboundEntry {
+    /// The security group's id.
+    pub group: String,
+    #[serde(default)]
+    pub rules: Vec<OutboundRule>,
+}
+
+/// A rule that lets TCP traffic out.
+#[derive(Debug, Clone, PartialEq, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct OutboundRule {
+    /// Left out, the rule covers every protocol and port.
+    pub port: Option<u16>,
+    /// The end of a range that starts at `port`.
+    pub to_port: Option<u16>,
+    /// A security group's id, or a CIDR block.
+    pub to: String,
+}
+
+/// A network ACL. A subnet that none names has its VPC's default one, which allows everything.
+#[derive(Debug, Clone, PartialEq, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct NetworkAclEntry {
+    pub id: String,
+    pub subnets: Vec<String>,
+    /// Tried in order, and numbered 100, 200 and so on. What none matches is denied.
+    #[serde(default)]
+    pub inbound: Vec<NetworkAclRule>,
+    #[serde(default)]
+    pub outbound: Vec<NetworkAclRule>,
+}
+
+/// A rule of a network ACL. `{}` allows everything.
+#[derive(Debug, Clone, Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct NetworkAclRule {
+    pub deny: bool,
+    /// The other end. Default: `0.0.0.0/0`.
+    pub cidr: Option<String>,
+    /// Left out, the rule covers every protocol and port.
+    pub port: Option<u16>,
+    /// The end of a range that starts at `port`.
+    pub to_port: Option<u16>,
+}

@@ -28,6 +28,8 @@ pub struct TargetGroupEntry {
     pub targets: Vec<String>,
     #[serde(default)]
     pub health_check: HealthCheckSpec,
+    #[serde(default)]
+    pub check_request: CheckRequest,
     /// The time from registration to the first check. Default: 10s.
     pub registration_delay: Option<Span>,
     /// The deregistration delay. Default: 300s.
@@ -93,4 +95,23 @@ pub struct HealthCheckSpec {
     pub unhealthy_threshold: Option<u32>,
     /// Default: the port that takes the traffic.
     pub port: Option<u16>,
+}
+
+/// What a target group's health check asks for, and what a working application answers.
+#[derive(Debug, Clone, PartialEq, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct CheckRequest {
+    /// Default: `/`.
+    pub path: String,
+    /// The one HTTP code that passes. Default: 200.
+    pub accepts: u16,
+    /// Default: 200. Any code but `accepts` fails the check, though the application serves.
+    pub answer: u16,
+}
+
+impl Default for CheckRequest {
+    fn default() -> Self {
+        Self { path: "/".into(), accepts: 200, answer: 200 }
+    }
 }

@@ -39,9 +39,13 @@ COMMAND_CALLS = {
     "ssm:ListCommands",
 }
 GIVEN_KEY = {"Ref": "KmsKeyArn"}
-# DynamoDB and SQS use the key in their caller's name.
+# DynamoDB, SNS and SQS use the key in their caller's name.
 ENCRYPTED = [{"Fn::GetAtt": [name, "Arn"]} for name in ("Table", "DeadLetterQueue")]
-KEY_USE = {"dynamodb": ["kms:Decrypt"], "sqs": ["kms:Decrypt", "kms:GenerateDataKey"]}
+KEY_USE = {
+    "dynamodb": ["kms:Decrypt"],
+    "sns": ["kms:Decrypt", "kms:GenerateDataKey"],
+    "sqs": ["kms:Decrypt", "kms:GenerateDataKey"],
+}
 OPTED_IN = {"StringEquals": {"aws:ResourceTag/usher:managed-by": {"Ref": "AWS::StackName"}}}
 # A volume that does not exist yet can opt in only by the tags that it is created with.
 NEW_VOLUME: dict[str, Any] = {
@@ -163,6 +167,7 @@ def the_key_is_granted_where_it_is_needed(template: Template) -> Iterator[str]:
     for role in resources(template, "AWS::IAM::Role"):
         held = grants.of_role(template, role)
         services = {grant.action.partition(":")[0] for grant in held if grant.resource in ENCRYPTED}
+        services |= {"sns" for grant in held if grant.action == "sns:Publish"}
         needed = [
             grants.Grant(action, GIVEN_KEY, through(service), "HasKey")
             for service in sorted(services)

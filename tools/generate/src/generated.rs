@@ -27,3 +27,10 @@ fn the_permissions_page_matches_the_template() -> Result<()> {
     assert_current(path, &permissions_page(&read(path)?, &grants)?);
     Ok(())
 }
+
+#[test]
+fn the_tables_of_tags_and_codes_match_the_source() -> Result<()> {
+    assert_current("docs/codes.md", &crate::codes_page(&read("docs/codes.md")?)?);
+    assert_current("docs/tags.md", &crate::tags_page(&read("docs/tags.md")?)?);
+    Ok(())
+}

@@ -1,5 +1,5 @@
 //! Generates the committed files that follow from the stage table: the state machines,
-//! `infra/template.yaml` and the tables in `docs/permissions.md`. No shipped binary contains this.
+//! `infra/template.yaml` and the manual's tables of permissions, tags and codes. No shipped binary contains this.
 //!
 //! `USHER_REGENERATE=1 cargo test --workspace generated` writes them. Without the variable, the
 //! same tests fail if a file is out of date.
@@ -9,12 +9,14 @@ mod function_file;
 mod generated;
 mod grants;
 mod permissions_page;
+mod reference;
 mod template;
 
 use std::path::{Path, PathBuf};
 
 pub use grants::{Grants, Role, Statement};
 pub use permissions_page::permissions_page;
+pub use reference::{codes_page, tags_page, with_section};
 pub use template::template;
 
 pub type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;

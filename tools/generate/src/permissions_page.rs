@@ -2,16 +2,8 @@
 
 use crate::{Grants, Result, Statement};
 
-const BEGIN: &str = "<!-- begin generated -->";
-const END: &str = "<!-- end generated -->";
-
 /// `page`, with everything between its two markers written afresh.
 pub fn permissions_page(page: &str, grants: &Grants) -> Result<String> {
-    let (before, after) = page
-        .split_once(BEGIN)
-        .and_then(|(before, rest)| Some((before, rest.split_once(END)?.1)))
-        .ok_or(format!("the page needs {BEGIN} and then {END}"))?;
-
     let mut blocks = Vec::new();
     for role in &grants.roles {
         let links = role.shared.iter().map(|id| format!("[{id}](#{})", id.to_lowercase()));
@@ -27,7 +19,7 @@ pub fn permissions_page(page: &str, grants: &Grants) -> Result<String> {
         blocks.extend((!users.is_empty()).then(|| format!("Used by {users}.")));
         blocks.extend(table(statements));
     }
-    Ok(format!("{before}{BEGIN}\n\n{}\n\n{END}{after}", blocks.join("\n\n")))
+    crate::with_section(page, "generated", &blocks.join("\n\n"))
 }
 
 fn table(statements: &[Statement]) -> Option<String> {

@@ -39,13 +39,28 @@ fn examples(block: &str) -> Vec<Example> {
     found
 }
 
-/// The simulated account that a page assumes.
-fn account_for(page: &Path) -> &'static str {
+/// The simulated account that a block of a page assumes.
+fn account_for(page: &Path, block: &str) -> &'static str {
     match page.file_name().and_then(|name| name.to_str()) {
-        Some("cli.md") => "by-hand",
-        Some("rolling.md") => "roll",
-        Some("ensure-balancer.md") => "compatible-cloud",
+        Some("adopting.md" | "trying.md" | "README.md") => "fleet",
+        Some("commands.md") => "by-hand",
+        Some("releasing.md") if block.contains("usher roll ") => "roll",
+        Some("ensure.md") if block.contains("ensure-balancer.yaml") => "compatible-cloud",
         _ => "cli/tests/cli/manual/account.yaml",
+    }
+}
+
+/// What `usher explain NAME` must find in the account `fleet`.
+fn cause_in_the_fleet(name: &str) -> &'static str {
+    match name {
+        "shop" => "FailingChecks: ",
+        "search" => "HealthPortClosed: ",
+        "billing" => "OutboundRuleBlocks: ",
+        "reports" => "NetworkAclBlocks: ",
+        "media" => "StatusCheckFailed: ",
+        // No sweep runs there, so nothing registers the members with `api`.
+        "web" => "NotRegistered: ",
+        _ => panic!("say here what is wrong with {name}"),
     }
 }
 
@@ -53,6 +68,7 @@ fn account_for(page: &Path) -> &'static str {
 struct Reader<'a> {
     page: &'a Path,
     folder: &'a Path,
+    account: &'static str,
     stack: FakeStack,
 }
 
@@ -86,6 +102,17 @@ impl Reader<'_> {
         let text = match words[..] {
             ["register" | "deregister" | "ensure", ..] => return self.run_workflow(example),
             ["roll", ..] => return self.run_roll(example),
+            ["adopt", ..] => return self.run_adopt(example),
+            // It is being served already.
+            ["sim", account] => return assert_eq!(account, self.account),
+            ["explain", name] if self.account == "fleet" => {
+                self.expect(example, &[], 1, cause_in_the_fleet(name));
+                return;
+            }
+            ["check", "--all", ..] => {
+                self.expect(example, &[], 1, "Outage: 0 of 3 members serve on shop-app:80");
+                return;
+            }
             ["replace", ..] => {
                 let text = if example.has("--drifted") {
                     "no member in service differs"
@@ -95,7 +122,7 @@ impl Reader<'_> {
                 self.expect(example, &["--dry-run"], 0, text);
                 return;
             }
-            ["demo", ..] if example.has("--list") => "\ntour ",
+            ["demo", ..] if example.has("--list") => "tour ",
             ["demo", ..] if example.has("--print") => "script",
             ["demo", ..] if example.has("--seeds") => "0 of ",
             ["demo", ..] if example.has("--without-usher") => ", with Auto Scaling alone",
@@ -104,9 +131,13 @@ impl Reader<'_> {
             ["schema", ..] => "\"$schema\"",
             ["check", ..] if example.has("--json") => "\"name\": \"web\"",
             ["check", ..] => "Checked 1 group: 0 errors, 0 warnings",
+            ["explain", "web"] => "3 of 3 serve: group web and target group web",
             ["explain", ..] if example.has("--balancer") => "serving on 1 of 1",
             ["explain", ..] => "serving on 2 of 2",
+            ["history", "web", ..] => "Nothing is on record for group web",
             ["history", ..] => "Usher has no history of i-0abc1234",
+            ["status", "--all"] if self.account == "fleet" => "6 groups, 5 with fewer serving",
+            ["status", "--all"] => " 2 of 2",
             ["status", ..] => "No instance is waiting or held.",
             ["sweep", ..] => "Nothing to repair.",
             ["pause", ..] => "paused   group web since",
@@ -123,12 +154,27 @@ impl Reader<'_> {
         }
     }
 
-    /// The fake stack runs no execution, so a roll through it is a dry run.
+    fn run_adopt(&self, example: &Example) {
+        if example.has("--print") {
+            self.expect(example, &[], 0, "usher-launch");
+        } else if example.has("--undo") {
+            // The group reaches `api` only through Usher.
+            self.expect(example, &[], 3, "StillNeeded");
+        } else {
+            let mode = if example.has("--enforce") { "enforced" } else { "observed" };
+            let ran = self.expect(example, &["--yes"], 0, &format!("group web is {mode}"));
+            assert!(ran.out.contains("succeeded, changed"), "{}", ran.transcript());
+            self.expect(example, &["--yes"], 0, "succeeded, nothing changed");
+        }
+    }
+
+    /// The fake stack runs no execution, so a roll through it is a dry run. So is one in the fleet,
+    /// which would take minutes.
     fn run_roll(&self, example: &Example) {
         let mut arguments = example.arguments.clone();
-        if !example.has("--direct") {
+        if !example.has("--direct") || self.account == "fleet" {
             let flags = ["--dry-run", "--direct"].into_iter();
-            let flags = flags.take(if account_for(self.page) == "roll" { 2 } else { 1 });
+            let flags = flags.take(if self.account == "roll" { 2 } else { 1 });
             arguments.splice(2..2, flags.filter(|flag| !example.has(flag)).map(Into::into));
         }
         let example = Example { arguments, output: None };
@@ -179,12 +225,23 @@ fn every_command_does_what_its_page_says() {
         .expect("a copy");
     for (path, page) in pages() {
         let blocks = code_blocks(&page, &["sh"]);
-        let stack = FakeStack::start(account_for(&path), &[]);
-        let reader = Reader { page: &path, folder: folder.path(), stack };
-        for example in blocks.iter().flat_map(|block| examples(block)) {
-            reader.run(&example);
-            count += 1;
+        for blocks in blocks.chunk_by(|a, b| account_for(&path, a) == account_for(&path, b)) {
+            let account = account_for(&path, &blocks[0]);
+            let stack = FakeStack::start(account, &[]);
+            let reader = Reader { page: &path, folder: folder.path(), account, stack };
+            for example in blocks.iter().flat_map(|block| examples(block)) {
+                reader.run(&example);
+                count += 1;
+            }
         }
     }
     assert!(count >= 30, "only {count} commands were found");
+}
+
+#[test]
+fn adoption_takes_five_commands_at_most() {
+    let page = std::fs::read_to_string(Path::new(ROOT).join("docs/adopting.md")).expect("the page");
+    let (steps, _) = page.split_once("## Rehearse it").expect("the end of the steps");
+    let commands = code_blocks(steps, &["sh"]).concat();
+    assert!(commands.lines().count() <= 5 && commands.contains("--enforce"), "{commands}");
 }

@@ -139,7 +139,7 @@ pub(crate) fn update(record: &mut CommandRecord, command: &SentCommand) {
     let is_open = |it: &&mut SentCommand| it.comment == command.comment && it.result.is_none();
     let Some(last) = record.last.as_mut().filter(is_open) else { return };
     *last = SentCommand {
-        is_being_cancelled: last.is_being_cancelled || command.is_being_cancelled,
+        cancelled_by: last.cancelled_by.take().or(command.cancelled_by.clone()),
         ..command.clone()
     };
     let has_succeeded = matches!(command.result, Some((_, CommandResult::Succeeded)));

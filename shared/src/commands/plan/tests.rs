@@ -19,7 +19,7 @@ fn command(kind: CommandKind, generation: u64, result: Option<CommandResult>) ->
         deadline: at(900),
         instance_started: Time(0),
         id: Some("id".into()),
-        is_being_cancelled: false,
+        cancelled_by: None,
         result: result.map(|result| (Time(1), result)),
     }
 }

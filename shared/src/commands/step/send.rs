@@ -68,7 +68,7 @@ impl<'a> CommandWork<'a> {
             deadline,
             instance_started: instance.launched,
             id: None,
-            is_being_cancelled: false,
+            cancelled_by: None,
             result: None,
         };
         let parameters = self.parameters(&found, &instance, volumes, deadline).await?;

@@ -79,21 +79,14 @@ impl CommandWork<'_> {
             },
             (_, None) => return Ok(Watched::Running(self.wait_for(&command, unread))),
         };
-        if cause.is_some()
-            && self.progress.cancellation.is_none()
-            && let Ok(record) = self.read_record().await
+        if let Some(cause) = cause.filter(|_| self.progress.cancellation.is_none())
+            && self.has_begun_to_cancel(&command).await
         {
-            let last = record
-                .commands
-                .last
-                .filter(|it| it.comment == command.comment && it.is_being_cancelled);
-            self.progress.cancellation = last.zip(cause).map(|(_, cause)| Cancellation {
-                since: now,
-                cause,
-                accepted: false,
-            });
+            self.progress.cancellation =
+                Some(Cancellation { since: now, cause, accepted: false, is_own: true });
         }
-        if let Some(cancellation) = &self.progress.cancellation {
+        // One that was found cancelled already is another execution's change.
+        if let Some(cancellation) = self.progress.cancellation.as_ref().filter(|it| it.is_own) {
             match ending::cancelled(&command, cancellation, invocation.as_ref()) {
                 change if change.code.is_a_change() => self.execution.report_change(change),
                 doubt => self.execution.warn(doubt),
@@ -232,6 +225,14 @@ impl CommandWork<'_> {
             || (self.execution.open_hook().is_some() && command.kind == self.kind)
     }
 
+    /// In an invocation that then crashed.
+    async fn has_begun_to_cancel(&mut self, command: &SentCommand) -> bool {
+        let last = self.read_record().await.ok().and_then(|record| record.commands.last);
+        last.is_some_and(|it| {
+            it.comment == command.comment && it.cancelled_by.as_ref() == Some(&self.execution.id)
+        })
+    }
+
     fn leave(&mut self, command: &SentCommand, cause: Limit) -> Result<Watched, StepError> {
         self.progress.watched = None;
         match cause {
@@ -251,13 +252,20 @@ impl CommandWork<'_> {
         let has_ended = last_read.is_some_and(Invocation::has_ended);
         if !has_ended && self.progress.cancellation.is_none() {
             let _ = self
-                .update_record(&SentCommand { is_being_cancelled: true, ..command.clone() })
+                .update_record(&SentCommand {
+                    cancelled_by: Some(self.execution.id.clone()),
+                    ..command.clone()
+                })
                 .await;
         }
+        let is_own = !has_ended
+            || self.progress.cancellation.is_some()
+            || self.has_begun_to_cancel(command).await;
         let cancellation = self.progress.cancellation.get_or_insert(Cancellation {
             since: now,
             cause,
             accepted: false,
+            is_own,
         });
         if let Some(id) = command.id.as_ref().filter(|_| !has_ended && !cancellation.accepted) {
             cancellation.accepted = self.cx.aws.cancel_command(id).await.is_ok();

@@ -77,7 +77,10 @@ pub(super) fn members(facts: &GroupFacts) -> Vec<Finding> {
     );
     let fix = "Nothing changes a running instance. Replace them, new ones first.";
     let command = format!("usher replace {} --drifted", shell_word(&facts.group.name));
-    vec![MembersDrifted.warning(message, fix).run(command).about(ids)]
+    let harm = facts
+        .has_outage()
+        .then(|| "launch members from settings that may be the cause of the outage".into());
+    vec![MembersDrifted.warning(message, fix).run_unless(harm, command).about(ids)]
 }
 
 /// The commonest kinds first.

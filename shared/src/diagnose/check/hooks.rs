@@ -22,10 +22,7 @@ fn ours(facts: &GroupFacts) -> impl Iterator<Item = (&Hook, Transition)> {
 }
 
 fn words(on: Transition) -> (&'static str, &'static str) {
-    match on {
-        Transition::Launch => ("launch", "autoscaling:EC2_INSTANCE_LAUNCHING"),
-        Transition::Terminate => ("termination", "autoscaling:EC2_INSTANCE_TERMINATING"),
-    }
+    (if on == Transition::Launch { "launch" } else { "termination" }, on.in_aws())
 }
 
 /// The command that creates the hook, or corrects it.

@@ -7,9 +7,11 @@ mod hooks;
 mod permissions;
 pub(super) mod pools;
 mod rollouts;
+mod serving;
 mod settings;
 
 use serde::Serialize;
+pub(crate) use settings::short_grace;
 
 use super::Finding;
 use super::facts::{BalancerInfo, GroupFacts};
@@ -21,6 +23,8 @@ use crate::model::{
 use crate::resolve::{LaunchRules, Source, is_other_launch_hook};
 
 const RULES: &[fn(&GroupFacts) -> Vec<Finding>] = &[
+    serving::outage,
+    serving::missing_members,
     settings::opt_in,
     settings::tags,
     settings::health_check_type,
@@ -112,6 +116,11 @@ impl CheckReport {
 
     pub fn has_fault(&self) -> bool {
         self.findings().any(Finding::is_fault)
+    }
+
+    /// Leaves out the findings that are less grave.
+    pub fn keep_from(&mut self, least: super::Severity) {
+        self.groups.iter_mut().for_each(|group| group.findings.retain(|it| it.severity <= least));
     }
 }
 

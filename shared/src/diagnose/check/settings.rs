@@ -9,7 +9,7 @@ use crate::model::tags::{
     REGISTER_TIMEOUT,
 };
 use crate::model::text::shell_word;
-use crate::model::{HookResult, Span};
+use crate::model::{Balancer, HookResult, Span};
 
 /// A balancer may take this long after a registration to begin its checks.
 const FIRST_CHECK: Span = Span(30);
@@ -32,39 +32,60 @@ pub(super) fn health_check_type(facts: &GroupFacts) -> Vec<Finding> {
     let wanted = facts.owner.settings.wanted_checks(&facts.group);
     let Some(wanted) = wanted.filter(|wanted| !actual.satisfies(wanted)) else { return Vec::new() };
     let right = actual.with(&wanted);
-    let (effect, caution) = match right.includes_elb() && !actual.includes_elb() {
-        true => (
-            ", so a member that fails the balancer's checks is never replaced",
-            " Enable missing zones first: members that are unhealthy then get replaced.",
-        ),
-        false => ("", ""),
+    let adds_elb = right.includes_elb() && !actual.includes_elb();
+    let effect = if adds_elb {
+        ", so a member that fails the balancer's checks is never replaced"
+    } else {
+        ""
     };
     let finding = HealthCheckTypeMismatch.warning(
         format!("the health check type is {actual} and should be {right}{effect}"),
-        format!("Change it, or if {actual} is meant, say so in {HEALTH_CHECK_TYPE}.{caution}"),
+        format!("Change it, or if {actual} is meant, say so in {HEALTH_CHECK_TYPE}."),
     );
+    let lacks_zone =
+        facts.balancers.iter().any(|it| facts.is_attached(it) && !it.missing_zones.is_empty());
+    let harm = facts
+        .replacements(true)
+        .or(lacks_zone.then(|| {
+            "replace each member that launches in a zone which the load balancer lacks".into()
+        }))
+        .or(too_short(facts).map(|_| {
+            "replace new members as they boot, because the grace period is too short".into()
+        }));
     let arguments = format!("--health-check-type {}", shell_word(&right.to_string()));
-    vec![finding.run(facts.command("update-auto-scaling-group", &arguments))]
+    vec![finding.run_unless(
+        harm.filter(|_| adds_elb),
+        facts.command("update-auto-scaling-group", &arguments),
+    )]
 }
 
 pub(super) fn short_grace_period(facts: &GroupFacts) -> Vec<Finding> {
-    let grace = facts.group.grace_period;
+    let problem = too_short(facts).filter(|_| facts.group.health_checks.includes_elb());
+    Vec::from_iter(problem.map(|(message, fix)| GracePeriodTooShort.warning(message, fix)))
+}
+
+fn too_short(facts: &GroupFacts) -> Option<(String, String)> {
     // With `usher:health-gate`, an instance is healthy before its grace period starts.
     let gated = facts.launch_rules().is_gated() && facts.owner.is_enforced();
-    let at_risk = facts.group.health_checks.includes_elb() && !gated;
-    let attached = facts.balancers.iter().filter(|info| at_risk && facts.is_attached(info));
-    let slowest =
-        attached.map(|info| (FIRST_CHECK + info.balancer.check.time_to_pass(), info.name())).max();
-    let finding = slowest.filter(|(needed, _)| grace < *needed).map(|(needed, name)| {
-        GracePeriodTooShort.warning(
-            format!(
-                "the grace period is {grace}, but {name} can take {needed} to pass a ready instance \
-                 ({FIRST_CHECK} + interval x healthy threshold), so new members may be replaced as they start"
-            ),
-            format!("Set the health check grace period to at least {needed} plus the application's boot time."),
-        )
-    });
-    Vec::from_iter(finding)
+    let attached = facts.balancers.iter().filter(|info| !gated && facts.is_attached(info));
+    short_grace(facts.group.grace_period, attached.map(|info| &*info.balancer))
+}
+
+/// Why `grace` is too short under `ELB` checks on the `attached` balancers, and what to do.
+pub(crate) fn short_grace<'a>(
+    grace: Span,
+    attached: impl Iterator<Item = &'a Balancer>,
+) -> Option<(String, String)> {
+    let (needed, name) =
+        attached.map(|it| (FIRST_CHECK + it.check.time_to_pass(), it.id.name())).max()?;
+    let message = format!(
+        "the grace period is {grace}, but {name} can take {needed} to pass a ready instance \
+         ({FIRST_CHECK} + interval x healthy threshold), so new members may be replaced as they start"
+    );
+    let fix = format!(
+        "Set the health check grace period to at least {needed} plus the application's boot time."
+    );
+    (grace < needed).then_some((message, fix))
 }
 
 pub(super) fn short_timeouts(facts: &GroupFacts) -> Vec<Finding> {
@@ -116,36 +137,42 @@ pub(super) fn without_effect(facts: &GroupFacts) -> Vec<Finding> {
 }
 
 pub(super) fn suspended(facts: &GroupFacts) -> Vec<Finding> {
-    let finding =
-        |process: &String| {
-            let (severity, effect) = match process.as_str() {
-                "AddToLoadBalancer" => {
-                    (Severity::Error, ", so members that launch meanwhile are never registered")
-                }
-                "Launch" => {
-                    (Severity::Warning, ", so nothing is launched and no member can leave Standby")
-                }
-                "Terminate" => {
-                    (Severity::Warning, ", so the group neither scales in nor replaces members")
-                }
-                "HealthCheck" | "ReplaceUnhealthy" => {
-                    (Severity::Warning, ", so unhealthy members are not replaced")
-                }
-                "AZRebalance" if facts.owner.options.volumes.has_pool() => return None,
-                // AWS's own, and its documentation says to ignore it.
-                "RemoveFromLoadBalancerLowPriority" => return None,
-                _ => (Severity::Note, ""),
-            };
-            let finding = ProcessSuspended.at(
-                severity,
-                format!("{process} is suspended{effect}"),
-                "Resume it, unless that is meant.",
-            );
-            Some(finding.run(facts.command(
-                "resume-processes",
-                &format!("--scaling-processes {}", shell_word(process)),
-            )))
+    let finding = |process: &String| {
+        let (severity, effect) = match process.as_str() {
+            "AddToLoadBalancer" => {
+                (Severity::Error, ", so members that launch meanwhile are never registered")
+            }
+            "Launch" => {
+                (Severity::Warning, ", so nothing is launched and no member can leave Standby")
+            }
+            "Terminate" => {
+                (Severity::Warning, ", so the group neither scales in nor replaces members")
+            }
+            "HealthCheck" | "ReplaceUnhealthy" => {
+                (Severity::Warning, ", so unhealthy members are not replaced")
+            }
+            "AZRebalance" if facts.owner.options.volumes.has_pool() => return None,
+            // AWS's own, and its documentation says to ignore it.
+            "RemoveFromLoadBalancerLowPriority" => return None,
+            _ => (Severity::Note, ""),
         };
+        let finding = ProcessSuspended.at(
+            severity,
+            format!("{process} is suspended{effect}"),
+            "Resume it, unless that is meant.",
+        );
+        let harm = match process.as_str() {
+            "HealthCheck" | "ReplaceUnhealthy" | "Terminate" => {
+                facts.replacements(facts.group.health_checks.includes_elb())
+            }
+            "AZRebalance" | "InstanceRefresh" if facts.has_outage() => {
+                Some("be free to replace members during an outage".into())
+            }
+            _ => None,
+        };
+        let arguments = format!("--scaling-processes {}", shell_word(process));
+        Some(finding.run_unless(harm, facts.command("resume-processes", &arguments)))
+    };
     // Resuming those could get the roll's broken member replaced.
     let by_roll =
         |process: &&String| facts.rolls.iter().any(|(roll, _)| roll.suspended.contains(*process));

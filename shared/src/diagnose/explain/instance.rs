@@ -6,10 +6,19 @@ use crate::diagnose::facts::InstanceFacts;
 use crate::diagnose::{Finding, Severity, rules};
 use crate::model::tags::BALANCERS;
 use crate::model::text::shell_word;
-use crate::model::{Hold, Hook, InstanceState, Lifecycle, Transition};
+use crate::model::{Hold, Hook, InstanceState, Lifecycle, Span, Transition, Trigger};
 
-const RULES: [fn(&InstanceFacts) -> Option<Finding>; 6] =
-    [not_running, held_everywhere, in_standby, not_in_service, no_balancer, other_sources];
+const RULES: [fn(&InstanceFacts) -> Option<Finding>; 9] = [
+    not_running,
+    failed_status_checks,
+    spot_warning,
+    paused,
+    held_everywhere,
+    in_standby,
+    not_in_service,
+    no_balancer,
+    other_sources,
+];
 
 pub(super) fn findings(facts: &InstanceFacts) -> Vec<Finding> {
     (RULES.iter().filter_map(|rule| rule(facts)))
@@ -23,6 +32,7 @@ pub(super) fn findings(facts: &InstanceFacts) -> Vec<Finding> {
 /// of each balancer need not.
 pub(super) fn accounts_for_absence(facts: &InstanceFacts) -> bool {
     facts.instance.state != InstanceState::Running
+        || spot_warning(facts).is_some()
         || facts
             .lifecycle
             .as_ref()
@@ -42,6 +52,54 @@ fn not_running(facts: &InstanceFacts) -> Option<Finding> {
             .run(format!("aws ec2 start-instances --instance-ids {id}")),
         _ => NotRunning.warning(message, "Wait until it is running."),
     })
+}
+
+fn failed_status_checks(facts: &InstanceFacts) -> Option<Finding> {
+    let (id, first) = (&facts.instance.id, facts.failed_checks.first()?);
+    let fix = match *first {
+        "instance" => {
+            "Its operating system does not answer. Read its console output, then reboot or replace it."
+        }
+        _ => {
+            "The fault is in AWS's hardware. Replace the instance, or stop and start it if it is in no group."
+        }
+    };
+    let finding = StatusCheckFailed
+        .error(format!("{id} fails EC2's {} status check", facts.failed_checks.join(" and ")), fix);
+    Some(match *first {
+        "instance" => finding
+            .run(format!("aws ec2 get-console-output --instance-id {id} --latest --output text")),
+        _ => finding,
+    })
+}
+
+/// The record also knows of a Capacity Reservation's warning.
+fn spot_warning(facts: &InstanceFacts) -> Option<Finding> {
+    let intent = facts.record.as_ref().and_then(|record| record.intent.as_ref());
+    let is_recorded = intent
+        .is_some_and(|it| it.trigger == Trigger::Spot && facts.now - it.at < Span::minutes(5));
+    (facts.has_spot_warning || is_recorded).then(|| {
+        SpotInterruption.warning(
+            format!(
+                "EC2 has warned that it is reclaiming {}, which takes two minutes",
+                facts.instance.id
+            ),
+            "Nothing can keep it. If it is in a group, Auto Scaling launches another.",
+        )
+    })
+}
+
+/// Only a note: a pause by itself takes nothing out.
+fn paused(facts: &InstanceFacts) -> Option<Finding> {
+    let (group, since, terms) =
+        facts.pauses.of(facts.group_name.as_deref()).filter(|_| facts.owner.is_managed())?;
+    let (scope, argument) = group
+        .map(|name| (format!(" for group {name}"), format!(" {}", shell_word(name))))
+        .unwrap_or_default();
+    Some(Paused.note(
+        format!("Usher has been paused{scope} since {since}{terms}, so it registers and drains nothing"),
+        format!("When the reason for it has passed, run `usher resume{argument}`. The next sweep then registers what is missing."),
+    ))
 }
 
 fn held_everywhere(facts: &InstanceFacts) -> Option<Finding> {

@@ -1,6 +1,7 @@
 //! Whether an instance serves on each of its balancers, and if not, why.
 
 mod instance;
+mod network_acls;
 mod security_groups;
 mod target;
 
@@ -123,7 +124,7 @@ fn unresolved_report(unresolved: &UnresolvedReference) -> BalancerPortReport {
         name: super::check::short_name(&balancer.name),
         port: balancer.port,
         source: unresolved.reference.source,
-        status: if matches!(unresolved.cause, Cause::Missing) {
+        status: if matches!(unresolved.cause, Cause::Missing | Cause::Mistaken(_)) {
             Status::NotServing
         } else {
             Status::Unknown

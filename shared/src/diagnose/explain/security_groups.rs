@@ -1,16 +1,42 @@
-//! The rule about security groups that keep a load balancer's health checks from the instance.
+//! The rules about security groups that keep a load balancer's health checks from the instance.
 
 use super::target::TargetCase;
 use crate::diagnose::Finding;
-use crate::diagnose::FindingCode::HealthPortClosed;
+use crate::diagnose::FindingCode::{HealthPortClosed, OutboundRuleBlocks};
 use crate::model::text::{joined, shell_word};
 use crate::model::{Cidr, IngressRule, RuleSource};
 
+pub(super) fn closed_outbound(case: &TargetCase) -> Option<Finding> {
+    let (rules, load_balancer) =
+        (case.target.path.outbound.as_ref()?, case.info.load_balancer.as_ref()?);
+    let (port, address, own) =
+        (case.check_port()?, case.address()?, &case.facts.instance.security_groups);
+    if rules.iter().any(|rule| may_admit(rule, port, own, &[address])) {
+        return None;
+    }
+    let (groups, name) = (&load_balancer.security_groups, load_balancer.id.name());
+    let finding = OutboundRuleBlocks.error(
+        format!("no outbound rule of {}, on {name}, lets its health check out to TCP port {port}", joined(groups)),
+        "Allow that port out to the instances. Terraform removes a security group's default outbound rule.",
+    );
+    let command = groups.first().zip(own.first()).map(|(group, to)| {
+        let rule = format!(
+            "IpProtocol=tcp,FromPort={port},ToPort={port},UserIdGroupPairs=[{{GroupId={to}}}]"
+        );
+        format!(
+            "aws ec2 authorize-security-group-egress --group-id {} --ip-permissions {}",
+            shell_word(group),
+            shell_word(&rule)
+        )
+    });
+    Some(Finding { command, ..finding })
+}
+
 pub(super) fn closed_port(case: &TargetCase) -> Option<Finding> {
-    let (ingress, load_balancer) =
-        (case.target.ingress.as_ref()?, case.info.load_balancer.as_ref()?);
+    let (path, load_balancer) = (&case.target.path, case.info.load_balancer.as_ref()?);
     let (port, sources) = (case.check_port()?, &load_balancer.security_groups);
-    if ingress.ingress_rules.iter().any(|rule| may_admit(rule, port, sources, &ingress.subnets)) {
+    let subnets = Vec::from_iter(path.subnets.iter().map(|(_, cidr)| *cidr));
+    if path.inbound.as_ref()?.iter().any(|rule| may_admit(rule, port, sources, &subnets)) {
         return None;
     }
     let (groups, name) = (&case.facts.instance.security_groups, load_balancer.id.name());

@@ -1,14 +1,16 @@
 //! Causes that keep an instance from serving on one balancer and port.
 
-use super::{BalancerPortReport, Place, Status, instance, register_command, security_groups};
+use super::{
+    BalancerPortReport, Place, Status, instance, network_acls, register_command, security_groups,
+};
 use crate::diagnose::FindingCode::*;
 use crate::diagnose::check::short_name;
 use crate::diagnose::facts::{BalancerInfo, InstanceFacts, TargetInfo};
 use crate::diagnose::finding::ranked;
 use crate::diagnose::{Finding, Severity, rules};
 use crate::model::{
-    BalancerChoice, BalancerId, BalancerName, BalancerPort, BalancerRef, HealthState, TargetHealth,
-    ZonalShift as Shift, tags,
+    BalancerChoice, BalancerId, BalancerName, BalancerPort, BalancerRef, Cidr, HealthState,
+    TargetHealth, ZonalShift as Shift, tags,
 };
 use crate::resolve::Source;
 
@@ -24,13 +26,15 @@ pub(super) struct TargetCase<'a> {
 }
 
 /// Causes that do not pass with time. If one is found, the target's health is only a symptom.
-const BLOCKERS: [fn(&TargetCase) -> Option<Finding>; 6] = [
+const BLOCKERS: [fn(&TargetCase) -> Option<Finding>; 8] = [
     wrong_vpc,
     no_address,
     |case| rules::wrong_target_type(case.info),
     |case| rules::no_listener(case.info),
     missing_zone,
     security_groups::closed_port,
+    security_groups::closed_outbound,
+    network_acls::blocked,
 ];
 
 pub(super) fn report(
@@ -64,7 +68,11 @@ pub(super) fn report(
     let mut findings = Vec::new();
     if status != Status::Serving && !facts.instance.state.is_dead() {
         findings.extend(BLOCKERS.iter().filter_map(|rule| rule(&case)));
-        findings.extend(health_findings(&case, !findings.is_empty()));
+        let is_blocked = findings.iter().any(|it| it.severity == Severity::Error);
+        let evidence = health.as_ref().map_or("", |it| &it.evidence);
+        findings.extend(health_findings(&case, is_blocked, evidence));
+        findings
+            .extend(target.are_all_unhealthy.then(|| rules::all_targets_unhealthy(info.name())));
     }
     findings.extend(held(&case));
     findings.extend(zonal_shift(&case, shift));
@@ -97,6 +105,14 @@ impl TargetCase<'_> {
 
     pub(super) fn check_port(&self) -> Option<u16> {
         self.info.balancer.check.port.or(self.balancer_port.port)
+    }
+
+    /// Its IPv4 address there.
+    pub(super) fn address(&self) -> Option<Cidr> {
+        match self.info.balancer.takes_addresses() {
+            true => Cidr::of_address(self.id.as_ref().ok()?),
+            false => Cidr::of_address(self.facts.instance.address.as_ref()?),
+        }
     }
 
     fn register_command(&self, through_stack: bool) -> String {
@@ -169,7 +185,7 @@ fn missing_zone(case: &TargetCase) -> Option<Finding> {
         .then(|| rules::missing_zone(load_balancer, missing, &case.facts.owner, Severity::Error))
 }
 
-fn health_findings(case: &TargetCase, blocked: bool) -> Vec<Finding> {
+fn health_findings(case: &TargetCase, blocked: bool, evidence: &str) -> Vec<Finding> {
     let (name, check) = (case.info.name(), &case.info.balancer.check);
     let finding = match case.state {
         Some(HealthState::Absent) => return absent(case, blocked),
@@ -182,7 +198,8 @@ fn health_findings(case: &TargetCase, blocked: bool) -> Vec<Finding> {
         }
         _ if blocked || case.facts.instance.state.is_down() => return Vec::new(),
         None | Some(HealthState::Healthy) => return Vec::new(),
-        Some(HealthState::Failing) => failing(case),
+        Some(HealthState::Failing) if !case.facts.failed_checks.is_empty() => return Vec::new(),
+        Some(HealthState::Failing) => failing(case, evidence),
         Some(HealthState::Undecided) => Registering.warning(
             format!("{name} has not yet decided on its health"),
             format!("Wait. Once checks begin, a ready instance passes within {}.", check.time_to_pass()),
@@ -195,8 +212,12 @@ fn health_findings(case: &TargetCase, blocked: bool) -> Vec<Finding> {
     vec![finding]
 }
 
-fn failing(case: &TargetCase) -> Finding {
-    let port = case.check_port().map(|port| format!(" on port {port}")).unwrap_or_default();
+fn failing(case: &TargetCase, evidence: &str) -> Finding {
+    let (port, request) = (
+        case.check_port().map(|port| format!(" on port {port}")).unwrap_or_default(),
+        case.target.check_request.as_ref(),
+    );
+    let got = evidence.split_once("codes: [").and_then(|(_, rest)| rest.split(']').next());
     let age = case.facts.now - case.facts.instance.launched;
     let replaces = case.is_attached()
         && case.facts.group.as_ref().is_some_and(|group| group.health_checks.includes_elb());
@@ -205,13 +226,53 @@ fn failing(case: &TargetCase) -> Finding {
     } else {
         ""
     };
+    let young = if age < crate::model::Span::hours(1) {
+        format!(". It started {age} ago")
+    } else {
+        String::new()
+    };
+    let (what, advice) = match (request, got) {
+        (Some(request), Some(got)) => {
+            let what = format!(
+                "the health check of {}{port} gets {got}, and accepts only {}",
+                request.path, request.accepted
+            );
+            (what, advice_for(got))
+        }
+        (request, _) => {
+            let path = request.map(|it| format!(" of {}", it.path)).unwrap_or_default();
+            (format!("it fails the health check{path}{port}"), None)
+        }
+    };
+    let advice = advice.map_or(
+        format!("Unless it is still booting, check that the application answers the check{port}."),
+        Into::into,
+    );
     FailingChecks.error(
-        format!("it fails the health check{port}, {age} after it started{risk}"),
+        format!("{what}{young}{risk}"),
         format!(
-            "Unless it is still booting, check that the application answers the check{port}. It then needs up to {} to pass.",
+            "{advice} It then needs up to {} to pass.",
             case.info.balancer.check.time_to_pass()
         ),
     )
+}
+
+/// For an HTTP code that points to the check, and not to the application.
+fn advice_for(code: &str) -> Option<&'static str> {
+    match code.parse::<u16>().ok()? {
+        200..=299 => Some("The application answers. Add that code to the check's success codes."),
+        300..=399 => Some(
+            "The path redirects, perhaps to a login page or to HTTPS. Check a path that does not.",
+        ),
+        401 | 403 => {
+            Some("The path needs a login, and the check sends none. Check a path that is open.")
+        }
+        400 => Some(
+            "The check sends the target's address as its Host header. Let the application accept that.",
+        ),
+        404 | 405 => Some("The application has no such path. Correct the check's path."),
+        _ => None,
+    }
 }
 
 fn absent(case: &TargetCase, blocked: bool) -> Vec<Finding> {

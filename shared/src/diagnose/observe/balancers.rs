@@ -1,17 +1,16 @@
 //! Looks up the balancers that references name.
 
-use super::{Unread, unreadable};
-use crate::diagnose::Diagnosis;
+use super::{Inventory, Unread, unreadable};
 use crate::diagnose::facts::{
     BalancerInfo, BalancerReference, Cause, MissingZone, UnresolvedReference,
 };
 use crate::model::{DescribedBalancer, LoadBalancer, ZoneRecord};
-use crate::resolve::{Found, find_balancer};
+use crate::resolve::{Found, Source, mistaken_for_a_balancer};
 use crate::zones::{self, Checks};
 
 /// Describes each balancer once, with those of `zones` that its load balancer lacks.
 pub(super) async fn look_up(
-    cx: &Diagnosis,
+    cx: &Inventory<'_>,
     references: Vec<BalancerReference>,
     zones: &[String],
     unread: &mut Unread,
@@ -40,13 +39,18 @@ pub(super) async fn look_up(
     (all, unresolved)
 }
 
-async fn find(
-    cx: &Diagnosis,
+pub(super) async fn find(
+    cx: &Inventory<'_>,
     reference: &BalancerReference,
 ) -> Result<(DescribedBalancer, Option<LoadBalancer>), Cause> {
     let name = &reference.balancer.name;
-    match find_balancer(&cx.aws, name).await {
+    match cx.balancers_named(name).await.map(|found| Found::among(name, found)) {
         Ok(Found::One(found)) => Ok(*found),
+        Ok(Found::Nothing) if matches!(reference.source, Source::Named | Source::Tagged) => {
+            Err(mistaken_for_a_balancer(&cx.aws, name)
+                .await
+                .map_or(Cause::Missing, Cause::Mistaken))
+        }
         Ok(Found::Nothing) => Err(Cause::Missing),
         Ok(Found::Ambiguous(failure)) => Err(Cause::Ambiguous(failure)),
         Err(error) => Err(Cause::Unread(unreadable(name.name(), error))),
@@ -54,7 +58,7 @@ async fn find(
 }
 
 async fn describe(
-    cx: &Diagnosis,
+    cx: &Inventory<'_>,
     balancer: DescribedBalancer,
     mut load_balancer: Option<LoadBalancer>,
     reference: BalancerReference,
@@ -64,16 +68,23 @@ async fn describe(
     let (id, name) = (&balancer.id, balancer.id.name());
     if let Some(load_balancer_id) = balancer.front.as_ref().filter(|_| load_balancer.is_none()) {
         load_balancer = unread
-            .keep(load_balancer_id.name(), cx.aws.load_balancer(load_balancer_id).await)
+            .keep(load_balancer_id.name(), cx.load_balancer(load_balancer_id).await)
             .flatten();
     }
-    let tags = unread.keep(&format!("the tags of {name}"), cx.aws.balancer_tags(id).await);
-    let draining = cx.aws.removal_settings(&balancer).await.map(|(draining, _)| draining);
+    let tags = unread.keep(&format!("the tags of {name}"), cx.tags(id).await);
+    let draining = cx.draining(&balancer).await;
     let draining = unread.keep(&format!("the draining time of {name}"), draining);
     let mut missing_zones = Vec::new();
     if let Some(load_balancer) = &load_balancer {
         for zone in zones.iter().filter(|zone| !load_balancer.serves(zone)) {
-            missing_zones.push(missing_zone(cx, load_balancer, zone, unread).await);
+            let read = async {
+                let mut unread = Unread::default();
+                Ok((missing_zone(cx, load_balancer, zone, &mut unread).await, unread.0))
+            };
+            if let Ok((missing, findings)) = cx.missing_zone(&load_balancer.id, zone, read).await {
+                missing_zones.push(missing);
+                unread.0.extend(findings);
+            }
         }
     }
     BalancerInfo {
@@ -87,7 +98,7 @@ async fn describe(
 }
 
 async fn missing_zone(
-    cx: &Diagnosis,
+    cx: &Inventory<'_>,
     load_balancer: &LoadBalancer,
     zone: &str,
     unread: &mut Unread,

@@ -3,16 +3,27 @@
 
 use std::collections::BTreeMap;
 
+use super::Inventory;
 use crate::aws::AwsError;
 use crate::diagnose::Diagnosis;
 use crate::diagnose::facts::{Dependants, Tagged};
-use crate::model::{GroupDetails, InstanceRecord, Options, Pauses, Settings, VolumeRecord};
+use crate::model::BalancerId;
+use crate::model::tags::{self, Tags};
+use crate::model::{Group, InstanceRecord, Options, Settings, VolumeRecord};
 
-pub(in crate::diagnose) async fn dependants(cx: &Diagnosis) -> Result<Dependants, AwsError> {
+/// With `only`, it leaves out every other group, and the standalone instances.
+pub(in crate::diagnose) async fn dependants(
+    cx: &Diagnosis,
+    only: Option<&Group>,
+) -> Result<Dependants, AwsError> {
     let (aws, stack) = (&cx.aws, &cx.stack);
     let mut found = Dependants { now: aws.now(), ..Dependants::default() };
     // Every group, because one that has lost its tag still waits on a hook that it has kept.
-    for GroupDetails { group, .. } in aws.all_groups().await? {
+    let groups = match only {
+        Some(group) => vec![group.clone()],
+        None => aws.all_groups().await?.into_iter().map(|it| it.group).collect(),
+    };
+    for group in groups {
         let hooks = aws.hooks(&group.name).await?;
         let ours = hooks.into_iter().filter(|hook| stack.owns_hook(&hook.name));
         found.hooks.extend(ours.map(|hook| (group.name.clone(), hook)));
@@ -20,13 +31,14 @@ pub(in crate::diagnose) async fn dependants(cx: &Diagnosis) -> Result<Dependants
         let options = Options::of_tags(&group.tags);
         found.tagged.push(Tagged {
             name: group.name.clone(),
+            tags: group.tags.clone(),
             group: Some(group),
             settings,
             options,
         });
     }
     let mut token = None;
-    loop {
+    while only.is_none() {
         let page = aws
             .managed_instances(stack, token, &["running", "pending", "stopping", "stopped"])
             .await?;
@@ -35,6 +47,7 @@ pub(in crate::diagnose) async fn dependants(cx: &Diagnosis) -> Result<Dependants
             let options = Options::of_tags(&instance.tags);
             found.tagged.push(Tagged {
                 name: instance.id.to_string(),
+                tags: instance.tags.clone(),
                 group: None,
                 settings,
                 options,
@@ -56,13 +69,29 @@ pub(in crate::diagnose) async fn dependants(cx: &Diagnosis) -> Result<Dependants
             );
         }
     }
-    found.volumes = aws.volumes_of(stack).await?;
+    if only.is_none() {
+        found.volumes = aws.volumes_of(stack).await?;
+    }
     match cx.store.all(InstanceRecord::PARTITION).await {
         // The table has been deleted already. Any hooks that remain must still be reported.
         Err(error) if error.is(&["ResourceNotFoundException"]) => return Ok(found),
         records => found.records = Some(records?),
     }
-    found.pauses = cx.store.load::<Pauses>(&()).await?.item;
+    let is_wanted = |record: &InstanceRecord| {
+        only.is_none_or(|group| record.group.as_ref() == Some(&group.name))
+    };
+    found.records.iter_mut().for_each(|records| records.retain(|(_, record)| is_wanted(record)));
+    found.pauses = cx.store.pauses(found.now).await?.pauses().clone();
     found.volume_records = BTreeMap::from_iter(cx.store.all(VolumeRecord::PARTITION).await?);
     Ok(found)
+}
+
+/// A list that cannot be read is left out, since these tags do not keep the stack from being deleted.
+pub(in crate::diagnose) async fn tagged_balancers(
+    cx: &Inventory<'_>,
+) -> BTreeMap<BalancerId, Tags> {
+    let ids = Vec::from_iter(cx.list_balancers().await.balancers.iter().map(|it| it.id.clone()));
+    let mut all = cx.aws.tags_of_balancers(&ids).await.unwrap_or_default();
+    all.retain(|_, it| tags::manager(it) == Some(cx.stack.as_str()));
+    all
 }

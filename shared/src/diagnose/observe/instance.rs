@@ -1,26 +1,26 @@
 //! Everything that bears on whether one instance serves.
 
-use super::{Unread, balancers, configured};
+use super::{Inventory, Unread, balancers, configured, path};
 use crate::aws::{Aws, AwsError};
+use crate::diagnose::FindingCode;
 use crate::diagnose::facts::{
-    BalancerInfo, BalancerReference, Ingress, InstanceFacts, Owner, TargetInfo,
+    BalancerInfo, BalancerReference, InstanceFacts, NetworkPath, Owner, TargetInfo,
 };
-use crate::diagnose::{Diagnosis, FindingCode};
 use crate::model::tags::Tags;
 use crate::model::{
-    BalancerChoice, BalancerPort, BalancerRef, DescribedInstance, Family, HealthState, Instance,
-    InstanceRecord, Interfaces, ListedTarget, LoadBalancer, is_in_ranges,
+    BalancerPort, BalancerRef, DescribedInstance, Family, HealthState, Instance, InstanceRecord,
+    InstanceState, Interfaces, ListedTarget, is_in_ranges,
 };
 use crate::resolve::{Search, Sightings, Sought, Source};
 
+/// With no `references`, it looks at every balancer that the instance is on or should be on.
 pub(in crate::diagnose) async fn instance(
-    cx: &Diagnosis,
+    cx: &Inventory<'_>,
     DescribedInstance { instance, interfaces, .. }: DescribedInstance,
-    named: &[BalancerChoice],
+    references: Option<Vec<BalancerReference>>,
 ) -> InstanceFacts {
     let mut unread = Unread::default();
-    let member =
-        unread.keep("its state in Auto Scaling", cx.aws.member(&instance.id).await).flatten();
+    let member = unread.keep("its state in Auto Scaling", cx.member(&instance.id).await).flatten();
     let group_name = member.as_ref().map(|member| member.group.as_str());
     let group_name = group_name.or(instance.group_name()).map(str::to_owned);
     let lifecycle = member.map(|member| member.lifecycle);
@@ -29,12 +29,11 @@ pub(in crate::diagnose) async fn instance(
         None => Owner::new(instance.id.to_string(), &instance.tags, &cx.stack),
         Some(name) => {
             let label = format!("group {name}");
-            if let Some(found) = unread.keep(&label, cx.aws.group_details(name).await).flatten() {
+            if let Some(found) = unread.keep(&label, cx.group(name).await).flatten() {
                 (group, other_sources) = (Some(found.group), found.other_sources);
             }
             if lifecycle.as_ref().is_some_and(|state| state.is_waiting()) {
-                hooks =
-                    unread.keep("the group's hooks", cx.aws.hooks(name).await).unwrap_or_default();
+                hooks = unread.keep("the group's hooks", cx.hooks(name).await).unwrap_or_default();
             }
             Owner::new(label, group.as_ref().map_or(&Tags::new(), |group| &group.tags), &cx.stack)
         }
@@ -44,9 +43,8 @@ pub(in crate::diagnose) async fn instance(
     let reference =
         |port: BalancerPort, source| BalancerReference::new(BalancerRef::from(port), source);
     let sought = Sought { id: &instance.id, vpc: instance.vpc.as_ref(), interfaces: &interfaces };
-    let mut references: Vec<BalancerReference> =
-        named.iter().map(|name| BalancerReference::new(name.clone(), Source::Named)).collect();
-    if named.is_empty() {
+    let (searches, mut references) = (references.is_none(), references.unwrap_or_default());
+    if searches {
         references = configured(group.as_ref(), &owner);
         let recorded = record.iter().flat_map(recorded_ports);
         references.extend(recorded.map(|port| reference(port.clone(), Source::Recorded)));
@@ -74,8 +72,18 @@ pub(in crate::diagnose) async fn instance(
     let (all, unresolved) = balancers::look_up(cx, references, zones, &mut unread).await;
     let mut balancers = Vec::new();
     for info in all {
-        balancers.push(target_info(&cx.aws, &instance, &interfaces, info, &mut unread).await);
+        balancers.push(target_info(cx, &instance, &interfaces, info, &mut unread).await);
     }
+    let (mut failed_checks, mut has_spot_warning) = (Vec::new(), false);
+    if instance.state == InstanceState::Running
+        && let Some(found) = cx.impairments(&instance.id).await
+    {
+        failed_checks =
+            unread.keep_quietly("EC2's status checks", found.failed_checks).unwrap_or_default();
+        has_spot_warning =
+            unread.keep_quietly("Spot requests", found.has_spot_warning).unwrap_or_default();
+    }
+    let pauses = cx.pauses().await.unwrap_or_default();
     let (now, unread) = (cx.aws.now(), unread.0);
     InstanceFacts {
         now,
@@ -88,6 +96,9 @@ pub(in crate::diagnose) async fn instance(
         owner,
         hooks,
         record,
+        pauses,
+        failed_checks,
+        has_spot_warning,
         balancers,
         unresolved,
         unread,
@@ -95,21 +106,25 @@ pub(in crate::diagnose) async fn instance(
 }
 
 async fn record(
-    cx: &Diagnosis,
+    cx: &Inventory<'_>,
     instance: &Instance,
     unread: &mut Unread,
 ) -> Option<InstanceRecord> {
-    let read = cx.store.find::<InstanceRecord>(&instance.id).await;
+    let read = cx.record(&instance.id).await.map(|item| (*item).clone());
     let unknown = |error: AwsError| {
-        FindingCode::HoldsUnknown.note(
-            format!(
-                "holds and recorded balancers are unknown, because the table of the stack {} could not be read ({}: {})",
+        let why = match error.is(&["ResourceNotFoundException"]) {
+            true => format!("there is no stack named {}", cx.stack),
+            false => format!(
+                "the table of the stack {} could not be read ({}: {})",
                 cx.stack, error.action, error.code
             ),
-            "Nothing, if there is no stack. Otherwise check --stack, and that you may read its table.",
+        };
+        FindingCode::HoldsUnknown.note(
+            format!("holds and pauses are unknown, because {why}"),
+            "Nothing, if you use no stack. Otherwise check --stack, and that you may read its table.",
         )
     };
-    read.map(Option::unwrap_or_default).map_err(|error| unread.0.push(unknown(error))).ok()
+    read.map_err(|error| unread.0.push(unknown(error))).ok()
 }
 
 fn recorded_ports(record: &InstanceRecord) -> impl Iterator<Item = &BalancerPort> {
@@ -146,48 +161,55 @@ async fn search(
 }
 
 async fn target_info(
-    aws: &Aws,
+    cx: &Inventory<'_>,
     instance: &Instance,
     interfaces: &Interfaces,
     info: BalancerInfo,
     unread: &mut Unread,
 ) -> TargetInfo {
-    let what = format!("its health on {}", info.name());
-    let health = unread.keep(&what, own_targets(aws, instance, interfaces, &info).await);
-    let in_doubt = health.as_ref().is_some_and(|ports| {
-        ports.is_empty() || ports.iter().any(|port| port.standing != HealthState::Healthy)
-    });
-    // In a zone that is still to be enabled, checks will come from a subnet that is not yet known.
-    let comparable = |load_balancer: &&LoadBalancer| {
-        load_balancer.vpc == instance.vpc
-            && load_balancer.serves(&instance.zone)
-            && !load_balancer.subnets.is_empty()
-            && !instance.security_groups.is_empty()
+    let (id, what) = (&info.balancer.id, format!("its health on {}", info.name()));
+    let health = unread.keep(&what, own_targets(cx, instance, interfaces, &info).await);
+    let any = |is: fn(HealthState) -> bool| health.iter().flatten().any(|port| is(port.standing));
+    let (mut are_all_unhealthy, mut check_request) = (false, None);
+    if any(|state| state == HealthState::Failing) {
+        let what = format!("the health check of {}", info.name());
+        check_request = unread.keep_quietly(&what, cx.check_request(id).await).flatten();
+        are_all_unhealthy = id.family() == Family::TargetGroup
+            && cx.targets(id).await.is_ok_and(|all| are_all_failing(&all));
+    }
+    let in_doubt =
+        health.as_ref().is_some_and(Vec::is_empty) || any(|state| state != HealthState::Healthy);
+    let path = match info.load_balancer.as_ref().filter(|_| in_doubt) {
+        Some(load_balancer) => path::between(cx, load_balancer, instance, unread).await,
+        None => NetworkPath::default(),
     };
-    let ingress = match info.load_balancer.as_ref().filter(comparable).filter(|_| in_doubt) {
-        Some(load_balancer) => unread
-            .keep("what its security groups admit", ingress(aws, instance, load_balancer).await),
-        None => None,
-    };
-    TargetInfo { info, health, ingress }
+    TargetInfo { info, health, are_all_unhealthy, check_request, path }
+}
+
+/// A target that is draining or unused gets no requests either way.
+pub(super) fn are_all_failing(targets: &[ListedTarget]) -> bool {
+    let any = |is: fn(HealthState) -> bool| targets.iter().any(|it| is(it.standing));
+    any(|it| it == HealthState::Failing)
+        && !any(|it| matches!(it, HealthState::Healthy | HealthState::Undecided))
 }
 
 async fn own_targets(
-    aws: &Aws,
+    cx: &Inventory<'_>,
     instance: &Instance,
     interfaces: &Interfaces,
     info: &BalancerInfo,
 ) -> Result<Vec<ListedTarget>, AwsError> {
     let (balancer, id) = (&info.balancer, instance.id.as_str());
-    if balancer.id.family() == Family::Classic {
-        return Ok(aws.health_of(&balancer.id, id).await?.into_iter().map(Into::into).collect());
+    // Asked by id, a Classic ELB also shows a drain that its list may leave out. That takes a call for each.
+    if balancer.id.family() == Family::Classic && !cx.has_listed_balancers() {
+        return Ok(cx.aws.health_of(&balancer.id, id).await?.into_iter().map(Into::into).collect());
     }
     let ranges = match balancer
         .vpc
         .as_ref()
         .filter(|_| balancer.takes_addresses() && !interfaces.is_empty())
     {
-        Some(vpc) if !interfaces.are_all_in(Some(vpc)) => aws.vpc_ranges(vpc).await?,
+        Some(vpc) if !interfaces.are_all_in(Some(vpc)) => cx.aws.vpc_ranges(vpc).await?,
         _ => Vec::new(),
     };
     // An address in the range of the target group's own VPC belongs to a machine there.
@@ -195,20 +217,7 @@ async fn own_targets(
         Some(interface) => interface.vpc == balancer.vpc || !is_in_ranges(target, &ranges),
         None => target == id,
     };
-    let mut listed = aws.listed_targets(&balancer.id, &[]).await?;
+    let mut listed = cx.targets(&balancer.id).await?;
     listed.retain(|it| it.is_present() && is_own(&it.target));
     Ok(listed)
-}
-
-async fn ingress(
-    aws: &Aws,
-    instance: &Instance,
-    load_balancer: &LoadBalancer,
-) -> Result<Ingress, AwsError> {
-    let subnets: Vec<String> =
-        load_balancer.subnets.iter().map(|mapping| mapping.subnet.clone()).collect();
-    Ok(Ingress {
-        ingress_rules: aws.ingress_rules(&instance.security_groups).await?,
-        subnets: aws.subnet_cidrs(&subnets).await?,
-    })
 }

@@ -2,15 +2,18 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::Unread;
-use crate::aws::Aws;
+use super::{Inventory, Unread};
 use crate::diagnose::facts::{Launches, Owner};
 use crate::diagnose::{Diagnosis, FindingCode};
 use crate::model::{CommandKind, Document, LaunchSource, Snapshot, document_name};
 
-pub(super) async fn launches(aws: &Aws, group: &str, unread: &mut Unread) -> Option<Launches> {
+pub(super) async fn launches(
+    cx: &Inventory<'_>,
+    group: &str,
+    unread: &mut Unread,
+) -> Option<Launches> {
     let what = "the group's members and launch settings";
-    let Some(mut settings) = unread.keep(what, aws.launch_settings(group).await)? else {
+    let Some(mut settings) = unread.keep(what, cx.launch_settings(group).await)? else {
         let message = format!("could not read {what}: the group is no longer listed");
         unread.0.push(FindingCode::Unreadable.warning(message, "Run the check again."));
         return None;
@@ -24,14 +27,14 @@ pub(super) async fn launches(aws: &Aws, group: &str, unread: &mut Unread) -> Opt
     });
     let mut templates = BTreeMap::new();
     for template in BTreeSet::from_iter(used) {
-        let read = unread.keep(&template.to_string(), aws.template_version(&template).await);
+        let read = unread.keep(&template.to_string(), cx.template(&template).await);
         templates.extend(read.map(|version| (template, version)));
     }
 
     let ids: Vec<String> = settings.members.iter().map(|member| member.instance.clone()).collect();
-    let found = unread.keep("the members' subnets, images and tags", aws.instances(&ids).await);
+    let found = unread.keep("the members' subnets, images and tags", cx.instances(&ids).await);
     let alive = found.into_iter().flatten().filter(|instance| !instance.state.is_dead());
-    let instances = alive.map(|instance| (instance.id.to_string(), instance)).collect();
+    let instances = alive.map(|instance| (instance.id.to_string(), instance.instance)).collect();
     Some(Launches { settings, templates, instances })
 }
 

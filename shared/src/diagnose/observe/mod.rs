@@ -2,22 +2,36 @@
 
 mod balancers;
 mod dependants;
+mod health;
 mod instance;
+mod inventory;
 mod launches;
+mod names;
+mod overview;
+mod path;
+mod statuses;
 
-pub(super) use dependants::dependants;
+use std::collections::BTreeSet;
+
+pub(super) use dependants::{dependants, tagged_balancers};
 pub(super) use instance::instance;
+pub(super) use inventory::Inventory;
+pub(super) use names::subjects;
+pub(super) use overview::overview;
+pub(super) use statuses::group_health;
 
 use super::facts::{BalancerReference, GroupFacts, Launches, Owner};
 use super::{Diagnosis, Finding, FindingCode};
 use crate::aws::{Aws, AwsError};
 use crate::model::{
-    BalancerName, BalancerRef, Code, Failure, Group, GroupDetails, Hook, Options, RollRecord,
+    BalancerName, BalancerRef, Code, Failure, Group, GroupDetails, GroupInFull, HealthState, Hook,
+    Options, RollRecord, Stack,
 };
 use crate::resolve::Source;
+use crate::store::Store;
 
 pub(super) async fn group(
-    cx: &Diagnosis,
+    cx: &Inventory<'_>,
     GroupDetails { group, other_sources, launch_order, .. }: GroupDetails,
     hooks: Result<Vec<Hook>, AwsError>,
 ) -> GroupFacts {
@@ -27,7 +41,33 @@ pub(super) async fn group(
     let references = configured(Some(&group), &owner);
     let (balancers, unresolved) =
         balancers::look_up(cx, references, &group.zones, &mut unread).await;
-    let launches = launches::launches(&cx.aws, &group.name, &mut unread).await;
+    let launches = launches::launches(cx, &group.name, &mut unread).await;
+    let members = launches.iter().flat_map(|it| &it.settings.members);
+    let in_service = Vec::from_iter(
+        members.filter(|it| it.lifecycle.is_in_service()).map(|it| it.instance.clone()),
+    );
+    let places = Vec::from_iter(
+        balancers.iter().flat_map(|info| info.references.iter().map(|it| (&info.balancer, it))),
+    );
+    let health = health::of_members(cx, places, &in_service, &mut unread).await;
+    let mut impaired = Some(Vec::new());
+    if group.suspended.iter().any(|it| it == "Terminate" || Group::REPLACING.contains(&it.as_str()))
+    {
+        let failed = cx.aws.failed_status_checks(&in_service).await;
+        impaired = unread
+            .keep_quietly("EC2's status checks", failed)
+            .map(|all| all.into_iter().map(|(id, _)| id).collect());
+    }
+    let mut held = Vec::new();
+    let out = |state| matches!(state, HealthState::Absent | HealthState::Draining);
+    for id in BTreeSet::from_iter(health.iter().flat_map(|it| it.members(out))) {
+        if let Ok(instance) = id.parse()
+            && owner.is_managed()
+            && cx.record(&instance).await.is_ok_and(|it| it.hold.is_some())
+        {
+            held.push(id);
+        }
+    }
     let snapshots = launches::snapshots(cx, &owner, &mut unread).await;
     let documents = launches::documents(cx, &owner, &mut unread).await;
     let Options { commands, volumes, .. } = &owner.options;
@@ -63,6 +103,9 @@ pub(super) async fn group(
         pool_volumes,
         launch_order,
         allowed,
+        health,
+        held,
+        impaired,
         unread: unread.0,
     }
 }
@@ -70,13 +113,37 @@ pub(super) async fn group(
 /// Fails if anything could not be read.
 pub(super) async fn all_launches(aws: &Aws, group: &str) -> Result<Launches, Failure> {
     let mut unread = Unread::default();
-    let launches = launches::launches(aws, group, &mut unread).await;
+    let diagnosis = Diagnosis {
+        aws: aws.clone(),
+        store: Store::in_memory(),
+        stack: Stack::default(),
+        flags: String::new(),
+    };
+    let launches = launches::launches(&Inventory::new(&diagnosis), group, &mut unread).await;
     match (launches, unread.1.pop()) {
         (_, Some(error)) => Err(error.into()),
         (Some(launches), None) => Ok(launches),
         (None, None) => Err(Code::GroupNotFound
             .because(format!("group {group} is no longer listed"), "Run it again.")),
     }
+}
+
+/// Reads in batches what [`group`] would read for each of `groups` alone.
+pub(super) async fn read_ahead(cx: &Inventory<'_>, groups: &[GroupInFull]) {
+    let members = groups.iter().flat_map(|it| &it.members).map(|it| it.member.instance.clone());
+    let members = Vec::from_iter(members);
+    // A read that fails here is made again for each group, and reported there.
+    let (all, _) = tokio::join!(cx.list_balancers(), cx.instances(&members));
+    let of_group = |it: &GroupInFull| {
+        let group = &it.details.group;
+        configured(Some(group), &Owner::new(String::new(), &group.tags, &cx.stack))
+    };
+    let references = Vec::from_iter(groups.iter().flat_map(of_group));
+    let used = all.balancers.iter().map(|it| it.id.clone());
+    cx.read_tags(&Vec::from_iter(
+        used.filter(|id| references.iter().any(|it| it.balancer.name.may_mean(id))),
+    ))
+    .await;
 }
 
 /// The attached balancers and the tagged ones.
@@ -102,6 +169,14 @@ impl Unread {
     fn keep<T>(&mut self, what: &str, read: Result<T, AwsError>) -> Option<T> {
         self.1.extend(read.as_ref().err().cloned());
         read.map_err(|error| self.0.push(unreadable(what, error))).ok()
+    }
+
+    /// The same for a read that could only add a cause, and whose failure is therefore no fault.
+    fn keep_quietly<T>(&mut self, what: &str, read: Result<T, AwsError>) -> Option<T> {
+        read.map_err(|error| {
+            self.0.push(Finding { severity: super::Severity::Note, ..unreadable(what, error) })
+        })
+        .ok()
     }
 }
 

@@ -6,8 +6,9 @@ use super::Resolver;
 use crate::aws::{Aws, AwsError};
 use crate::execution::{Context, Ending, MissingBalancer, StepError, TargetState};
 use crate::model::{
-    BalancerDetails, BalancerName, BalancerPort, BalancerRef, Code, DescribedBalancer, Failure,
-    Family, HookResult, ListedTarget, LoadBalancer, RemovedTarget, Request, WarningCode, tags,
+    BalancerDetails, BalancerId, BalancerName, BalancerPort, BalancerRef, Code, DescribedBalancer,
+    Failure, Family, HookResult, ListedTarget, LoadBalancer, RemovedTarget, Request, WarningCode,
+    tags,
 };
 use crate::resolve::plan::targets;
 use crate::resolve::{Planner, Source, Wanted};
@@ -22,6 +23,21 @@ pub(crate) enum Found {
 }
 
 impl Found {
+    /// `found` are the balancers that `name` may mean.
+    pub(crate) fn among(
+        name: &BalancerName,
+        mut found: Vec<(DescribedBalancer, Option<LoadBalancer>)>,
+    ) -> Self {
+        if found.len() > 1 {
+            let name = name.name();
+            return Self::Ambiguous(Code::InvalidInput.because(
+                format!("{name} is the name of both a Classic ELB and a target group"),
+                format!("Write elb/{name} or tg/{name}."),
+            ));
+        }
+        found.pop().map_or(Self::Nothing, |found| Self::One(Box::new(found)))
+    }
+
     pub(crate) fn unambiguous(
         self,
     ) -> Result<Option<(DescribedBalancer, Option<LoadBalancer>)>, Failure> {
@@ -34,15 +50,30 @@ impl Found {
 }
 
 pub(crate) async fn find_balancer(aws: &Aws, name: &BalancerName) -> Result<Found, AwsError> {
-    let mut found = aws.balancers_named(name).await?;
-    if found.len() > 1 {
-        let name = name.name();
-        return Ok(Found::Ambiguous(Code::InvalidInput.because(
-            format!("{name} is the name of both a Classic ELB and a target group"),
-            format!("Write elb/{name} or tg/{name}."),
-        )));
+    Ok(Found::among(name, aws.balancers_named(name).await?))
+}
+
+/// The refusal for a name that no balancer has, if it is a load balancer's. It only makes a message
+/// clearer, so a failed read is a no.
+pub(crate) async fn mistaken_for_a_balancer(aws: &Aws, name: &BalancerName) -> Option<Failure> {
+    if matches!(name, BalancerName::Exact(BalancerId::TargetGroup(_))) {
+        return None;
     }
-    Ok(found.pop().map_or(Found::Nothing, |found| Found::One(Box::new(found))))
+    let id = aws.load_balancer_named(name.name()).await.ok()??.id;
+    let groups = aws.target_groups_of(id.key()).await.ok()?;
+    let next = match crate::model::text::joined(groups.iter().map(|it| format!("tg/{}", it.name())))
+    {
+        none if none.is_empty() => {
+            "It has no target group. Add a listener that forwards to one.".into()
+        }
+        names => format!("Name one of its target groups: {names}."),
+    };
+    let message = format!(
+        "{} is {}, and instances are registered with target groups",
+        id.name(),
+        id.kind().in_words()
+    );
+    Some(Code::BalancerNotFound.because(message, next))
 }
 
 /// The facts that cost a call of their own.
@@ -116,7 +147,7 @@ impl Resolver<'_> {
                     known.insert(name.clone(), found);
                     self.execution.made_progress();
                 }
-                Ok(None) => self.not_found(&wanted)?,
+                Ok(None) => self.not_found(&wanted).await?,
                 Err(error) if self.execution.will_retry(&error) => return Err(error),
                 // This includes an outage that has lasted too long to hold up the other balancers.
                 Err(error) => self.add_missing(&wanted, error.into())?,
@@ -253,7 +284,7 @@ impl Resolver<'_> {
         self.targets.found.add(found);
     }
 
-    fn not_found(&mut self, wanted: &Wanted) -> Result<(), Failure> {
+    async fn not_found(&mut self, wanted: &Wanted) -> Result<(), Failure> {
         if let (Source::Recorded, BalancerName::Exact(id)) = (wanted.source, &wanted.balancer.name)
         {
             self.targets
@@ -262,7 +293,14 @@ impl Resolver<'_> {
         }
         match self.planner().not_found(wanted) {
             Ok(warning) => self.execution.warn(warning),
-            Err(failure) => self.add_missing(wanted, failure)?,
+            Err(failure) => {
+                // Automation makes no call for the sake of a message, since a storm would make it many times.
+                let clearer = match self.request.is_manual() {
+                    true => mistaken_for_a_balancer(&self.cx.aws, &wanted.balancer.name).await,
+                    false => None,
+                };
+                self.add_missing(wanted, clearer.unwrap_or(failure))?
+            }
         }
         Ok(())
     }

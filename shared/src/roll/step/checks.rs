@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::{Roller, Survey};
 use crate::model::tags::{self, MANAGED_BY, MODE};
 use crate::model::text::joined;
-use crate::model::{Code, Failure, Mode, Pauses, RollRecord, Span, WarningCode};
+use crate::model::{Code, Failure, Mode, RollRecord, Span, WarningCode};
 use crate::roll::plan::batches::{Standing, Urgency};
 use crate::roll::plan::record;
 use crate::rollout::{
@@ -35,7 +35,8 @@ impl Roller<'_> {
             }
             _ => {}
         }
-        if let Some(since) = persist(|| cx.store.load::<Pauses>(&())).await?.item.since(Some(group))
+        if let Some(since) =
+            persist(|| cx.store.pauses(cx.aws.now())).await?.pauses().since(Some(group))
         {
             let message = format!("Usher has been paused for group {group} since {since}");
             return Err(Code::Paused.because(message, "Run `usher resume` first."));

@@ -1,9 +1,9 @@
 //! Lifecycle hooks and their actions.
 
-use super::named_group;
+use super::{named_group, named_group_mut};
 use crate::account::{Account, View};
 use crate::api::{ApiError, Params, Result, Written, Xml};
-use crate::spec::HookResult;
+use crate::spec::{Delivery, HookResult, HookSpec, Span, Transition};
 
 pub(crate) fn describe(account: &Account, params: &Params, _: View) -> Result<Xml> {
     let group = named_group(account, params)?;
@@ -22,6 +22,52 @@ pub(crate) fn describe(account: &Account, params: &Params, _: View) -> Result<Xm
             .text("DefaultResult", hook.default_result.name())
     });
     Ok(Xml::new().members("LifecycleHooks", hooks))
+}
+
+/// What the call leaves out stays as it was, or for a new hook is AWS's default.
+pub(crate) fn put(account: &mut Account, params: &Params) -> Result<Written> {
+    let (name, group) = (params.required("LifecycleHookName")?, named_group_mut(account, params)?);
+    let (known, transition) = (group.hook(name).cloned(), params.get("LifecycleTransition"));
+    let on = [Transition::Launch, Transition::Terminate]
+        .into_iter()
+        .find(|it| Some(it.name()) == transition);
+    let on = on.or(known.as_ref().map(|it| it.on).filter(|_| transition.is_none()));
+    let on =
+        on.ok_or_else(|| ApiError::validation("'LifecycleTransition' is missing or not valid"))?;
+    let seconds = |seconds| Span(std::time::Duration::from_secs(seconds));
+    let mut hook = known.clone().unwrap_or(HookSpec {
+        name: name.into(),
+        on,
+        heartbeat: Some(seconds(3600)),
+        default_result: HookResult::Abandon,
+        delivery: Delivery::EventBridge,
+        completes_after: None,
+        metadata: None,
+    });
+    hook.on = on;
+    hook.heartbeat = params.within("HeartbeatTimeout", 30..=7200)?.map(seconds).or(hook.heartbeat);
+    hook.default_result = match params.get("DefaultResult") {
+        None => hook.default_result,
+        Some("CONTINUE") => HookResult::Continue,
+        Some("ABANDON") => HookResult::Abandon,
+        Some(_) => {
+            return Err(ApiError::validation("'DefaultResult' must be one of: ABANDON, CONTINUE"));
+        }
+    };
+    let changed = known.as_ref() != Some(&hook);
+    group.hooks.retain(|it| it.name != name);
+    group.hooks.push(hook);
+    Ok((changed, Xml::new()))
+}
+
+pub(crate) fn delete(account: &mut Account, params: &Params) -> Result<Written> {
+    let (name, group) =
+        (params.required("LifecycleHookName")?, named_group_mut(account, params)?.name.clone());
+    let missing = |_| {
+        ApiError::validation(format!("No Lifecycle Hook found with name {name} for group {group}"))
+    };
+    account.delete_hook(&group, name).map_err(missing)?;
+    Ok((true, Xml::new()))
 }
 
 pub(crate) fn complete(account: &mut Account, params: &Params) -> Result<Written> {

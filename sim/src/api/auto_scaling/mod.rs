@@ -1,5 +1,6 @@
 //! EC2 Auto Scaling.
 
+mod activities;
 mod capacity;
 mod describe;
 mod hooks;
@@ -17,6 +18,9 @@ pub(super) fn route(action: &str) -> Option<Handler> {
         "DescribeWarmPool" => Read(describe::warm_pool),
         "DescribeLaunchConfigurations" => Read(describe::launch_configurations),
         "DescribeLifecycleHooks" => Read(hooks::describe),
+        "DescribeScalingActivities" => Read(activities::describe),
+        "PutLifecycleHook" => Write(hooks::put),
+        "DeleteLifecycleHook" => Write(hooks::delete),
         "CompleteLifecycleAction" => Write(hooks::complete),
         "RecordLifecycleActionHeartbeat" => Write(hooks::heartbeat),
         "EnterStandby" => Write(capacity::enter_standby),

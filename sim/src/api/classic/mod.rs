@@ -6,6 +6,8 @@ mod instances;
 mod settings;
 mod zones;
 
+pub(super) use settings::requested_tags;
+
 use super::{ApiError, Handler, Params, Result};
 use crate::account::{Account, Balancer, LoadBalancer};
 
@@ -26,6 +28,7 @@ pub(super) fn route(action: &str) -> Option<Handler> {
         "ModifyLoadBalancerAttributes" => Write(settings::attributes),
         "ApplySecurityGroupsToLoadBalancer" => Write(settings::security_groups),
         "AddTags" => Write(settings::add_tags),
+        "RemoveTags" => Write(settings::remove_tags),
         _ => return None,
     })
 }

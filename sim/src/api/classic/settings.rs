@@ -109,6 +109,15 @@ pub(crate) fn add_tags(account: &mut Account, params: &Params) -> Result<Written
     Ok((update(&mut balancer.tags, Some(tags)), Xml::new()))
 }
 
+pub(crate) fn remove_tags(account: &mut Account, params: &Params) -> Result<Written> {
+    let name = params.required_list("LoadBalancerNames.member", 1)?[0];
+    let removed = params.required_structs("Tags.member")?;
+    let (_, balancer) = parts_mut(account, &writable(account, name)?)?;
+    let mut tags = balancer.tags.clone();
+    tags.retain(|key, _| removed.iter().all(|it| it.get("Key") != Some(key)));
+    Ok((update(&mut balancer.tags, Some(tags)), Xml::new()))
+}
+
 pub(crate) fn requested_tags(params: &Params) -> Result<Tags> {
     let tags = params.tags("Tags.member")?;
     let legal = |text: &str, limit| {

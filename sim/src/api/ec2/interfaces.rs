@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::Kind;
-use super::filters::{Query, one};
+use super::filters::{Query, exact_values, one};
 use super::instances::{InstanceView, candidates};
 use crate::account::{Account, Instance, Interface, View};
 use crate::api::{Params, Result, Xml};
@@ -25,6 +25,11 @@ impl Attached<'_> {
 }
 
 pub(crate) fn describe(account: &Account, params: &Params, view: View) -> Result<Xml> {
+    if let Some(addresses) = exact_values(params, &["association.public-ip"]) {
+        return Ok(
+            Xml::new().items("networkInterfaceSet", load_balancer_nodes(account, &addresses))
+        );
+    }
     let not_found = "InvalidNetworkInterfaceID.NotFound";
     let query = Query::<Attached> {
         params,
@@ -50,6 +55,22 @@ pub(crate) fn describe(account: &Account, params: &Params, view: View) -> Result
     let (found, next) = query.among(BTreeMap::from_iter(all))?;
     let found = found.iter().map(|it| description(account, it.instance, it.index));
     Ok(Xml::new().items("networkInterfaceSet", found).optional("nextToken", next))
+}
+
+/// Only internet-facing load balancers have a public address: `198.51.100.1` for the first by name,
+/// Classic ELBs first, and so on.
+fn load_balancer_nodes(account: &Account, addresses: &[String]) -> Vec<Xml> {
+    let public = account.load_balancers.values().filter(|it| it.scheme.name() != "internal");
+    let asked = (1..)
+        .zip(public)
+        .filter(|(n, _): &(u32, _)| addresses.contains(&format!("198.51.100.{n}")));
+    let node = |(n, load_balancer): (u32, &crate::account::LoadBalancer)| {
+        let name = load_balancer.arn.split_once(":loadbalancer/").map_or("", |(_, name)| name);
+        Xml::new()
+            .text("networkInterfaceId", format!("eni-0e1b{n:04x}"))
+            .text("description", format!("ELB {name}"))
+    };
+    asked.map(node).collect()
 }
 
 pub(super) fn security_groups(instance: &Instance) -> impl Iterator<Item = Xml> {

@@ -7,6 +7,8 @@ mod filters;
 mod instances;
 mod interfaces;
 mod network;
+mod network_acls;
+mod status;
 mod templates;
 mod volumes;
 
@@ -18,6 +20,9 @@ pub(super) fn route(action: &str) -> Option<Handler> {
         "DescribeInstances" => Read(instances::describe),
         "DescribeApplicationStatus" => Read(application_status::describe),
         "DescribeNetworkInterfaces" => Read(interfaces::describe),
+        "DescribeInstanceStatus" => Read(status::checks),
+        "DescribeSpotInstanceRequests" => Read(status::spot_requests),
+        "DescribeNetworkAcls" => Read(network_acls::describe),
         "DescribeAvailabilityZones" => Read(network::zones),
         "DescribeVpcs" => Read(network::vpcs),
         "DescribeSubnets" => Read(network::subnets),

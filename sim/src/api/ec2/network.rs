@@ -167,12 +167,23 @@ pub(crate) fn security_groups(account: &Account, params: &Params, _: View) -> Re
     let (found, next) = query.among(all.map(|it| (it.0.clone(), it)).collect())?;
     let everything = IngressSpec { port: None, to_port: None, from: "0.0.0.0/0".into() };
     let found = found.into_iter().map(|(id, rules)| {
+        let outbound =
+            account.network.firewalls.outbound_of(id).map_or(vec![everything.clone()], |entry| {
+                let rules = entry.rules.iter();
+                rules
+                    .map(|it| IngressSpec {
+                        port: it.port,
+                        to_port: it.to_port,
+                        from: it.to.clone(),
+                    })
+                    .collect()
+            });
         Xml::new()
             .text("ownerId", &account.id)
             .text("groupId", id)
             .text("groupName", id)
             .items("ipPermissions", rules.iter().map(permission))
-            .items("ipPermissionsEgress", [permission(&everything)])
+            .items("ipPermissionsEgress", outbound.iter().map(permission))
     });
     Ok(listing("securityGroupInfo", found, next))
 }
@@ -188,6 +199,6 @@ fn permission(rule: &IngressSpec) -> Xml {
         .items("ipRanges", (!is_group).then(|| peer("cidrIp")))
 }
 
-fn listing(name: &str, entries: impl Iterator<Item = Xml>, next: Option<String>) -> Xml {
+pub(super) fn listing(name: &str, entries: impl Iterator<Item = Xml>, next: Option<String>) -> Xml {
     Xml::new().items(name, entries).optional("nextToken", next)
 }

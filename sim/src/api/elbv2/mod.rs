@@ -3,6 +3,7 @@
 mod describe;
 mod load_balancers;
 mod set_subnets;
+mod tags;
 mod targets;
 
 use super::{ApiError, Handler, Result};
@@ -20,6 +21,8 @@ pub(super) fn route(action: &str) -> Option<Handler> {
         "DescribeTargetHealth" => Read(targets::health),
         "RegisterTargets" => Write(targets::register),
         "DeregisterTargets" => Write(targets::deregister),
+        "AddTags" => Write(tags::add),
+        "RemoveTags" => Write(tags::remove),
         "SetSubnets" => Write(set_subnets::set_subnets),
         _ => return None,
     })

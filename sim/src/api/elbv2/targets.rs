@@ -24,10 +24,14 @@ pub(crate) fn health(account: &Account, params: &Params, view: View) -> Result<X
     let descriptions = asked.iter().map(|key| {
         let health = seen(key);
         let cause = cause(health);
+        let request = &balancer.check_request;
+        let is_misdirected =
+            health == Health::Unhealthy(Failure::Status) && request.answer != request.accepts;
+        let code = if is_misdirected { request.answer } else { 503 }.to_string();
         let state = Xml::new()
             .text("State", health.state_name().unwrap_or("unused"))
             .optional("Reason", cause.map(|it| it.0))
-            .optional("Description", cause.map(|it| it.1));
+            .optional("Description", cause.map(|it| it.1.replace("{code}", &code)));
         let by_address = balancer.target_type == TargetType::Ip;
         let zone = account.zone_of(balancer, key).filter(|_| by_address);
         let server_id = balancer.targets.get(key).and_then(|it| it.fields.quic_server_id.as_ref());
@@ -58,7 +62,7 @@ fn cause(health: Health) -> Option<(&'static str, &'static str)> {
         Health::Checking => ("Elb.InitialHealthChecking", "Initial health checks in progress"),
         Health::Unhealthy(Failure::Timeout) => ("Target.Timeout", "Request timed out"),
         Health::Unhealthy(Failure::Status) => {
-            ("Target.ResponseCodeMismatch", "Health checks failed with these codes: [503]")
+            ("Target.ResponseCodeMismatch", "Health checks failed with these codes: [{code}]")
         }
         Health::Draining { .. } => {
             ("Target.DeregistrationInProgress", "Target deregistration is in progress")
