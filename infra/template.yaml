@@ -62,6 +62,16 @@ Parameters:
     Type: Number
     Default: 14400
     MinValue: 1
+  OldPauseSeconds:
+    Description: Raise an alarm when a pause that has no end has lasted this long.
+    Type: Number
+    Default: 14400
+    MinValue: 1
+  NotificationFormat:
+    Description: How notifications are written for the alarm topic. Use chat for Slack and Teams through Amazon Q Developer, and none for only alarms there.
+    Type: String
+    Default: text
+    AllowedValues: [text, chat, none]
   # At most 10, so that a sweep runs in every 15-minute period of an alarm. In a period without
   # one the alarm would clear, and then be raised again by the next sweep.
   SweepIntervalMinutes:
@@ -87,7 +97,7 @@ Parameters:
     AllowedPattern: '^(arn:[a-z-]+:kms:[a-z0-9-]+:[0-9]{12}:key/[A-Za-z0-9-]+)?$'
     ConstraintDescription: must be empty or the ARN of a KMS key, not of an alias
   AlarmTopicArn:
-    Description: An SNS topic for the alarms to notify. Leave empty to have the stack create one.
+    Description: An SNS topic for the alarms and the notifications. Leave empty to have the stack create one.
     Type: String
     Default: ''
     AllowedPattern: '^(arn:[a-z-]+:sns:[a-z0-9-]+:[0-9]{12}:[A-Za-z0-9_-]+)?$'
@@ -105,6 +115,7 @@ Conditions:
   HasBoundary: !Not [!Equals [!Ref PermissionsBoundaryArn, '']]
   HasKey: !Not [!Equals [!Ref KmsKeyArn, '']]
   OwnsAlarmTopic: !Equals [!Ref AlarmTopicArn, '']
+  HasAlarmTopic: !Not [!Condition OwnsAlarmTopic]
   OwnsAlarmKey: !And [!Condition OwnsAlarmTopic, !Not [!Condition HasKey]]
 
 # No function reserves concurrency: a new account's quota is too small to reserve any of it.
@@ -503,6 +514,11 @@ Resources:
         Variables:
           USHER_ALLOW_VOLUMES: !Ref AllowVolumes
           USHER_ALLOW_COMMANDS: !Ref AllowCommands
+          USHER_TOPIC: !If [OwnsAlarmTopic, !Ref AlarmTopic, !Ref AlarmTopicArn]
+          USHER_NOTIFICATION_FORMAT: !Ref NotificationFormat
+          USHER_OLD_WAIT_SECONDS: !Ref OldWaitSeconds
+          USHER_FORGOTTEN_HOLD_SECONDS: !Ref ForgottenHoldSeconds
+          USHER_OLD_PAUSE_SECONDS: !Ref OldPauseSeconds
       EventInvokeConfig:
         DestinationConfig:
           OnFailure: {Type: SQS, Destination: !GetAtt DeadLetterQueue.Arn}
@@ -520,6 +536,7 @@ Resources:
       ManagedPolicyArns:
         - !Ref FunctionLogsPolicy
         - !Ref StepPolicy
+        - !Ref NotifyPolicy
       Policies:
         - PolicyName: own-calls
           PolicyDocument:
@@ -1188,6 +1205,12 @@ Resources:
               - Effect: Allow
                 Action: autoscaling:DescribeAutoScalingGroups
                 Resource: '*'
+              # Reads the balancers' health checks, so that `ensure` can warn of a grace period that is too short.
+              - Effect: Allow
+                Action:
+                  - elasticloadbalancing:DescribeLoadBalancers
+                  - elasticloadbalancing:DescribeTargetGroups
+                Resource: '*'
               # Reads the members' health before a change that could have them replaced.
               - !If
                 - FixesHealthChecks
@@ -1250,7 +1273,11 @@ Resources:
       FunctionName: !Sub ${AWS::StackName}-report
       CodeUri: ../target/lambda/report.zip
       Role: !GetAtt ReportRole.Arn
-      Description: Ends a workflow with its report
+      Description: Ends a workflow with its report, and sends a notification if that needs attention
+      Environment:
+        Variables:
+          USHER_TOPIC: !If [OwnsAlarmTopic, !Ref AlarmTopic, !Ref AlarmTopicArn]
+          USHER_NOTIFICATION_FORMAT: !Ref NotificationFormat
 
   ReportRole:
     Type: AWS::IAM::Role
@@ -1265,6 +1292,7 @@ Resources:
       ManagedPolicyArns:
         - !Ref FunctionLogsPolicy
         - !Ref StepPolicy
+        - !Ref NotifyPolicy
       Policies:
         - PolicyName: own-calls
           PolicyDocument:
@@ -1708,6 +1736,7 @@ Resources:
       AlarmName: !Sub ${AWS::StackName}-failed-workflows
       AlarmDescription: A workflow needs attention. See Usher's runbook.
       AlarmActions: [!If [OwnsAlarmTopic, !Ref AlarmTopic, !Ref AlarmTopicArn]]
+      OKActions: [!If [OwnsAlarmTopic, !Ref AlarmTopic, !Ref AlarmTopicArn]]
       ComparisonOperator: GreaterThanOrEqualToThreshold
       EvaluationPeriods: 1
       TreatMissingData: notBreaching
@@ -1725,6 +1754,7 @@ Resources:
       AlarmName: !Sub ${AWS::StackName}-old-wait
       AlarmDescription: An execution has waited for a long time. See Usher's runbook.
       AlarmActions: [!If [OwnsAlarmTopic, !Ref AlarmTopic, !Ref AlarmTopicArn]]
+      OKActions: [!If [OwnsAlarmTopic, !Ref AlarmTopic, !Ref AlarmTopicArn]]
       ComparisonOperator: GreaterThanOrEqualToThreshold
       EvaluationPeriods: 1
       TreatMissingData: notBreaching
@@ -1742,6 +1772,7 @@ Resources:
       AlarmName: !Sub ${AWS::StackName}-forgotten-hold
       AlarmDescription: An instance has been kept out of its load balancers for a long time. See Usher's runbook.
       AlarmActions: [!If [OwnsAlarmTopic, !Ref AlarmTopic, !Ref AlarmTopicArn]]
+      OKActions: [!If [OwnsAlarmTopic, !Ref AlarmTopic, !Ref AlarmTopicArn]]
       ComparisonOperator: GreaterThanOrEqualToThreshold
       EvaluationPeriods: 1
       TreatMissingData: notBreaching
@@ -1753,12 +1784,31 @@ Resources:
       Period: 900
       Threshold: !Ref ForgottenHoldSeconds
 
+  OldPauseAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmName: !Sub ${AWS::StackName}-old-pause
+      AlarmDescription: Usher has been paused for a long time, so unattached balancers get no new members. See Usher's runbook.
+      AlarmActions: [!If [OwnsAlarmTopic, !Ref AlarmTopic, !Ref AlarmTopicArn]]
+      OKActions: [!If [OwnsAlarmTopic, !Ref AlarmTopic, !Ref AlarmTopicArn]]
+      ComparisonOperator: GreaterThanOrEqualToThreshold
+      EvaluationPeriods: 1
+      TreatMissingData: notBreaching
+      Namespace: Usher
+      MetricName: PauseSeconds
+      Dimensions:
+        - {Name: Stack, Value: !Ref AWS::StackName}
+      Statistic: Maximum
+      Period: 900
+      Threshold: !Ref OldPauseSeconds
+
   AbandonBrakeAlarm:
     Type: AWS::CloudWatch::Alarm
     Properties:
       AlarmName: !Sub ${AWS::StackName}-abandon-brake
       AlarmDescription: Launches keep failing. The ABANDON limit is reached, so they now continue. See Usher's runbook.
       AlarmActions: [!If [OwnsAlarmTopic, !Ref AlarmTopic, !Ref AlarmTopicArn]]
+      OKActions: [!If [OwnsAlarmTopic, !Ref AlarmTopic, !Ref AlarmTopicArn]]
       ComparisonOperator: GreaterThanOrEqualToThreshold
       EvaluationPeriods: 1
       TreatMissingData: notBreaching
@@ -1776,6 +1826,7 @@ Resources:
       AlarmName: !Sub ${AWS::StackName}-replacement-not-serving
       AlarmDescription: The last healthy instances stay registered, because no replacement is healthy. See Usher's runbook.
       AlarmActions: [!If [OwnsAlarmTopic, !Ref AlarmTopic, !Ref AlarmTopicArn]]
+      OKActions: [!If [OwnsAlarmTopic, !Ref AlarmTopic, !Ref AlarmTopicArn]]
       ComparisonOperator: GreaterThanOrEqualToThreshold
       EvaluationPeriods: 1
       TreatMissingData: notBreaching
@@ -1793,6 +1844,7 @@ Resources:
       AlarmName: !Sub ${AWS::StackName}-health-check-mismatch
       AlarmDescription: A group has the wrong health check type. See Usher's runbook.
       AlarmActions: [!If [OwnsAlarmTopic, !Ref AlarmTopic, !Ref AlarmTopicArn]]
+      OKActions: [!If [OwnsAlarmTopic, !Ref AlarmTopic, !Ref AlarmTopicArn]]
       ComparisonOperator: GreaterThanOrEqualToThreshold
       EvaluationPeriods: 1
       TreatMissingData: notBreaching
@@ -1810,6 +1862,7 @@ Resources:
       AlarmName: !Sub ${AWS::StackName}-repairs-given-up
       AlarmDescription: Something keeps undoing the repairs of an instance. See Usher's runbook.
       AlarmActions: [!If [OwnsAlarmTopic, !Ref AlarmTopic, !Ref AlarmTopicArn]]
+      OKActions: [!If [OwnsAlarmTopic, !Ref AlarmTopic, !Ref AlarmTopicArn]]
       ComparisonOperator: GreaterThanOrEqualToThreshold
       EvaluationPeriods: 1
       TreatMissingData: notBreaching
@@ -1827,6 +1880,7 @@ Resources:
       AlarmName: !Sub ${AWS::StackName}-sweep-problems
       AlarmDescription: A sweep found something that it may not or cannot repair. See Usher's runbook.
       AlarmActions: [!If [OwnsAlarmTopic, !Ref AlarmTopic, !Ref AlarmTopicArn]]
+      OKActions: [!If [OwnsAlarmTopic, !Ref AlarmTopic, !Ref AlarmTopicArn]]
       ComparisonOperator: GreaterThanOrEqualToThreshold
       EvaluationPeriods: 1
       TreatMissingData: notBreaching
@@ -1844,6 +1898,7 @@ Resources:
       AlarmName: !Sub ${AWS::StackName}-roll-left-suspended
       AlarmDescription: A roll has stopped, and its group still has processes suspended. See Usher's runbook.
       AlarmActions: [!If [OwnsAlarmTopic, !Ref AlarmTopic, !Ref AlarmTopicArn]]
+      OKActions: [!If [OwnsAlarmTopic, !Ref AlarmTopic, !Ref AlarmTopicArn]]
       ComparisonOperator: GreaterThanOrEqualToThreshold
       EvaluationPeriods: 1
       TreatMissingData: notBreaching
@@ -1862,6 +1917,7 @@ Resources:
       AlarmName: !Sub ${AWS::StackName}-no-full-sweep
       AlarmDescription: The sweep has not completed a full pass for an hour. See Usher's runbook.
       AlarmActions: [!If [OwnsAlarmTopic, !Ref AlarmTopic, !Ref AlarmTopicArn]]
+      OKActions: [!If [OwnsAlarmTopic, !Ref AlarmTopic, !Ref AlarmTopicArn]]
       ComparisonOperator: LessThanThreshold
       EvaluationPeriods: 12
       TreatMissingData: breaching
@@ -1879,6 +1935,7 @@ Resources:
       AlarmName: !Sub ${AWS::StackName}-dead-letters
       AlarmDescription: An event could not be delivered or handled. See Usher's runbook.
       AlarmActions: [!If [OwnsAlarmTopic, !Ref AlarmTopic, !Ref AlarmTopicArn]]
+      OKActions: [!If [OwnsAlarmTopic, !Ref AlarmTopic, !Ref AlarmTopicArn]]
       ComparisonOperator: GreaterThanOrEqualToThreshold
       EvaluationPeriods: 1
       TreatMissingData: notBreaching
@@ -1896,6 +1953,7 @@ Resources:
       AlarmName: !Sub ${AWS::StackName}-reports-lost
       AlarmDescription: The report function is failing. See Usher's runbook.
       AlarmActions: [!If [OwnsAlarmTopic, !Ref AlarmTopic, !Ref AlarmTopicArn]]
+      OKActions: [!If [OwnsAlarmTopic, !Ref AlarmTopic, !Ref AlarmTopicArn]]
       ComparisonOperator: GreaterThanOrEqualToThreshold
       EvaluationPeriods: 1
       TreatMissingData: notBreaching
@@ -1913,6 +1971,7 @@ Resources:
       AlarmName: !Sub ${AWS::StackName}-unreported-executions
       AlarmDescription: An execution ended without a report, and may have left its hook open. See Usher's runbook.
       AlarmActions: [!If [OwnsAlarmTopic, !Ref AlarmTopic, !Ref AlarmTopicArn]]
+      OKActions: [!If [OwnsAlarmTopic, !Ref AlarmTopic, !Ref AlarmTopicArn]]
       ComparisonOperator: GreaterThanOrEqualToThreshold
       EvaluationPeriods: 1
       TreatMissingData: notBreaching
@@ -1933,6 +1992,7 @@ Resources:
       AlarmName: !Sub ${AWS::StackName}-on-lifecycle-throttled
       AlarmDescription: Lambda keeps throttling the on-lifecycle function. See Usher's runbook.
       AlarmActions: [!If [OwnsAlarmTopic, !Ref AlarmTopic, !Ref AlarmTopicArn]]
+      OKActions: [!If [OwnsAlarmTopic, !Ref AlarmTopic, !Ref AlarmTopicArn]]
       ComparisonOperator: GreaterThanOrEqualToThreshold
       EvaluationPeriods: 5
       DatapointsToAlarm: 3
@@ -1951,6 +2011,7 @@ Resources:
       AlarmName: !Sub ${AWS::StackName}-on-state-change-throttled
       AlarmDescription: Lambda keeps throttling the on-state-change function. See Usher's runbook.
       AlarmActions: [!If [OwnsAlarmTopic, !Ref AlarmTopic, !Ref AlarmTopicArn]]
+      OKActions: [!If [OwnsAlarmTopic, !Ref AlarmTopic, !Ref AlarmTopicArn]]
       ComparisonOperator: GreaterThanOrEqualToThreshold
       EvaluationPeriods: 5
       DatapointsToAlarm: 3
@@ -1969,6 +2030,7 @@ Resources:
       AlarmName: !Sub ${AWS::StackName}-launch-throttled
       AlarmDescription: Step Functions keeps throttling the launch machine. See Usher's runbook.
       AlarmActions: [!If [OwnsAlarmTopic, !Ref AlarmTopic, !Ref AlarmTopicArn]]
+      OKActions: [!If [OwnsAlarmTopic, !Ref AlarmTopic, !Ref AlarmTopicArn]]
       ComparisonOperator: GreaterThanOrEqualToThreshold
       EvaluationPeriods: 5
       DatapointsToAlarm: 3
@@ -1987,6 +2049,7 @@ Resources:
       AlarmName: !Sub ${AWS::StackName}-terminate-throttled
       AlarmDescription: Step Functions keeps throttling the terminate machine. See Usher's runbook.
       AlarmActions: [!If [OwnsAlarmTopic, !Ref AlarmTopic, !Ref AlarmTopicArn]]
+      OKActions: [!If [OwnsAlarmTopic, !Ref AlarmTopic, !Ref AlarmTopicArn]]
       ComparisonOperator: GreaterThanOrEqualToThreshold
       EvaluationPeriods: 5
       DatapointsToAlarm: 3
@@ -2016,8 +2079,9 @@ Resources:
               ["Usher", "WaitSeconds", "Stack", "${AWS::StackName}"],
               ["Usher", "KeptForReplacementSeconds", "Stack", "${AWS::StackName}"]]}},
           {"type": "metric", "x": 0, "y": 6, "width": 12, "height": 6, "properties": {
-            "title": "Oldest hold", "region": "${AWS::Region}", "stat": "Maximum", "period": 300, "metrics": [
-              ["Usher", "HoldSeconds", "Stack", "${AWS::StackName}"]]}},
+            "title": "Oldest hold and pause", "region": "${AWS::Region}", "stat": "Maximum", "period": 300, "metrics": [
+              ["Usher", "HoldSeconds", "Stack", "${AWS::StackName}"],
+              ["Usher", "PauseSeconds", "Stack", "${AWS::StackName}"]]}},
           {"type": "metric", "x": 12, "y": 6, "width": 12, "height": 6, "properties": {
             "title": "Sweeps", "region": "${AWS::Region}", "stat": "Sum", "period": 300, "metrics": [
               ["Usher", "SweepPasses", "Stack", "${AWS::StackName}"],
@@ -2084,6 +2148,56 @@ Resources:
               Condition:
                 StringEquals:
                   kms:ViaService: !Sub dynamodb.${AWS::Region}.amazonaws.com
+            - !Ref AWS::NoValue
+
+  NotifyPolicy:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      Description: Send Usher's notifications
+      PolicyDocument:
+        Version: '2012-10-17'
+        Statement:
+          # Sends a notification as an event. It cannot pass for another source, such as Auto Scaling.
+          - Effect: Allow
+            Action: events:PutEvents
+            Resource: !Sub arn:${AWS::Partition}:events:${AWS::Region}:${AWS::AccountId}:event-bus/default
+            Condition:
+              StringEquals:
+                events:source: usher
+          # Sends it to the stack's own alarm topic.
+          - Effect: Allow
+            Action: sns:Publish
+            Resource: !Sub arn:${AWS::Partition}:sns:${AWS::Region}:${AWS::AccountId}:${AWS::StackName}-alarms
+          # Sends it to your topic instead.
+          - !If
+            - HasAlarmTopic
+            - Effect: Allow
+              Action: sns:Publish
+              Resource: !Ref AlarmTopicArn
+            - !Ref AWS::NoValue
+          # SNS encrypts the message in the role's name. The stack has this key unless one of these parameters is set.
+          - !If
+            - OwnsAlarmKey
+            - Effect: Allow
+              Action:
+                - kms:Decrypt
+                - kms:GenerateDataKey
+              Resource: !GetAtt AlarmKey.Arn
+              Condition:
+                StringEquals:
+                  kms:ViaService: !Sub sns.${AWS::Region}.amazonaws.com
+            - !Ref AWS::NoValue
+          # The same with your key.
+          - !If
+            - HasKey
+            - Effect: Allow
+              Action:
+                - kms:Decrypt
+                - kms:GenerateDataKey
+              Resource: !Ref KmsKeyArn
+              Condition:
+                StringEquals:
+                  kms:ViaService: !Sub sns.${AWS::Region}.amazonaws.com
             - !Ref AWS::NoValue
 
   QueuePolicy:

@@ -14,7 +14,17 @@ from template.source import ROOT
 
 from . import page
 from .context import Setup
-from .parts import abandon_limit, cold_start, cost, fleet, round_trips, scaling, sizes, storms, waits
+from .parts import (
+    abandon_limit,
+    cold_start,
+    cost,
+    fleet,
+    round_trips,
+    scaling,
+    sizes,
+    storms,
+    waits,
+)
 from .tables import Table
 
 PARTS = {

@@ -111,8 +111,8 @@ def deploy(usher: Path, zips: Path, tmp_path: Path) -> Iterator[Callable[..., wo
 
     with ExitStack() as servers:
 
-        def start(scenario: str, code: Path = zips) -> world.World:
-            deployed = servers.enter_context(world.start(usher, code, scenario, log))
+        def start(scenario: str, code: Path = zips, **parameters: str) -> world.World:
+            deployed = servers.enter_context(world.start(usher, code, scenario, log, **parameters))
             servers.callback(print_logs, deployed)
             return deployed
 

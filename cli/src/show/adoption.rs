@@ -50,6 +50,7 @@ pub(crate) fn result(report: &AdoptReport, flags: &str) -> String {
     for group in report.groups.iter().filter(|_| !report.dry_run) {
         let (name, word) = (&group.name, shell_word(&group.name));
         let state = match group.mode {
+            _ if group.done == 0 && !group.plan.is_empty() => continue,
             _ if group.done < group.plan.len() => {
                 format!("has had {} of its {}", group.done, counted(group.plan.len(), "change"))
             }

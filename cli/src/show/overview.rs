@@ -73,8 +73,9 @@ fn cause(Cause { finding: found, balancer, evidence, .. }: &Cause) -> String {
         found.fix,
         if is_about_the_first { " The command is for the first of them." } else { "" }
     );
+    let opening = found.message.split(". ").next().unwrap_or_default();
     let message = match &ids[..] {
-        [first, _, ..] if found.message.contains(first) || found.message.contains(" ago") => {
+        [first, _, ..] if opening.contains(first) || opening.contains(" ago") => {
             format!("for example, {}", found.message)
         }
         _ => found.message.clone(),

@@ -59,8 +59,14 @@ pub(super) fn left_alone(owner: &Owner, if_untagged: Severity) -> Option<Finding
     let Owner { label, stack, settings, .. } = owner;
     let idle = |mode| {
         NotEnforcing.note(
-            format!("{MODE} counts as {mode} on {label}, so Usher writes nothing for it"),
-            format!("Set {MODE} to enforce when Usher should act."),
+            format!("{label} is in {mode} mode, so Usher changes nothing for it"),
+            match label.strip_prefix("group ") {
+                Some(group) => format!(
+                    "When Usher should act, run `usher adopt {} --enforce`.",
+                    model::text::shell_word(group)
+                ),
+                None => format!("Set {MODE} to enforce when Usher should act."),
+            },
         )
     };
     Some(match (&settings.managed_by, settings.mode) {

@@ -7,8 +7,17 @@ use serde::{Deserialize, Serialize};
 
 use super::text::clipped;
 
+/// Comments on variants make a `oneOf`, but readers of the released schemas expect an `enum`.
+fn as_one_list(schema: &mut schemars::Schema) {
+    let variants = schema.remove("oneOf").unwrap_or_default();
+    let names = variants.as_array().into_iter().flatten().map(|it| it["const"].clone());
+    schema.insert("type".into(), "string".into());
+    schema.insert("enum".into(), names.collect());
+}
+
 /// The name of a failure, in reports and as the error of a failed execution.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[schemars(transform = as_one_list)]
 pub enum Code {
     /// The instance was still failing its health checks when `grace` ran out.
     InstanceUnhealthy,
@@ -212,6 +221,7 @@ impl Failure {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[schemars(transform = as_one_list)]
 pub enum WarningCode {
     /// The group has reached its ABANDON limit, so the failed launch continued.
     AbandonBrake,

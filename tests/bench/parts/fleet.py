@@ -36,7 +36,7 @@ def measure(setup: Setup) -> list[Table]:
 def row(setup: Setup, command: str, count: int) -> Row:
     file = setup.scenario_file({"account": account(count)})
     serve = [str(setup.usher), "sim", str(file), "--port", "0", "--json"]
-    with background(serve, env=environment(), stdout=subprocess.PIPE, text=True) as server:
+    with background(serve, environment(), subprocess.PIPE) as server:
         assert server.stdout is not None
         endpoint = json.loads(server.stdout.readline())["endpoint"]
         began = time.monotonic()

@@ -120,9 +120,9 @@ class World:
 
 
 @contextmanager
-def start(usher: Path, zips: Path, scenario: str, log: Path) -> Iterator[World]:
+def start(usher: Path, zips: Path, scenario: str, log: Path, **parameters: str) -> Iterator[World]:
     with simulator.start(usher, scenario) as account, emulator.start(log, account.endpoint) as aws:
         delivery = Delivery(aws)
         stack = Stack(aws)
-        stack.deploy(zips, **delivery.stack_parameters(), **account.parameters)
+        stack.deploy(zips, **delivery.stack_parameters(), **(account.parameters | parameters))
         yield World(account, stack, delivery)

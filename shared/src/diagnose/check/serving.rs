@@ -118,7 +118,10 @@ impl Finding {
         match harm {
             None => self.run(command),
             Some(harm) => Self {
-                fix: format!("Not yet: Auto Scaling would then {harm}. Later: {}", self.fix),
+                fix: format!(
+                    "Do not change this now, or Auto Scaling would {harm}. Once that is safe: {}",
+                    self.fix
+                ),
                 ..self
             },
         }

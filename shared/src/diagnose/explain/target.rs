@@ -227,7 +227,7 @@ fn failing(case: &TargetCase, evidence: &str) -> Finding {
         ""
     };
     let young = if age < crate::model::Span::hours(1) {
-        format!(". It started {age} ago")
+        format!(". {} started {age} ago", case.facts.instance.id)
     } else {
         String::new()
     };

@@ -44,9 +44,15 @@ pub(in crate::diagnose) async fn overview(
     for found in &subjects.all_groups {
         let (group, is_subject) =
             (&found.details.group, subjects.groups.contains(&found.details.group.name));
-        let mut references =
-            configured(Some(group), &Owner::new(String::new(), &group.tags, &cx.stack));
-        references.retain(|it| (is_subject && is_wanted(&it.balancer.name)) || is_asked_about(it));
+        let owner = Owner::new(String::new(), &group.tags, &cx.stack);
+        // Usher registers nothing while it observes, so absence from a tagged balancer is no fault.
+        let is_in_use = |it: &BalancerReference| {
+            it.source == Source::Attached || owner.settings.mode != Mode::Observe
+        };
+        let mut references = configured(Some(group), &owner);
+        references.retain(|it| {
+            (is_subject && is_in_use(it) && is_wanted(&it.balancer.name)) || is_asked_about(it)
+        });
         if is_subject || !references.is_empty() {
             places.extend(
                 found

@@ -26,7 +26,10 @@ impl Resolver<'_> {
         let stale =
             standby::stale_until(&self.execution.resolved, registers, member.as_ref(), asked, now);
         if let Some(until) = stale.and_then(|until| self.execution.policy().allow_wait(until)) {
-            return Ok(Some(Wait::new(until, "the previous request's last write to show")));
+            return Ok(Some(Wait::new(
+                until,
+                "AWS's reads to show the last change, which can take a minute",
+            )));
         }
         let waiting = (registers || !asked) && self.waits_on_other_hook(member.as_ref()).await?;
         let decide = if registers { standby::must_exit } else { standby::must_enter };
