@@ -1258,6 +1258,10 @@ Resources:
                       iam:PassedToService: ec2.amazonaws.com*
                 - !Ref AWS::NoValue
               # ELB asks these of its callers. Usher makes none of these calls.
+              - Effect: Allow
+                Action: ec2:DescribeSecurityGroups
+                Resource: '*'
+              # ELB asks these of its callers. Usher makes none of these calls.
               - !If
                 - FixesHealthChecks
                 - Effect: Allow

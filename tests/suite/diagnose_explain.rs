@@ -154,14 +154,18 @@ target_groups: [{name: tcp, load_balancer: net, targets: ['i-0a1a1a1a:8081']}]";
 #[tokio::test]
 async fn a_port_is_called_closed_only_when_no_rule_could_admit_the_check() {
     faulty("closed_port", &behind(CLASSIC, "{port: 80, from: sg-lb}"), "HealthPortClosed").await;
-    faulty("closed_to_nlb", &behind(NETWORK, "{port: 8081, from: sg-app}"), "HealthPortClosed")
-        .await;
+    faulty(
+        "closed_to_nlb",
+        &behind(NETWORK, "{port: 8081, from: sg-app}"),
+        "HealthPortClosed AllTargetsUnhealthy",
+    )
+    .await;
     for (balancer, rule, expected) in [
         (CLASSIC, "{port: 8000, to_port: 9000, from: sg-lb}", "FailingChecks"),
         (CLASSIC, "{from: sg-lb}", "FailingChecks"),
         (CLASSIC, "{port: 8081, from: 192.168.0.0/16}", "HealthPortClosed"),
-        (NETWORK, "{port: 8081, from: 10.0.0.0/16}", "FailingChecks"),
-        (NETWORK, "{port: 80, from: 0.0.0.0/0}", "HealthPortClosed"),
+        (NETWORK, "{port: 8081, from: 10.0.0.0/16}", "FailingChecks AllTargetsUnhealthy"),
+        (NETWORK, "{port: 80, from: 0.0.0.0/0}", "HealthPortClosed AllTargetsUnhealthy"),
     ] {
         assert_eq!(found(&behind(balancer, rule), &[]).await.0, expected, "{rule}");
     }
@@ -170,7 +174,7 @@ async fn a_port_is_called_closed_only_when_no_rule_could_admit_the_check() {
 #[tokio::test]
 async fn failing_checks() {
     let world = World::new(MEMBER).after("set_health: {instance: i-0a1a1a1a, fails: status}", 40);
-    faulty("failing", &world, "FailingChecks").await;
+    faulty("failing", &world, "FailingChecks AllTargetsUnhealthy").await;
     let explanation = world.explain(ID, &[]).await.expect("an explanation");
     insta::assert_json_snapshot!("failing_json", explanation);
 }

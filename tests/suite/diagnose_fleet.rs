@@ -100,8 +100,10 @@ async fn after_a_removal() -> World {
         .update(&(), Time(1), |it: &mut PauseItem| it.pause(Some("web"), None, None, Time(1)))
         .await
         .expect("stored");
+    // A scenario's clock starts this much later than a `World`'s.
+    let ahead = Span::hours(105).0;
     let mut world = World::new(&account.to_string())
-        .after("remove_target: {balancer: api, instance: i-0a1a1a1a}", 600);
+        .after("remove_target: {balancer: api, instance: i-0a1a1a1a}", ahead + 600);
     world.store = Some(store);
     world
 }

@@ -23,8 +23,9 @@ fn any_legal_name_works_and_is_quoted_in_the_command_that_a_warning_suggests() {
         let warning = &report.warnings[0];
         assert_eq!(report.outcome, Outcome::Succeeded);
         assert_eq!(warning.code, WarningCode::HealthCheckTypeMismatch);
-        let flag = format!("--auto-scaling-group-name={} ", shell_word(name));
-        assert!(warning.message.contains(&flag), "{}", warning.message);
+        let separator = if name.starts_with('-') { "-- " } else { "" };
+        let command = format!("`usher check {separator}{}`", shell_word(name));
+        assert!(warning.message.contains(&command), "{}", warning.message);
         assert_eq!(shlex::split(&shell_word(name)), Some(vec![escape_control(name)]));
     }
     assert_eq!(escape_control("a\u{1b}[2J\u{202e}"), "a\\u{1b}[2J\\u{202e}");

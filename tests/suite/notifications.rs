@@ -54,7 +54,7 @@ fn it_names_the_instance_and_a_command_and_only_comes_with_an_alarm() {
     let refused = json!({"deregister": {"instance_id": A, "min_healthy": 9}});
     assert_eq!(
         told(
-            impatient(),
+            four_members(true, json!({})),
             json!([{"scale_out": {"group": "web"}}, refused, {"at": "20m", "sweep": {}}])
         ),
         [""; 0]

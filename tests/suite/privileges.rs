@@ -68,7 +68,9 @@ fn each_callers_policy_allows_exactly_its_own_calls_and_those_of_the_steps_that_
 
         let is_needed = |(function, action): &(String, String)| {
             let is_for_hooks = ["LifecycleAction", "Refresh"].iter().any(|it| action.contains(it));
-            let is_for_the_stack = action.starts_with("dynamodb:") && command != "roll";
+            let notifies = ["events:PutEvents", "sns:Publish"].contains(&action.as_str());
+            let is_for_the_stack =
+                notifies || (action.starts_with("dynamodb:") && command != "roll");
             steps.contains(&function.as_str()) && !is_for_hooks && !is_for_the_stack
         };
         let of_steps = granted().into_iter().filter(is_needed).map(|(_, it)| (command.into(), it));

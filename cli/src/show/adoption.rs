@@ -3,7 +3,7 @@
 use console::style;
 use usher_shared::adopt::{AdoptReport, GroupAdoption, Observed};
 use usher_shared::model::Mode;
-use usher_shared::model::text::{escape_control, shell_word};
+use usher_shared::model::text::{escape_control, group_command};
 
 use super::findings::{counted, finding};
 use super::report::{labelled, outcome_and_change};
@@ -48,7 +48,7 @@ pub(crate) fn result(report: &AdoptReport, flags: &str) -> String {
         outcome_and_change(report.outcome, report.dry_run, report.changed)
     )];
     for group in report.groups.iter().filter(|_| !report.dry_run) {
-        let (name, word) = (&group.name, shell_word(&group.name));
+        let name = &group.name;
         let state = match group.mode {
             _ if group.done == 0 && !group.plan.is_empty() => continue,
             _ if group.done < group.plan.len() => {
@@ -57,7 +57,8 @@ pub(crate) fn result(report: &AdoptReport, flags: &str) -> String {
             None => "is not managed".into(),
             Some(Mode::Enforce) => "is enforced".into(),
             Some(Mode::Observe) => format!(
-                "is observed. After a launch and a termination, run `usher adopt {word} --enforce{flags}`"
+                "is observed. After a launch and a termination, run `{}`",
+                group_command("adopt", name, &format!(" --enforce{flags}"))
             ),
             Some(Mode::Off) => "has usher:mode=off".into(),
         };

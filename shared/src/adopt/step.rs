@@ -4,7 +4,7 @@ use super::plan::{BalancerTags, Facts, Write, join, leave, observed, templates};
 use super::{Adopt, AdoptHost, AdoptReport, Goal, GroupAdoption, Language};
 use crate::aws::AwsError;
 use crate::diagnose::{Diagnosis, FindingCode, Work};
-use crate::model::text::{joined, shell_word};
+use crate::model::text::{group_command, joined};
 use crate::model::{
     BalancerChoice, BalancerId, BalancerName, Code, Failure, GroupDetails, Mode, Options, Outcome,
     Report, Settings, Span, Warning, WarningCode, group_not_found,
@@ -342,7 +342,7 @@ impl<'a> Adopt<'a> {
         );
         Err(Code::StillNeeded.because(
             format!("deleting a hook would cut short what waits on it, and after {TIME_TO_SETTLE} {members}"),
-            format!("Wait until `usher explain {}` shows no member on its way in or out.", shell_word(group)),
+            format!("Wait until `{}` shows no member on its way in or out.", group_command("explain", group, "")),
         ))
     }
 }

@@ -10,7 +10,7 @@ use super::explain::{Explanation, Status, explain};
 use super::facts::{BalancerTargets, InstanceFacts, OverviewFacts};
 use super::finding::ranked;
 use super::{Finding, FindingCode, rules};
-use crate::model::text::shell_word;
+use crate::model::text::group_command;
 use crate::model::{BalancerName, HealthState, ListedTarget, Report};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -244,7 +244,7 @@ pub(super) fn overview(facts: &OverviewFacts) -> Overview {
                 );
                 Outage
                     .error(message, "Its launches may be failing. Read its activities.")
-                    .run(format!("usher history {}", shell_word(&group.name)))
+                    .run(group_command("history", &group.name, ""))
             },
         );
     let unused = facts

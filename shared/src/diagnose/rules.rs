@@ -62,8 +62,8 @@ pub(super) fn left_alone(owner: &Owner, if_untagged: Severity) -> Option<Finding
             format!("{label} is in {mode} mode, so Usher changes nothing for it"),
             match label.strip_prefix("group ") {
                 Some(group) => format!(
-                    "When Usher should act, run `usher adopt {} --enforce`.",
-                    model::text::shell_word(group)
+                    "When Usher should act, run `{}`.",
+                    crate::model::text::group_command("adopt", group, " --enforce")
                 ),
                 None => format!("Set {MODE} to enforce when Usher should act."),
             },
@@ -74,7 +74,7 @@ pub(super) fn left_alone(owner: &Owner, if_untagged: Severity) -> Option<Finding
             if_untagged,
             format!("{label} is not tagged {MANAGED_BY}={stack}, so Usher leaves it alone"),
             match label.strip_prefix("group ") {
-                Some(group) => format!("To opt in, run `usher adopt {}`. Usher then only observes.", model::text::shell_word(group)),
+                Some(group) => format!("To opt in, run `{}`. Usher then only observes.", crate::model::text::group_command("adopt", group, "")),
                 None => format!("To opt in, tag it {MANAGED_BY}={stack}. With {MODE}=observe, Usher only reports."),
             },
         ),

@@ -3,7 +3,7 @@
 use crate::aws::ErrorKind;
 use crate::execution::{FailedWrite, OnError, Policy, Write};
 use crate::model::tags::{HEALTH_CHECK_TYPE, MODE};
-use crate::model::text::shell_word;
+use crate::model::text::group_command;
 use crate::model::{
     BalancerId, Change, Code, Failure, Group, GroupSpec, HealthChecks, HealthState, Member, Mode,
     Settings, Span, Stack, TargetHealth, Warning, WarningCode, text,
@@ -54,10 +54,10 @@ pub(super) fn mismatch(
     (*actual != right).then(|| {
         WarningCode::HealthCheckTypeMismatch.because(format!(
             "group {} has health check type {actual} and should have {right}.{why_not_corrected} If \
-             {actual} is meant, say so in {HEALTH_CHECK_TYPE}; if not, `usher check {}` has the \
+             {actual} is meant, say so in {HEALTH_CHECK_TYPE}; if not, `{}` has the \
              command, and says whether it is safe now",
             group.name,
-            shell_word(&group.name),
+            group_command("check", &group.name, ""),
         ))
     })
 }

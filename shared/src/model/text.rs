@@ -62,6 +62,16 @@ pub fn shell_word(text: &str) -> String {
     shlex::try_quote(&text).map(Cow::into_owned).unwrap_or_default()
 }
 
+/// An `usher` command about the group `name`. `flags` is empty, or begins with a space.
+#[doc(hidden)]
+pub fn group_command(command: &str, name: &str, flags: &str) -> String {
+    match name.starts_with('-') {
+        // It would be taken for a flag.
+        true => format!("usher {command}{flags} -- {}", shell_word(name)),
+        false => format!("usher {command} {}{flags}", shell_word(name)),
+    }
+}
+
 /// `text` with control characters and text-direction overrides written out as escapes.
 pub fn escape_control(text: &str) -> String {
     let is_control =

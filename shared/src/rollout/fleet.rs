@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::{persist, persist_briefly};
 use crate::aws::Aws;
-use crate::model::text::shell_word;
+use crate::model::text::group_command;
 use crate::model::{
     Code, DescribedInstance, Failure, Group, GroupDetails, LaunchOrder, Lifecycle, MemberDetails,
     ReplacementRecord, RollRecord, Settings, Time, TrafficSources, group_deleting,
@@ -152,6 +152,6 @@ pub(crate) async fn refuse_during_refresh(aws: &Aws, group: &str) -> Result<(), 
     let Some(refresh) = persist(|| aws.running_refresh(group)).await? else { return Ok(()) };
     Err(Code::ReplacementInProgress.because(
         format!("the instance refresh {} of group {group} is {}", refresh.id, refresh.status),
-        format!("Wait for it, or follow it with `usher replace {}`.", shell_word(group)),
+        format!("Wait for it, or follow it with `{}`.", group_command("replace", group, "")),
     ))
 }

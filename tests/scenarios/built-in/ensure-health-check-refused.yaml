@@ -46,7 +46,7 @@ expect:
   reports:
     - {operation: ensure, changed: false, error: WouldReplaceInstances, says: i-0a1a1a1a on web}
     - {operation: ensure, changed: false, error: WouldReplaceInstances, says: grace period would be 0}
-    - {operation: ensure, changed: true, warnings: [Forced]}
+    - {operation: ensure, changed: true, warnings: [Forced, GracePeriodTooShort]}
     - {operation: ensure, changed: false, error: GroupDeleting, says: is being deleted}
     - {operation: ensure, changed: false, error: GroupNotFound}
     - {operation: ensure, changed: false, error: NotApplied}

@@ -2,7 +2,7 @@
 
 use super::{BalancerTags, Facts, HEARTBEAT, Write};
 use crate::model::tags::{self, BALANCERS, MANAGED_BY, MEMBERS, MODE, Tags};
-use crate::model::text::{items, shell_word};
+use crate::model::text::{group_command, items, shell_word};
 use crate::model::{
     BalancerChoice, BalancerId, Code, Failure, Group, HookResult, Mode, Settings, Stack,
     Transition, Warning, WarningCode, group_deleting,
@@ -147,8 +147,8 @@ pub(in crate::adopt) fn owned_by_template(group: &Group) -> Option<Warning> {
     let owner = group.tags.get("aws:cloudformation:stack-name")?;
     Some(WarningCode::OwnedByTemplate.because(format!(
         "group {} belongs to the CloudFormation stack {owner}, whose next update may undo changes to its tags. \
-         Make them in that template: `usher adopt {} --print cloudformation` has them",
+         Make them in that template: `{}` has them",
         group.name,
-        shell_word(&group.name)
+        group_command("adopt", &group.name, " --print cloudformation")
     )))
 }

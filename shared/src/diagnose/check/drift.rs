@@ -7,7 +7,7 @@ use super::some_of;
 use crate::diagnose::Finding;
 use crate::diagnose::FindingCode::*;
 use crate::diagnose::facts::{GroupFacts, Launches};
-use crate::model::text::{joined, shell_word};
+use crate::model::text::{group_command, joined};
 use crate::model::{
     Instance, LaunchChoice, LaunchSource, LaunchedMember, TemplateRef, TemplateVersion, TypeChoice,
 };
@@ -76,7 +76,7 @@ pub(super) fn members(facts: &GroupFacts) -> Vec<Finding> {
         summary(kinds)
     );
     let fix = "Nothing changes a running instance. Replace them, new ones first.";
-    let command = format!("usher replace {} --drifted", shell_word(&facts.group.name));
+    let command = group_command("replace", &facts.group.name, " --drifted");
     let harm = facts
         .has_outage()
         .then(|| "launch members from settings that may be the cause of the outage".into());

@@ -5,7 +5,7 @@ use crate::diagnose::FindingCode::{Held, NotRegistered, Outage};
 use crate::diagnose::facts::{GroupFacts, MemberHealth};
 use crate::diagnose::{Finding, Severity};
 use crate::model::HealthState;
-use crate::model::text::shell_word;
+use crate::model::text::group_command;
 
 pub(super) fn outage(facts: &GroupFacts) -> Vec<Finding> {
     let in_service = facts
@@ -76,7 +76,7 @@ pub(super) fn missing_members(facts: &GroupFacts) -> Vec<Finding> {
 
 impl GroupFacts {
     fn usher(&self, command: &str) -> String {
-        format!("usher {command} {}", shell_word(&self.group.name))
+        group_command(command, &self.group.name, "")
     }
 
     pub(super) fn has_outage(&self) -> bool {

@@ -5,7 +5,7 @@ use crate::diagnose::FindingCode::*;
 use crate::diagnose::facts::InstanceFacts;
 use crate::diagnose::{Finding, Severity, rules};
 use crate::model::tags::BALANCERS;
-use crate::model::text::shell_word;
+use crate::model::text::{group_command, shell_word};
 use crate::model::{Hold, Hook, InstanceState, Lifecycle, Span, Transition, Trigger};
 
 const RULES: [fn(&InstanceFacts) -> Option<Finding>; 9] = [
@@ -93,12 +93,11 @@ fn spot_warning(facts: &InstanceFacts) -> Option<Finding> {
 fn paused(facts: &InstanceFacts) -> Option<Finding> {
     let (group, since, terms) =
         facts.pauses.of(facts.group_name.as_deref()).filter(|_| facts.owner.is_managed())?;
-    let (scope, argument) = group
-        .map(|name| (format!(" for group {name}"), format!(" {}", shell_word(name))))
-        .unwrap_or_default();
+    let scope = group.map(|name| format!(" for group {name}")).unwrap_or_default();
+    let resume = group.map_or("usher resume".into(), |name| group_command("resume", name, ""));
     Some(Paused.note(
         format!("Usher has been paused{scope} since {since}{terms}, so it registers and drains nothing"),
-        format!("When the reason for it has passed, run `usher resume{argument}`. The next sweep then registers what is missing."),
+        format!("When the reason for it has passed, run `{resume}`. The next sweep then registers what is missing."),
     ))
 }
 

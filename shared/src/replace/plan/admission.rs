@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::model::text::{joined, shell_word};
+use crate::model::text::{group_command, joined};
 use crate::model::{Code, Failure, Hook, InstanceId, Mode, ReplacementRecord, Settings, Stack};
 use crate::resolve::{Source, would_rebalance};
 use crate::rollout::{Fleet, FleetMember, Place};
@@ -71,7 +71,7 @@ pub(crate) fn check_old_first(fleet: &Fleet, has_stack: bool) -> Result<(), Fail
     let (cause, next) = match (has_stack, fleet.launch_order.policy_launches_first) {
         (false, _) => (
             "no stack enforces there with both of its hooks",
-            format!("Run `usher check {}`.", shell_word(name)),
+            format!("Run `{}`.", group_command("check", name, "")),
         ),
         (_, true) => (
             "its instance maintenance policy launches first",
@@ -148,9 +148,9 @@ pub(crate) fn begin(
                 group.name, group.max
             ),
             format!(
-                "Raise the maximum to {to}. Usher never changes it. Or replace every member with `usher replace {}`, \
+                "Raise the maximum to {to}. Usher never changes it. Or replace every member with `{}`, \
                  since a refresh may go above the maximum.",
-                shell_word(&group.name)
+                group_command("replace", &group.name, "")
             ),
         ));
     }

@@ -1,7 +1,7 @@
 //! Whether a member's volumes would reach its replacement, and whether they have.
 
 use crate::model::tags::{self, MANAGED_BY};
-use crate::model::text::{joined, shell_word};
+use crate::model::text::{group_command, joined};
 use crate::model::{Code, DescribedVolume, ExistingVolume, Failure, InstanceId, Stack};
 
 /// The volumes of the group's pools that `id` has.
@@ -29,7 +29,7 @@ pub(in crate::replace) fn check_old(
         };
         return Err(Code::CannotReplace.because(
             format!("{old} is not terminated, because its volume {} {cause}", volume.id),
-            format!("`usher check {}` has the command that corrects this.", shell_word(group)),
+            format!("`{}` has the command that corrects this.", group_command("check", group, "")),
         ));
     }
     Ok(())

@@ -1,6 +1,6 @@
 //! Differences that no call can apply to a running instance.
 
-use crate::model::text::{joined, shell_word};
+use crate::model::text::{group_command, joined};
 use crate::model::{Code, Difference, Failure, Instance, InstanceId, InstanceSpec};
 
 /// Every such difference, with the refusal.
@@ -32,8 +32,8 @@ pub(crate) fn of_instance(
     let next = match group {
         Some(group) => format!(
             "Change the group's subnets or launch template. Then run `usher replace {id}`, or for every \
-             member that differs, `usher replace {} --drifted`.",
-            shell_word(group)
+             member that differs, `{}`.",
+            group_command("replace", group, " --drifted")
         ),
         None if replace => replace_standalone(id),
         None => format!(
