@@ -173,7 +173,8 @@ pub enum FindingCode {
     /// Error: a network ACL blocks the health check or its reply. A warning if it blocks only some
     /// of the load balancer's subnets.
     NetworkAclBlocks,
-    /// Error: the balancer has no target, and no instance belongs there.
+    /// Warning: the balancer has no target and no instance belongs there, or the load balancer
+    /// forwards to no target group.
     NoTargets,
     /// Error: no outbound rule of the load balancer's security groups lets the health check out.
     OutboundRuleBlocks,
