@@ -164,7 +164,7 @@ Examples:
   usher history i-0abc1234")]
     History(History),
 
-    /// Repair what lost events and stopped executions left undone, as the schedule does
+    /// Register missing members and deregister stale targets now, as the scheduled sweep does
     #[command(after_help = "\
 Example:
   usher sweep --dry-run")]

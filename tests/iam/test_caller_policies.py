@@ -59,6 +59,7 @@ def writes():
     yield from on(ELB, classic, "loadbalancer/{}", "web", movers)
     yield from on(ELB, "SetSubnets", "loadbalancer/app/{}/0a1b", "public", movers)
 
+    yield Call("ssm:DescribeDocument", REGION.arn("ssm", "document/any"), {REPLACE})
     yield from on("dynamodb", "GetItem", "table/{}", "usher", [ROLL, REPLACE])
     yield from on("dynamodb", "PutItem UpdateItem Query", "table/{}", "usher", [ROLL])
     for machine, by in {"register": [ROLL], "deregister": [ROLL], "terminate": []}.items():

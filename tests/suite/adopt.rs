@@ -140,3 +140,46 @@ async fn enforce_shows_what_observing_found_and_names_a_template_that_owns_the_g
         [WarningCode::OwnedByTemplate]
     );
 }
+
+fn beside(other: &str, api_tags: &str) -> World {
+    World::new(&format!(
+        "load_balancers: [{{name: public}}]
+target_groups: [{{name: api, load_balancer: public, tags: {{{api_tags}}}}}]
+groups: [{{name: web}}, {{name: {other}, tags: {{usher:managed-by: usher, usher:balancers: api}}}}]"
+    ))
+}
+
+#[tokio::test]
+async fn it_neither_shuts_out_nor_silently_admits_another_group() {
+    let world = beside("shop eu", "usher:managed-by: usher, usher:members: shop eu");
+    for (world, group) in [(world, "web"), (beside("any", ""), "any")] {
+        let (report, writes) = adopt(&world, group, Goal::Observe, Some(true)).await;
+        assert_eq!((error(&report), writes.len()), (Some(Code::CannotAdopt), 0), "{group}");
+    }
+    let (report, _) =
+        adopt(&beside("shop", "usher:members: shop"), "web", Goal::Observe, None).await;
+    assert!(report.warnings.iter().any(|it| it.code == WarningCode::AdmitsOthers));
+}
+
+#[tokio::test]
+async fn enforce_shows_an_outage_that_registering_will_not_end() {
+    let world = World::new(
+        "load_balancers: [{name: public}]
+target_groups: [{name: api, load_balancer: public, targets: [i-0a1a1a1a]}]
+groups: [{name: web}]
+instances: [{id: i-0a1a1a1a, group: web}]",
+    );
+    adopt(&world, "web", Goal::Observe, Some(true)).await;
+    let world = world.after("set_health: {instance: i-0a1a1a1a, fails: status}", 60);
+    let (report, _) = adopt(&world, "web", Goal::Enforce, None).await;
+    assert!(codes(&report.groups[0].findings).contains("Outage"));
+}
+
+#[tokio::test]
+async fn undo_of_another_stacks_group_does_not_claim_success() {
+    let world = World::new("groups: [{name: web, hooks: [], tags: {usher:managed-by: prod}}]");
+    assert_eq!(
+        error(&adopt(&world, "web", Goal::Undo, Some(true)).await.0),
+        Some(Code::CannotAdopt)
+    );
+}

@@ -204,3 +204,47 @@ async fn a_load_balancers_name_in_place_of_a_balancers_gets_its_target_groups() 
         "{finding:?}"
     );
 }
+
+#[tokio::test]
+async fn a_balancer_flag_that_matches_nothing_never_reads_as_healthy() {
+    let only = async |name, balancer: &str| {
+        let only = [balancer.parse().expect("a name")];
+        let found = fleet().diagnosis().explain_name(name, &only, &Zone).await;
+        found.map(|it| (it.count.serving, it.count.total)).map_err(|it| it.code)
+    };
+    assert_eq!(only("shop-asg", "typo").await, Err(Code::BalancerNotFound));
+    assert_eq!(only("shop", "api").await, Err(Code::InvalidInput));
+    assert_eq!(only("shop-asg", "api").await, Ok((0, 3)));
+}
+
+#[tokio::test]
+async fn until_a_group_is_enforced_it_counts_on_a_tagged_balancer_only_where_it_is_registered() {
+    for mode in ["observe", "off"] {
+        let world = |attached, targets| {
+            World::new(&format!(
+                "load_balancers: [{{name: public}}]
+target_groups: [{{name: main, load_balancer: public}}, {{name: api, load_balancer: public, targets: [{targets}]}}]
+groups: [{{name: web, health_check_type: EC2, target_groups: [{attached}], tags: {{usher:managed-by: usher, usher:mode: '{mode}', usher:balancers: api}}}}]
+instances: [{{id: i-0a1a1a1a, group: web}}]"
+            ))
+        };
+        let failing = "set_health: {instance: i-0a1a1a1a, fails: status}";
+        let (absent, failing) = (world("main", ""), world("", "i-0a1a1a1a").after(failing, 60));
+        for (world, serving) in [(&absent, 1), (&failing, 0)] {
+            for name in ["web", "public"] {
+                let (found, total, _) = answer(world, name).await;
+                assert_eq!((found, total), (serving, 1), "{mode} {name}");
+            }
+            let status = world.diagnosis().fleet(&|_, _| ()).await.expect("read");
+            assert_eq!(status.groups[0].serving, i32::try_from(serving).ok());
+        }
+        assert_eq!(answer(&absent, "tg/api").await.0, 0);
+    }
+}
+
+#[tokio::test]
+async fn instances_that_cannot_be_read_count_as_unknown() {
+    let world = fleet().after("fault: {kind: denied, action: DescribeInstances}", 0);
+    let count = explain(&world, "shop-asg").await.expect("read").count;
+    assert_eq!((count.serving, count.unknown, count.total), (0, 3, 3));
+}

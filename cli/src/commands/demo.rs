@@ -111,7 +111,7 @@ fn list(all: bool, json: bool) -> Result<u8, Failure> {
         };
         titled.sort_by_key(|(name, _)| rank(name));
         show::out(show::columns(titled.into_iter().map(|(name, title)| vec![name.into(), title])));
-        if !all {
+        if !all && std::io::IsTerminal::is_terminal(&std::io::stdout()) {
             show::aside(
                 "\nPlay one with `usher demo NAME`. `usher demo --list --all` has the rest.",
             );

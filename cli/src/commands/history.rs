@@ -10,15 +10,18 @@ use crate::{args, show};
 
 pub(super) async fn run(args: &args::History, json: bool) -> Result<u8, Failure> {
     match args.name.parse::<InstanceId>() {
-        Ok(id) => show::either(json, &of_instance(args, &id).await?, History::render),
+        Ok(id) => {
+            show::either(json, &of_instance(args, &id).await?, History::render);
+            Ok(0)
+        }
         Err(_) => {
             let diagnosis = args.account.diagnosis().await?;
             let timeline =
                 diagnosis.timeline(&args.name, args.since.unwrap_or(Span::hours(24))).await?;
             show::either(json, &timeline, show::group_history);
+            Ok(u8::from(!timeline.findings.is_empty()))
         }
     }
-    Ok(0)
 }
 
 async fn of_instance(args: &args::History, id: &InstanceId) -> Result<History, Failure> {

@@ -19,7 +19,7 @@ fn group_plan(group: &GroupAdoption) -> String {
         vec![style(format!("group {}", escape_control(&group.name))).bold().to_string()];
     lines.extend(group.observed.iter().flat_map(observed));
     lines.extend(group.plan.iter().map(|it| labelled("plan", it)));
-    lines.extend(group.plan.is_empty().then(|| labelled("plan", "nothing: it is as it should be")));
+    lines.extend(group.plan.is_empty().then(|| labelled("plan", "no change is needed")));
     lines.extend(group.observed.iter().flat_map(|it| &it.next).map(|it| labelled("then", it)));
     lines.extend(group.stays.iter().map(|it| labelled("stays", it)));
     for (message, command) in &group.in_the_way {
@@ -52,7 +52,12 @@ pub(crate) fn result(report: &AdoptReport, flags: &str) -> String {
         let state = match group.mode {
             _ if group.done == 0 && !group.plan.is_empty() => continue,
             _ if group.done < group.plan.len() => {
-                format!("has had {} of its {}", group.done, counted(group.plan.len(), "change"))
+                let done = group.plan[..group.done].join("; ");
+                format!(
+                    "has had {} of its {}: {done}",
+                    group.done,
+                    counted(group.plan.len(), "change")
+                )
             }
             None => "is not managed".into(),
             Some(Mode::Enforce) => "is enforced".into(),

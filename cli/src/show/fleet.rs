@@ -27,7 +27,7 @@ pub(crate) fn fleet(fleet: &FleetStatus) -> String {
     ));
     if fleet.stack_exists == Some(false) {
         lines.push(format!(
-            "There is no stack named {}, so this is only what AWS knows.",
+            "There is no stack named {}, so holds, pauses and running executions are not shown.",
             fleet.stack
         ));
     }

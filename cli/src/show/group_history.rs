@@ -11,6 +11,9 @@ use super::{columns, report};
 pub(crate) fn group_history(timeline: &Timeline) -> String {
     let (group, since) = (escape_control(&timeline.group), &timeline.since);
     let mut lines = vec![match timeline.entries.is_empty() {
+        true if !timeline.findings.is_empty() => {
+            format!("The history of group {group} could not be read in full.")
+        }
         true => format!("Nothing is on record for group {group} since {since}."),
         false => columns(timeline.entries.iter().flat_map(rows)),
     }];

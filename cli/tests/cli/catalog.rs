@@ -28,12 +28,14 @@ fn every_released_name_is_still_built_in() {
 }
 
 #[test]
-fn the_list_is_short_and_the_json_marks_the_same_scenarios() {
+fn the_list_has_a_dozen_demos_and_the_json_marks_every_demo() {
     let (demos, json) = (listed("demo --list"), Ran::of(&mut usher("demo --list --json")).json());
-    assert!((12..=24).contains(&demos.len()) && demos.contains(&"tour".into()), "{demos:?}");
+    assert!(demos.len() == 12 && demos.contains(&"tour".into()), "{demos:?}");
     let entries = json["scenarios"].as_array().expect("a list").iter();
     let marked = entries.filter(|it| it["demo"] == true).filter_map(|it| it["name"].as_str());
-    assert_eq!(marked.collect::<Vec<_>>(), demos);
+    let marked = Vec::from_iter(marked);
+    assert!(demos.iter().all(|it| marked.contains(&it.as_str())), "{marked:?}");
+    assert!(marked.contains(&"by-hand") && !marked.contains(&"late-write"), "{marked:?}");
 }
 
 #[test]

@@ -40,6 +40,8 @@ fn the_command_gets_its_arguments_as_they_are_and_json_keeps_standard_output_cle
         checked.contains("RollUnfinished") && !checked.contains("resume-processes"),
         "{checked}"
     );
+    let explained = account.run("explain web").out;
+    assert!(explained.contains("took it out") && !explained.contains("run: "), "{explained}");
     let aborted = account.run("roll web --direct --abort");
     let (warning, resumed) =
         (aborted.err.find("WillBeReplaced"), aborted.err.find("resumed HealthCheck"));

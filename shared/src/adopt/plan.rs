@@ -57,7 +57,7 @@ impl fmt::Display for Write {
             Self::UntagGroup(tags) => write!(f, "remove the group's tags {}", pairs(tags)),
             Self::PutHook(name, _, heartbeat) => write!(
                 f,
-                "put the lifecycle hook {name}, which continues after {heartbeat} if Usher is down"
+                "set the lifecycle hook {name}, with the default result CONTINUE after {heartbeat} if Usher is down"
             ),
             Self::DeleteHook(name) => write!(f, "delete the lifecycle hook {name}"),
         }

@@ -3,7 +3,8 @@
 use super::plan::{BalancerTags, Facts, Write, join, leave, observed, templates};
 use super::{Adopt, AdoptHost, AdoptReport, Goal, GroupAdoption, Language};
 use crate::aws::AwsError;
-use crate::diagnose::{Diagnosis, FindingCode, Work};
+use crate::diagnose::{Diagnosis, Finding, FindingCode, Work};
+use crate::model::tags::{MANAGED_BY, MEMBERS};
 use crate::model::text::{group_command, joined};
 use crate::model::{
     BalancerChoice, BalancerId, BalancerName, Code, Failure, GroupDetails, Mode, Options, Outcome,
@@ -20,6 +21,7 @@ struct Planned {
     details: GroupDetails,
     after: Facts,
     writes: Vec<Write>,
+    warnings: Vec<Warning>,
 }
 
 impl<'a> Adopt<'a> {
@@ -80,6 +82,7 @@ impl<'a> Adopt<'a> {
             report.warnings.extend(
                 join::owned_by_template(&it.details.group).filter(|_| !it.writes.is_empty()),
             );
+            report.warnings.extend(it.warnings.iter().cloned());
             let described = self.describe(it, &balancers, &mut report.warnings).await?;
             report.groups.push(described);
         }
@@ -130,10 +133,44 @@ impl<'a> Adopt<'a> {
                 Goal::Undo => leave::writes(&after, &balancers, stack)?,
                 goal => join::writes(&after, &balancers, stack, goal == Goal::Enforce)?,
             };
-            writes.iter().for_each(|write| after.apply(write, &mut balancers));
-            planned.push(Planned { details, after, writes });
+            let mut warnings = Vec::new();
+            for write in &writes {
+                warnings.extend(self.effect_on_others(name, write, &balancers).await?);
+                after.apply(write, &mut balancers);
+            }
+            planned.push(Planned { details, after, writes, warnings });
         }
         Ok((planned, balancers))
+    }
+
+    /// What tagging a balancer does to those that its `usher:members` names already.
+    async fn effect_on_others(
+        &self,
+        group: &str,
+        write: &Write,
+        balancers: &BalancerTags,
+    ) -> Result<Option<Warning>, Failure> {
+        let Write::TagBalancer(id, added) = write else { return Ok(None) };
+        let others = balancers[id].get(MEMBERS).map_or("", |it| it.trim());
+        // A name with a space is admitted only as the whole value.
+        if added.contains_key(MEMBERS)
+            && others.contains(' ')
+            && persist_briefly(|| self.diagnosis.aws.group(others)).await?.is_some()
+        {
+            return Err(Code::CannotAdopt.because(
+                format!(
+                    "adding a name to the {MEMBERS} tag of {} would shut out the group {others:?}",
+                    id.name()
+                ),
+                "Admit that group with `prefix:START-OF-NAME` in that tag first.",
+            ));
+        }
+        Ok((added.contains_key(MANAGED_BY) && !others.is_empty() && others != group).then(|| {
+            WarningCode::AdmitsOthers.because(format!(
+                "tagging {} also lets Usher register those that its {MEMBERS} tag names ({others}). If they are enforced, the next sweep does so",
+                id.name()
+            ))
+        }))
     }
 
     async fn read(&self, GroupDetails { group, .. }: &GroupDetails) -> Result<Facts, Failure> {
@@ -196,7 +233,7 @@ impl<'a> Adopt<'a> {
         balancers: &BalancerTags,
         warnings: &mut Vec<Warning>,
     ) -> Result<GroupAdoption, Failure> {
-        let (Planned { details, after, writes }, diagnosis) = (planned, self.diagnosis);
+        let (Planned { details, after, writes, .. }, diagnosis) = (planned, self.diagnosis);
         let (name, (settings, _)) = (&details.group.name, Settings::read(&after.group.tags, ""));
         let mut it = GroupAdoption {
             name: name.clone(),
@@ -241,24 +278,24 @@ impl<'a> Adopt<'a> {
             it.observed = Some(observed);
         }
         // The check read the balancers' tags as they are now, and the first sweep registers who is missing.
-        let is_solved = |code, message: &str| match code {
+        let is_only_unregistered = |outage: &Finding| {
+            let Some((_, on)) = outage.message.rsplit_once(" on ") else { return false };
+            let is_attached = |id: &BalancerId| on.split(':').next() == Some(id.name());
+            let covers = |it: &Finding| {
+                it.code == FindingCode::NotRegistered
+                    && it.instances == outage.instances
+                    && it.message.ends_with(&format!(" with {on}"))
+            };
+            !details.group.attached.iter().any(is_attached) && findings.iter().any(covers)
+        };
+        let is_solved = |it: &Finding| match it.code {
             FindingCode::BalancerNotOptedIn | FindingCode::NotAMember => true,
             FindingCode::NotRegistered => begins,
-            FindingCode::Outage => {
-                begins
-                    && !details
-                        .group
-                        .attached
-                        .iter()
-                        .any(|id| message.contains(&format!(" on {}", id.name())))
-                    && message.contains(" on ")
-            }
+            FindingCode::Outage => begins && is_only_unregistered(it),
             _ => false,
         };
-        it.findings = findings
-            .into_iter()
-            .filter(|it| it.is_fault() && !is_solved(it.code, &it.message))
-            .collect();
+        it.findings =
+            findings.iter().filter(|it| it.is_fault() && !is_solved(it)).cloned().collect();
         Ok(it)
     }
 
@@ -341,7 +378,7 @@ impl<'a> Adopt<'a> {
             moving().await?.iter().take(4).map(|it| format!("{} is {}", it.instance, it.lifecycle)),
         );
         Err(Code::StillNeeded.because(
-            format!("deleting a hook would cut short what waits on it, and after {TIME_TO_SETTLE} {members}"),
+            format!("after {TIME_TO_SETTLE}, {members}. Deleting a lifecycle hook now would end its wait early, so the hook was kept"),
             format!("Wait until `{}` shows no member on its way in or out.", group_command("explain", group, "")),
         ))
     }

@@ -173,6 +173,8 @@ pub(super) struct InstanceFacts {
     /// Read only while the instance waits on one.
     pub hooks: Vec<Hook>,
     pub record: Option<InstanceRecord>,
+    /// The unfinished roll that has it out, and whether that runs with `--direct`.
+    pub roll: Option<(RollRecord, bool)>,
     pub pauses: PauseItem,
     /// The status checks of EC2's that it fails.
     pub failed_checks: Vec<&'static str>,
@@ -251,6 +253,8 @@ pub(super) struct OverviewFacts {
     pub subjects: Vec<Subject>,
     pub balancers: Vec<BalancerTargets>,
     pub instances: Vec<InstanceFacts>,
+    /// How many more there are, which could not be read.
+    pub unread_instances: usize,
     /// The groups that were asked about.
     pub groups: Vec<Group>,
     pub unread: Vec<Finding>,

@@ -79,7 +79,7 @@ impl Diagnosis {
                 self.status(&groups[statuses.len()], &health, table.as_ref().ok(), self.aws.now());
             statuses.push(GroupStatus {
                 lacks_a_balancer,
-                serving: status.serving.filter(|_| unread.is_empty()),
+                serving: status.serving.filter(|_| unread.is_empty() && !lacks_a_balancer),
                 ..status
             });
             findings.extend(unread);
@@ -115,10 +115,13 @@ impl Diagnosis {
         let (settings, _) = Settings::read(&group.tags, &group.name);
         let is_enforced = settings.managed_by.is_some() && settings.mode == Mode::Enforce;
         // Until a stack enforces the group, nothing is meant to register members with a tagged balancer.
-        let health = Vec::from_iter(health.iter().filter(|it| it.is_attached || is_enforced));
+        let is_required = |on: &MemberHealth| on.is_attached || is_enforced;
+        let is_used = |on: &MemberHealth| !on.members(|it| it != HealthState::Absent).is_empty();
+        let health = Vec::from_iter(health.iter().filter(|it| is_required(it) || is_used(it)));
         let is_healthy = |id: &String| {
-            health.iter().all(|on| {
-                on.states.as_ref().and_then(|all| all.get(id)) == Some(&HealthState::Healthy)
+            health.iter().all(|on| match on.states.as_ref().and_then(|all| all.get(id)) {
+                Some(HealthState::Absent) => !is_required(on),
+                state => state == Some(&HealthState::Healthy),
             })
         };
         let serving = members().filter(|it| {

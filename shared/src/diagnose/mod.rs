@@ -138,7 +138,7 @@ impl Diagnosis {
     ) -> Result<Overview, Failure> {
         let cx = &Inventory::new(self);
         let subjects = observe::subjects(cx, name.trim(), resolver).await?;
-        let mut overview = overview::overview(&observe::overview(cx, subjects, only).await);
+        let mut overview = overview::overview(&observe::overview(cx, subjects, only).await?);
         overview
             .causes
             .iter_mut()

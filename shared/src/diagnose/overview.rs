@@ -175,6 +175,7 @@ impl Tally {
     fn add_balancer(
         &mut self,
         BalancerTargets { balancer, are_all_unhealthy, others }: &BalancerTargets,
+        saw_all: bool,
     ) {
         let name = short_name(&BalancerName::Exact(balancer.id.clone()));
         if *are_all_unhealthy {
@@ -197,7 +198,7 @@ impl Tally {
                 );
             }
         }
-        if others.is_some() && self.balancers.keys().all(|(known, _)| *known != name) {
+        if saw_all && others.is_some() && self.balancers.keys().all(|(known, _)| *known != name) {
             self.balancers.insert((name.clone(), balancer.port), Count::default());
             let finding = NoTargets.warning(
                 format!("{} has no target, and no instance belongs there", balancer.id.name()),
@@ -210,7 +211,7 @@ impl Tally {
 
 fn not_an_instance(target: &ListedTarget) -> Finding {
     let message = format!(
-        "{} is not healthy. It is no instance that EC2 lists here, so Usher cannot look further",
+        "{} is not healthy. It is not an EC2 instance in this account and region, so Usher cannot look further",
         target.target
     );
     let fix = "Act on AWS's reason. If it is a container or a machine elsewhere, ask its owner.";
@@ -232,9 +233,10 @@ pub(super) fn overview(facts: &OverviewFacts) -> Overview {
     let (leaving, staying): (Vec<_>, Vec<_>) =
         facts.instances.iter().partition(|it| is_leaving(it));
     staying.iter().for_each(|it| tally.add_instance(explain(it)));
-    facts.balancers.iter().for_each(|it| tally.add_balancer(it));
-    let is_empty = |name: &str| staying.iter().all(|it| it.group_name.as_deref() != Some(name));
+    (0..facts.unread_instances).for_each(|_| tally.count.add(Status::Unknown));
     let saw_all = !facts.unread.iter().any(Finding::is_fault);
+    facts.balancers.iter().for_each(|it| tally.add_balancer(it, saw_all));
+    let is_empty = |name: &str| staying.iter().all(|it| it.group_name.as_deref() != Some(name));
     let empty =
         facts.groups.iter().filter(|it| saw_all && it.desired > 0 && is_empty(&it.name)).map(
             |group| {

@@ -31,7 +31,10 @@ pub(super) fn not_resolved(unresolved: &UnresolvedReference) -> Finding {
             (format!("is named in {BALANCERS} but"), format!("Correct the {BALANCERS} tag."))
         }
         (_, Source::Named) => {
-            ("was asked about but".to_owned(), "Check the spelling and the region.".to_owned())
+            return BalancerNotFound.error(
+                format!("there is no Classic ELB or target group named {name}"),
+                "Check the spelling and the region.",
+            );
         }
     };
     BalancerNotFound.error(format!("{name} {how} does not exist"), fix)

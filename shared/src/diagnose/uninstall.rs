@@ -233,6 +233,12 @@ fn route(owner: &Tagged, reference: &BalancerRef, balancer: &Balancer) -> Option
             tags::BALANCERS
         )
     });
+    let caution = owner.group.as_ref().filter(|it| it.health_checks.includes_elb()).map(|_| {
+        format!(
+            ". Attach it only if `{}` shows that every member serves there, or Auto Scaling replaces the others",
+            crate::model::text::group_command("explain", name, "")
+        )
+    });
     Some(Dependant {
         kind: DependantKind::Route,
         subject: name.clone(),
@@ -243,7 +249,7 @@ fn route(owner: &Tagged, reference: &BalancerRef, balancer: &Balancer) -> Option
         message: format!(
             "{who} reaches {} only through Usher{}",
             crate::model::with_port(id.name(), reference.port),
-            advice.unwrap_or_default()
+            advice.or(caution).unwrap_or_default()
         ),
     })
 }

@@ -331,6 +331,8 @@ pub enum WarningCode {
     OwnedByTemplate,
     /// The group is to be enforced, but Usher has observed no launch or termination in it.
     NotObserved,
+    /// `adopt` opts in a balancer whose `usher:members` names others, which Usher may then register there.
+    AdmitsOthers,
 }
 
 impl WarningCode {

@@ -79,8 +79,8 @@ impl<'a> Notifier<'a> {
             Some(message) => self.publisher.publish(&notification.subject(), &message).await,
             None => event.clone(),
         };
-        // If neither got through, the claim lapses soon, and a later sender tries again.
-        if event.is_ok() || published.is_ok() {
+        // If nobody was told, the claim lapses soon, and a later sender tries again.
+        if published.is_ok() {
             cx.store
                 .update(&key, now, |last: &mut LastNotification| last.sent(*quiet_until))
                 .await?;

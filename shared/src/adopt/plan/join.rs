@@ -61,7 +61,7 @@ pub(in crate::adopt) fn writes(
     Ok(writes)
 }
 
-fn refuse_another_stack(what: &str, all: &Tags, stack: &Stack) -> Result<(), Failure> {
+pub(super) fn refuse_another_stack(what: &str, all: &Tags, stack: &Stack) -> Result<(), Failure> {
     match tags::manager(all).filter(|it| *it != stack.as_str()) {
         None => Ok(()),
         Some(other) => Err(Code::CannotAdopt.because(
@@ -91,10 +91,13 @@ fn balancer_tags(
         let is_legal = members.chars().count() <= MAX_VALUE
             && members.chars().all(|c| c.is_alphanumeric() || " _.:/=+-@".contains(c));
         added.insert(MEMBERS.into(), members);
-        if !is_legal || !is_admitted(&added) {
+        // A name such as `any`, or one with a space, would admit other groups too.
+        let lower = group.name.to_lowercase();
+        let is_one_name = !lower.contains(' ') && lower != "any" && !lower.starts_with("prefix:");
+        if !is_legal || !is_one_name || !is_admitted(&added) {
             return Err(Code::CannotAdopt.because(
                 format!("the {MEMBERS} tag of {} cannot take the name {:?}, because of its characters or its length", id.name(), group.name),
-                format!("Admit the group with prefix: or any in that tag, or attach {} to the group.", id.name()),
+                format!("Add `prefix:START-OF-NAME` or `any` to that tag, or attach {} to the group.", id.name()),
             ));
         }
     }

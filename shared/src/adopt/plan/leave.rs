@@ -19,6 +19,13 @@ pub(in crate::adopt) fn writes(
     let hooks = Vec::from_iter(hooks);
     // The tags are another stack's. Only this one's hooks are left to remove.
     if tags::manager(&group.tags).is_some_and(|it| it != stack.as_str()) {
+        if hooks.is_empty() {
+            super::join::refuse_another_stack(
+                &format!("group {}", group.name),
+                &group.tags,
+                stack,
+            )?;
+        }
         return Ok(hooks);
     }
     if let Some(key) =

@@ -60,7 +60,11 @@ fn words(group: &str) -> Vec<String> {
             .filter(|it| !it.is_empty())
             .map(str::to_lowercase),
     );
-    words.extend((words.join("-") != group).then(|| format!("{:04x}", hash(group) & 0xffff)));
+    // A logical id marks a word by its capital, which a digit lacks.
+    let is_ambiguous = words.iter().skip(1).any(|it| it.starts_with(|c: char| c.is_ascii_digit()));
+    words.extend(
+        (is_ambiguous || words.join("-") != group).then(|| format!("{:04x}", hash(group) & 0xffff)),
+    );
     words
 }
 

@@ -69,7 +69,7 @@ pub(super) fn explain(facts: &InstanceFacts) -> Explanation {
         facts.unresolved.iter().partition(|unresolved| !rules::not_resolved(unresolved).is_fault());
     let findings =
         instance::findings(facts).into_iter().chain(deleted.into_iter().map(rules::not_resolved));
-    Explanation {
+    let mut explanation = Explanation {
         version: Report::VERSION,
         instance: facts.instance.id.to_string(),
         state: facts.instance.state.to_string(),
@@ -78,6 +78,26 @@ pub(super) fn explain(facts: &InstanceFacts) -> Explanation {
         lifecycle: facts.lifecycle.as_ref().map(ToString::to_string),
         findings: ranked(findings.chain(facts.unread.clone())),
         balancers: found.chain(not_resolved.into_iter().map(unresolved_report)).collect(),
+    };
+    let of_balancers = explanation.balancers.iter_mut().flat_map(|it| &mut it.findings);
+    explanation.findings.iter_mut().chain(of_balancers).for_each(|it| leave_to_the_roll(facts, it));
+    explanation
+}
+
+/// Putting back a member that is half released would send requests to it.
+fn leave_to_the_roll(facts: &InstanceFacts, finding: &mut Finding) {
+    use super::FindingCode::{Held, InStandby, NotRegistered};
+    let (Some((roll, direct)), Some(group)) = (&facts.roll, &facts.group_name) else { return };
+    if matches!(finding.code, Held | InStandby | NotRegistered) {
+        finding.command = None;
+        finding.fix = match roll.is_running(facts.now) {
+            true => format!("Leave it: roll {} is releasing to it, and puts it back.", roll.id),
+            false => format!(
+                "Roll {} took it out, and has stopped. {}",
+                roll.id,
+                roll.ways_on(group, *direct)
+            ),
+        };
     }
 }
 

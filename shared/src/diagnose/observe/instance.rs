@@ -8,8 +8,8 @@ use crate::diagnose::facts::{
 };
 use crate::model::tags::Tags;
 use crate::model::{
-    BalancerPort, BalancerRef, DescribedInstance, Family, HealthState, Instance, InstanceRecord,
-    InstanceState, Interfaces, ListedTarget, is_in_ranges,
+    BalancerPort, BalancerRef, DescribedInstance, Family, Group, HealthState, Instance,
+    InstanceRecord, InstanceState, Interfaces, ListedTarget, RollRecord, is_in_ranges,
 };
 use crate::resolve::{Search, Sightings, Sought, Source};
 
@@ -83,6 +83,7 @@ pub(in crate::diagnose) async fn instance(
         has_spot_warning =
             unread.keep_quietly("Spot requests", found.has_spot_warning).unwrap_or_default();
     }
+    let roll = roll(cx, group.as_ref(), &instance, record.as_ref()).await;
     let pauses = cx.pauses().await.unwrap_or_default();
     let (now, unread) = (cx.aws.now(), unread.0);
     InstanceFacts {
@@ -96,6 +97,7 @@ pub(in crate::diagnose) async fn instance(
         owner,
         hooks,
         record,
+        roll,
         pauses,
         failed_checks,
         has_spot_warning,
@@ -103,6 +105,25 @@ pub(in crate::diagnose) async fn instance(
         unresolved,
         unread,
     }
+}
+
+async fn roll(
+    cx: &Inventory<'_>,
+    group: Option<&Group>,
+    instance: &Instance,
+    record: Option<&InstanceRecord>,
+) -> Option<(RollRecord, bool)> {
+    let group = group?;
+    let mut rolls = Vec::from_iter(RollRecord::of_tags(&group.tags).map(|it| (it, true)));
+    // A roll through the stack holds the members that it takes out.
+    if record.is_some_and(|it| it.hold.is_some())
+        && let Ok(Some(stored)) = cx.store.find::<RollRecord>(&group.name).await
+    {
+        rolls.push((stored, false));
+    }
+    rolls
+        .into_iter()
+        .find(|(it, _)| !it.has_ended() && it.members_out().contains(&instance.id.as_str()))
 }
 
 async fn record(

@@ -7,13 +7,15 @@ use futures::StreamExt;
 use super::instance::{are_all_failing, instance};
 use super::{Inventory, Unread, configured};
 use crate::aws::AwsError;
-use crate::diagnose::AT_ONCE;
-use crate::diagnose::facts::{BalancerReference, BalancerTargets, OverviewFacts, Owner, Subjects};
-use crate::model::{
-    BalancerChoice, BalancerName, BalancerPort, BalancerRef, DescribedBalancer, InstanceId,
-    InstanceState, ListedTarget, Mode,
+use crate::diagnose::facts::{
+    BalancerReference, BalancerTargets, InstanceFacts, OverviewFacts, Owner, Subjects,
 };
-use crate::resolve::Source;
+use crate::diagnose::{AT_ONCE, Subject, SubjectKind};
+use crate::model::{
+    BalancerChoice, BalancerName, BalancerPort, BalancerRef, Code, DescribedBalancer, Failure,
+    InstanceId, InstanceState, ListedTarget, Mode,
+};
+use crate::resolve::{Source, mistaken_for_a_balancer};
 
 /// Where to look at each instance. `None` for everywhere.
 type Places = BTreeMap<String, Option<Vec<BalancerReference>>>;
@@ -23,7 +25,10 @@ pub(in crate::diagnose) async fn overview(
     cx: &Inventory<'_>,
     mut subjects: Subjects,
     only: &[BalancerChoice],
-) -> OverviewFacts {
+) -> Result<OverviewFacts, Failure> {
+    for choice in only {
+        must_exist(cx, &choice.balancer.name).await?;
+    }
     let is_wanted = |name: &BalancerName| {
         let is_meant = |it: &BalancerChoice| match name {
             BalancerName::Exact(id) => it.balancer.name.may_mean(id),
@@ -32,6 +37,14 @@ pub(in crate::diagnose) async fn overview(
         only.is_empty() || only.iter().any(is_meant)
     };
     subjects.balancers.retain(|it| is_wanted(&BalancerName::Exact(it.balancer.clone())));
+    if let Some(first) = only.first()
+        && subjects.balancers.is_empty()
+        && subjects.groups.is_empty()
+        && subjects.instances.is_empty()
+    {
+        let message = format!("--balancer: {} is not behind that name", first.balancer.name.name());
+        return Err(Code::InvalidInput.because(message, "Leave out --balancer, to see what is."));
+    }
     let (mut unread, mut places) =
         (Unread(std::mem::take(&mut subjects.unread), Vec::new()), Places::new());
     let is_asked_about = |it: &BalancerReference| {
@@ -41,18 +54,15 @@ pub(in crate::diagnose) async fn overview(
         };
         subjects.balancers.iter().any(covers)
     };
+    let named =
+        Vec::from_iter(only.iter().map(|it| BalancerReference::new(it.clone(), Source::Named)));
     for found in &subjects.all_groups {
         let (group, is_subject) =
             (&found.details.group, subjects.groups.contains(&found.details.group.name));
-        let owner = Owner::new(String::new(), &group.tags, &cx.stack);
-        // Usher registers nothing while it observes, so absence from a tagged balancer is no fault.
-        let is_in_use = |it: &BalancerReference| {
-            it.source == Source::Attached || owner.settings.mode != Mode::Observe
-        };
-        let mut references = configured(Some(group), &owner);
-        references.retain(|it| {
-            (is_subject && is_in_use(it) && is_wanted(&it.balancer.name)) || is_asked_about(it)
-        });
+        let mut references =
+            configured(Some(group), &Owner::new(String::new(), &group.tags, &cx.stack));
+        references.retain(|it| (is_subject && only.is_empty()) || is_asked_about(it));
+        references.extend(named.iter().filter(|_| is_subject).cloned());
         if is_subject || !references.is_empty() {
             places.extend(
                 found
@@ -79,25 +89,63 @@ pub(in crate::diagnose) async fn overview(
             balancers.push(targets(cx, balancer, on, &mut places, &mut unread).await);
         }
     }
-    let named = Some(Vec::from_iter(
-        only.iter().map(|it| BalancerReference::new(it.clone(), Source::Named)),
-    ));
-    places.extend(
-        subjects.instances.iter().map(|id| (id.clone(), named.clone().filter(|it| !it.is_empty()))),
-    );
+    let named = Some(named).filter(|it| !it.is_empty());
+    places.extend(subjects.instances.iter().map(|id| (id.clone(), named.clone())));
 
     let ids = Vec::from_iter(places.keys().cloned());
-    let found = unread.keep("the instances", cx.instances(&ids).await).unwrap_or_default();
+    let found = unread.keep("the instances", cx.instances(&ids).await);
+    let (unread_instances, found) =
+        (if found.is_none() { ids.len() } else { 0 }, found.unwrap_or_default());
     let running = found.iter().filter(|it| it.state == InstanceState::Running);
     cx.read_impairments(&Vec::from_iter(running.map(|it| it.id.to_string()))).await;
     let each = Vec::from_iter(found.into_iter().map(|it| {
         let references = places.remove(it.id.as_str()).flatten();
         Box::pin(instance(cx, it, references))
     }));
-    let instances = futures::stream::iter(each).buffered(AT_ONCE).collect().await;
+    let mut instances: Vec<_> = futures::stream::iter(each).buffered(AT_ONCE).collect().await;
+    instances.retain_mut(|it| {
+        let was_dropped = drop_unused(it, &subjects.described);
+        let is_subject = it.group_name.as_ref().is_some_and(|name| subjects.groups.contains(name));
+        is_subject || !was_dropped || !it.balancers.is_empty()
+    });
     let groups = subjects.all_groups.into_iter().map(|it| it.details.group);
     let groups = groups.filter(|it| subjects.groups.contains(&it.name)).collect();
-    OverviewFacts { subjects: subjects.described, balancers, instances, groups, unread: unread.0 }
+    Ok(OverviewFacts {
+        subjects: subjects.described,
+        balancers,
+        instances,
+        unread_instances,
+        groups,
+        unread: unread.0,
+    })
+}
+
+/// A name that cannot be looked up is reported later, with the instances.
+async fn must_exist(cx: &Inventory<'_>, name: &BalancerName) -> Result<(), Failure> {
+    if !cx.balancers_named(name).await.is_ok_and(|found| found.is_empty()) {
+        return Ok(());
+    }
+    let message = format!("there is no Classic ELB or target group named {}", name.name());
+    let missing = Code::BalancerNotFound.because(message, "Check the spelling and the region.");
+    Err(mistaken_for_a_balancer(&cx.aws, name).await.unwrap_or(missing))
+}
+
+/// Until a stack enforces it, nothing is meant to register an instance with a tagged balancer. So its
+/// absence is no fault, unless that balancer is what was asked about. Returns whether any was dropped.
+fn drop_unused(facts: &mut InstanceFacts, subjects: &[Subject]) -> bool {
+    let (settings, before) = (&facts.owner.settings, facts.balancers.len());
+    let is_enforced = settings.managed_by.is_some() && settings.mode == Mode::Enforce;
+    facts.balancers.retain(|on| {
+        let is_subject = |it: &Subject| {
+            matches!(it.kind, SubjectKind::TargetGroup | SubjectKind::ClassicElb)
+                && it.name == on.info.name()
+        };
+        is_enforced
+            || subjects.iter().any(is_subject)
+            || on.info.references.iter().any(|it| it.source != Source::Tagged)
+            || on.health.as_ref().is_none_or(|it| !it.is_empty())
+    });
+    facts.balancers.len() < before
 }
 
 /// The running ones, each with the balancers that its tag names.

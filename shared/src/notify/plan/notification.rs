@@ -80,6 +80,13 @@ impl Notification {
         let next = Some(&self.next).filter(|it| !it.is_empty()).map(|it| code(it, 348));
         let group =
             self.group.as_ref().map(|it| format!(" in {}", code(it, 150))).unwrap_or_default();
+        // A command that was changed or cut could do something else when pasted.
+        let is_whole =
+            !self.command.contains(['`', '&', '<', '>']) && self.command.chars().count() <= 344;
+        let command = match is_whole {
+            true => self.command.clone(),
+            false => format!("usher --region {} --stack {} status --all", self.region, self.stack),
+        };
         json!({
             "version": "1.0",
             "source": "custom",
@@ -87,7 +94,7 @@ impl Notification {
                 "textType": "client-markdown",
                 "title": format!(":warning: Usher: {}{group}", self.cause),
                 "description": format!("{about}{}\n{}", code(&self.message, 6000), self.footer()),
-                "nextSteps": Vec::from_iter(next.into_iter().chain([format!("Run {}", code(&self.command, 344))])),
+                "nextSteps": Vec::from_iter(next.into_iter().chain([format!("Run {}", code(&command, 344))])),
                 "keywords": [&self.stack, &self.region],
             },
             "metadata": {"summary": format!("Usher: {}", self.cause), "enableCustomActions": false},
