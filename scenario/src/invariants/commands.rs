@@ -363,17 +363,14 @@ pub(super) fn none_is_left_out(observed: &Observed) -> Vec<String> {
         let hook = execution.details.request.as_ref()?.hook.as_ref()?;
         let in_warm_pool = [&hook.destination, &hook.origin][usize::from(!is_launch)].as_deref()
             == Some("WarmPool");
+        let was_superseded = is_launch
+            && execution.report.error.as_ref().is_some_and(|it| it.code == Code::Superseded);
         let is_due =
             has_tag(observed, id, if is_launch { BEFORE_REGISTER } else { AFTER_DRAIN }, time)
                 && observed.was_enforcing(id, time)
                 && !in_warm_pool
                 && !observed.account.was_down(id, (*at, *at))
-                && !(is_launch
-                    && execution
-                        .report
-                        .error
-                        .as_ref()
-                        .is_some_and(|it| it.code == Code::Superseded))
+                && !was_superseded
                 && !observed
                     .executions_for(id)
                     .any(|it| it.ended >= action.opened && observed.alarmed(it));

@@ -15,7 +15,7 @@ const TIME_TO_SEND: Span = Span(20);
 
 pub(super) enum Watched {
     Running(Wait),
-    Ended(SentCommand, CommandResult),
+    Ended(Box<SentCommand>, CommandResult),
     NotSent,
     /// It is another execution's, and this one is paused.
     Left,
@@ -291,6 +291,6 @@ impl CommandWork<'_> {
         }
         (self.progress.watched, self.progress.cancellation) = (None, None);
         self.progress.over = Some(command.comment.clone());
-        Ok(Watched::Ended(command, result))
+        Ok(Watched::Ended(Box::new(command), result))
     }
 }
