@@ -52,6 +52,8 @@ def main() -> None:
     os.environ.clear()
     os.environ.update(isolated)
 
+    if arguments.write_docs and not arguments.only:
+        page.write_machine()
     results: dict[str, list[Table]] = {}
     with tempfile.TemporaryDirectory(prefix="usher-bench-") as scratch:
         setup = Setup(binaries, Path(scratch), arguments.quick)
@@ -66,7 +68,7 @@ def main() -> None:
             section = page.section(part, results[part])
             print(f"## {part}\n\n{section}\n", flush=True)
             if arguments.write_docs:
-                page.replace(part, section)
+                page.write(part, results[part])
             if arguments.json:
                 write_json(arguments.json, results)
 

@@ -24,9 +24,25 @@ def hardware() -> str:
 
 
 def section(part: str, tables: list[Table]) -> str:
-    # Each part names its hardware, because each can be measured again alone.
     caption = f"`tests/bench/run --only {part}` on {hardware()}."
     return "\n\n".join([*(table.markdown() for table in tables), caption])
+
+
+def write_machine() -> None:
+    replace("machine", machine())
+
+
+def machine() -> str:
+    return f"Unless a table says otherwise, it was measured on {hardware()}."
+
+
+def write(part: str, tables: list[Table]) -> None:
+    """Without the targets, which are the project's concern and not the reader's."""
+    text = section(part, [table.unjudged() for table in tables])
+    # A part can be measured again alone, on another machine.
+    if machine() in PAGE.read_text():
+        text = text.replace(f" on {hardware()}.", " measures this again.")
+    replace(part, text)
 
 
 def replace(part: str, text: str) -> None:
