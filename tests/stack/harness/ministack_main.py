@@ -14,8 +14,10 @@ import threading
 from contextvars import ContextVar
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 from unittest import mock
 
+from ministack.core import iam_actions
 from ministack.services import stepfunctions
 
 execution: ContextVar[str] = ContextVar("execution")
@@ -29,6 +31,20 @@ def tell_what_runs(listener: socket.socket) -> None:
             running = [it for it in executions if it["status"] == "RUNNING"]
             machines = {it["executionArn"]: it["stateMachineArn"] for it in running}
             connection.sendall(json.dumps(machines).encode())
+
+
+def give_iam_the_event_source() -> None:
+    """AWS gives PutEvents the condition key events:source, and MiniStack does not."""
+    tag_keys = iam_actions.request_tag_context
+
+    def keys(service: str, action: str, body: bytes, params: Any) -> dict[str, Any]:
+        found = dict(tag_keys(service, action, body, params))
+        if action == "events:PutEvents":
+            (entry,) = json.loads(body)["Entries"]
+            found["events:source"] = entry["Source"]
+        return found
+
+    iam_actions.request_tag_context = keys
 
 
 def main(clock_port: int, running_socket: str, function_environment: dict[str, str]) -> None:
@@ -57,4 +73,5 @@ def main(clock_port: int, running_socket: str, function_environment: dict[str, s
 
 
 if __name__ == "__main__":
+    give_iam_the_event_source()
     main(**json.loads(sys.argv.pop()))
