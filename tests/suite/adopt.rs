@@ -2,7 +2,7 @@
 
 use async_trait::async_trait;
 use serde_json::json;
-use usher_shared::adopt::{Adopt, AdoptHost, AdoptReport, Goal};
+use usher_shared::adopt::{Adopt, AdoptHost, AdoptReport, Goal, Language};
 use usher_shared::model::{Code, Failure, WarningCode};
 
 use crate::diagnose::{World, codes};
@@ -182,4 +182,15 @@ async fn undo_of_another_stacks_group_does_not_claim_success() {
         error(&adopt(&world, "web", Goal::Undo, Some(true)).await.0),
         Some(Code::CannotAdopt)
     );
+}
+
+#[tokio::test]
+async fn similar_names_get_different_logical_ids() {
+    let world = World::new("groups: [{name: app-1}, {name: app1}]");
+    let (diagnosis, groups) = (world.diagnosis(), ["app-1".to_owned(), "app1".to_owned()]);
+    let adopt = Adopt::new(&diagnosis, &groups, &[], Goal::Observe);
+    let (text, _) = adopt.print(Language::CloudFormation).await.expect("printed");
+    let ids =
+        std::collections::BTreeSet::from_iter(text.lines().filter(|it| it.ends_with("Hook:")));
+    assert_eq!(ids.len(), 4, "{text}");
 }

@@ -46,3 +46,14 @@ fn a_groups_name_stays_text_and_every_field_keeps_its_limit() {
         );
     }
 }
+
+#[test]
+fn chat_never_gives_a_command_that_it_had_to_change() {
+    let command = |group| {
+        let chat = failed_launch(group).chat();
+        chat["content"]["nextSteps"].as_array().and_then(|it| it.last().cloned()).expect("a step")
+    };
+    assert_eq!(command("web"), "Run `usher --region eu-west-1 history web`");
+    let replaced = command("a`;echo hi;`b");
+    assert!(replaced.as_str().is_some_and(|it| it.ends_with(" status --all`")), "{replaced}");
+}
