@@ -444,3 +444,15 @@ fn a_sweep_finds_a_missed_command_though_no_balancer_lacks_the_member() {
         assert_eq!(last.map(|it| it.code), Some(Code::CommandMissed));
     }
 }
+
+#[test]
+fn a_paused_termination_that_finds_a_command_running_reports_the_pause_and_no_timeout() {
+    let mut account = alone(json!({}));
+    (account["documents"][1]["takes"], account["documents"][1]["ignores_cancel"]) =
+        ("10m".into(), true.into());
+    let script = json!([{"deregister": {"instance_id": A}}, at("2m", json!({"pause": {}})), at("121s", termination())]);
+    let playback = run(account, script, json!({"alarms": ["FailedWorkflows"], "held": [A]}));
+    let report = &playback.executions[1].report;
+    assert_eq!(report.error, None);
+    assert!(warnings(report).contains(&WarningCode::CommandCancelled), "{report:?}");
+}

@@ -5,7 +5,7 @@ use super::{CommandWork, stage};
 use crate::commands::Progress;
 use crate::commands::plan::ending::TIME_TO_CANCEL;
 use crate::execution::{Context, Execution, Wait};
-use crate::model::{CommandResult, Parameter, Span, Time};
+use crate::model::{Code, CommandResult, Parameter, Span, Time};
 
 /// `None` once no command can be running. It never fails, so that the hook is always completed.
 pub(crate) async fn wait_before_hook(
@@ -27,6 +27,12 @@ pub(crate) async fn wait_before_hook(
     let (command, (paused, _)) = (work.progress.watched.clone()?, work.read_pause().await);
     match work.watch(command, paused.is_some()).await {
         Ok(Watched::Running(wait)) => return Some(wait),
+        // The pause is the cause, and the report gives that already.
+        Ok(Watched::Ended(_, CommandResult::Failed { failure, .. }))
+            if paused.is_some() && failure.code == Code::TimedOut =>
+        {
+            work.execution.saw(failure.message)
+        }
         Ok(Watched::Ended(_, CommandResult::Failed { failure, .. })) => {
             work.execution.fail(failure)
         }
