@@ -19,6 +19,11 @@ Statement:
       - elasticloadbalancing:DescribeLoadBalancers
       - elasticloadbalancing:DescribeTags
     Resource: '*'
+  # Finds the groups for which the input's health check or draining time is too slow, to warn of
+  # them.
+  - Effect: Allow
+    Action: autoscaling:DescribeAutoScalingGroups
+    Resource: '*'
   # Creates a Classic ELB, which must carry the opt-in tag.
   - !If
     - EnsuresBalancers

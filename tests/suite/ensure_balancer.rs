@@ -8,7 +8,7 @@ use usher_scenario::{Playback, ScenarioFile, ScriptAction, TimelineEvent};
 use usher_shared::model::{Code, Report};
 use usher_sim::{Call, FactSwitches};
 
-use crate::support::{built_in, read};
+use crate::support::{built_in, play, read};
 
 /// Between them they make every write but the enabling of a zone.
 const SCENARIOS: [&str; 2] = ["ensure-slow-balancer", "ensure-half-made-balancer"];
@@ -131,5 +131,43 @@ fn a_later_run_does_not_claim_the_creation_even_if_it_crashes() {
         let played = play_with(&mut scenario, Duration::from_secs(119), crash());
         assert!(crashed(&played));
         assert_eq!(scenario.unmet(&played), [""; 0], "hidden: {hidden}");
+    }
+}
+
+#[test]
+fn it_warns_of_each_group_whose_time_limits_its_values_make_too_short() {
+    let ours = json!({"usher:managed-by": "usher", "usher:members": "any"});
+    let attached = |name, grace| json!({"name": name, "classic_load_balancers": ["shop"], "grace_period": grace});
+    let tags = json!({"usher:balancers": "shop", "usher:drain-timeout": "1m"});
+    let account = json!({
+        "classic_load_balancers": [{"name": "shop", "tags": ours}],
+        "groups": [
+            attached("tight", 100), attached("roomy", 300), {"name": "tagged", "grace_period": 0, "tags": tags},
+            {"name": "unrelated", "grace_period": 0, "tags": {"usher:drain-timeout": "1m"}},
+        ],
+    });
+    let check = |interval| json!({"name": "shop", "health_check": {"interval": interval, "healthy_threshold": 3}});
+    for (wanted, expected) in [
+        (check(20), &[][..]),
+        (check(30), &["GracePeriodTooShort in group tight, the grace period is 1m40s"]),
+        (json!({"name": "shop", "draining_timeout": 60}), &[]),
+        (
+            json!({"name": "shop", "draining_timeout": 61}),
+            &["ShortTimeout in group tagged, usher:drain-timeout is 1m"],
+        ),
+    ] {
+        for dry_run in [true, false] {
+            let ensure = json!({"ensure": {"classic_load_balancer": wanted, "dry_run": dry_run}});
+            let played = play(
+                json!({"parameters": ["AllowBalancers"], "account": account, "script": [ensure]}),
+            );
+            let warnings = report(&played).warnings.iter().map(|it| {
+                format!("{:?} {}", it.code, it.message.split(", but").next().expect("text"))
+            });
+            assert_eq!(
+                (Vec::from_iter(warnings), &report(&played).error),
+                (Vec::from_iter(expected.iter().map(|it| it.to_string())), &None)
+            );
+        }
     }
 }

@@ -2,11 +2,12 @@
 
 use elb_usher::show::uninstall_report;
 use insta::assert_snapshot;
+use serde_json::json;
 use usher_shared::diagnose::DependantKind;
 use usher_shared::model::{Code, Hold, InstanceRecord, RunningExecution, VolumeRecord, Workflow};
 
 use crate::diagnose::{EPOCH, World, plain};
-use crate::support::{built_in, read};
+use crate::support::{built_in, four_members, read};
 
 const ACCOUNT: &str = "
 load_balancers: [{name: public}]
@@ -94,4 +95,27 @@ fn a_hold_that_a_real_removal_left_is_found() {
     let subjects: Vec<String> =
         found.expect("readable").dependants.into_iter().map(|it| it.subject).collect();
     assert_eq!(subjects, scenario.expect.held);
+}
+
+#[tokio::test]
+async fn attaching_is_not_offered_where_it_would_get_a_member_replaced() {
+    let world = |group| World::new(&four_members(true, group).to_string());
+    let (elb, ec2) = (|| world(json!({})), || world(json!({"health_check_type": "EC2"})));
+    let fails = "set_health: {instance: i-0a1a1a1a, fails: status}";
+    let unreadable = "fault: {kind: denied, action: DescribeTargetHealth}";
+    let removed = "remove_target: {balancer: api, instance: i-0a1a1a1a}";
+    let only_tagged = || world(json!({"target_groups": [], "health_check_type": "ELB"}));
+    for (world, withheld_for) in [
+        (elb(), None),
+        (ec2().after(fails, 120), None),
+        (ec2().after(unreadable, 0), None),
+        (only_tagged().after(fails, 120), Some("Not healthy there: i-0a1a1a1a.")),
+        (elb().after(removed, 120), Some("Not healthy there: i-0a1a1a1a.")),
+        (elb().after(unreadable, 0), Some("their health could not be read")),
+    ] {
+        let route =
+            world.diagnosis().uninstall_check().await.expect("readable").dependants.remove(0);
+        assert_eq!(route.command.is_some(), withheld_for.is_none(), "{withheld_for:?}: {route:?}");
+        assert!(route.message.contains(withheld_for.unwrap_or("reaches api")), "{route:?}");
+    }
 }

@@ -1,6 +1,7 @@
 //! What a Classic ELB lacks. Lists add, and nothing is removed.
 
 pub(super) mod checks;
+pub(super) mod groups;
 
 use crate::aws::AwsError;
 use crate::execution::{FailedWrite, OnError, READ_LAG, Write};

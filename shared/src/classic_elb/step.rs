@@ -6,6 +6,7 @@ use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 
 use super::plan::checks::{self, Checks, Referenced};
+use super::plan::groups::Times;
 use super::plan::{self, Update};
 use crate::aws::AwsError;
 use crate::execution::{
@@ -29,6 +30,9 @@ struct Progress {
     /// By the same parts. See [`Update::unknown_since`].
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     balancer_unknown_since: BTreeMap<String, Time>,
+    /// Listing every group is too much to repeat before each write.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    balancer_groups_read: bool,
 }
 
 pub struct EnsureBalancer;
@@ -87,6 +91,12 @@ impl Step for EnsureBalancer {
             return Err(checks::replacement(name, &execution.differences).into());
         }
         writes.iter().try_for_each(|write| checks.check(write))?;
+        // This adds only warnings, so it may fail, as on a cloud with no Auto Scaling.
+        if let Some(times) = Times::of(&wanted, found).filter(|_| !progress.balancer_groups_read) {
+            let groups = cx.aws.all_groups().await;
+            progress.balancer_groups_read = !groups.as_ref().is_err_and(AwsError::is_transient);
+            execution.warn_all(groups.iter().flatten().flat_map(|it| times.warnings(&it.group)));
+        }
         let Some(write) = writes.first() else { return Ok(Next::DONE) };
         cx.require(Feature::AllowBalancers)?;
         if execution.report_if_dry_run(&pending) {

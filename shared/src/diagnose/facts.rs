@@ -6,12 +6,12 @@ use std::collections::BTreeMap;
 use super::{Finding, Subject};
 use crate::model::tags::Tags;
 use crate::model::{
-    Balancer, BalancerChoice, BalancerId, BalancerName, BalancerPort, BalancerRef, CheckRequest,
-    Cidr, DescribedBalancer, DescribedVolume, Document, Failure, Group, GroupInFull, HealthState,
-    Hook, IngressRule, Instance, InstanceRecord, Interfaces, LaunchOrder, LaunchSettings,
-    Lifecycle, ListedTarget, LoadBalancer, LoadBalancerSettings, Mode, NetworkAcl, Options,
-    PauseItem, Pauses, RollRecord, Settings, Snapshot, Span, Stack, SubnetDetails, TagProblems,
-    TemplateRef, TemplateVersion, Time, TrafficSources, Volume, VolumeRecord,
+    BalancerChoice, BalancerId, BalancerName, BalancerPort, BalancerRef, CheckRequest, Cidr,
+    DescribedBalancer, DescribedVolume, Document, Failure, Group, GroupInFull, HealthState, Hook,
+    IngressRule, Instance, InstanceRecord, Interfaces, LaunchOrder, LaunchSettings, Lifecycle,
+    ListedTarget, LoadBalancer, LoadBalancerSettings, Mode, NetworkAcl, Options, PauseItem, Pauses,
+    RollRecord, Settings, Snapshot, Span, Stack, SubnetDetails, TagProblems, TemplateRef,
+    TemplateVersion, Time, TrafficSources, Volume, VolumeRecord,
 };
 use crate::resolve::Source;
 use crate::sweep::Allowed;
@@ -217,7 +217,9 @@ pub(super) struct Dependants {
     pub hooks: Vec<(String, Hook)>,
     pub tagged: Vec<Tagged>,
     /// What each name in their tags may mean.
-    pub balancers: BTreeMap<BalancerName, Vec<Balancer>>,
+    pub balancers: BTreeMap<BalancerName, Vec<DescribedBalancer>>,
+    /// By group, for those with ELB health checks: their members on each tagged balancer.
+    pub health: BTreeMap<String, Vec<MemberHealth>>,
     /// The balancers that have opted in.
     pub tagged_balancers: BTreeMap<BalancerId, Tags>,
     pub volumes: Vec<Volume>,

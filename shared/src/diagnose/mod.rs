@@ -13,11 +13,11 @@ mod observe;
 mod overview;
 mod rules;
 mod timeline;
+pub(crate) mod too_short;
 mod uninstall;
 
 use crate::resolve::Source;
 use async_trait::async_trait;
-pub(crate) use check::short_grace;
 pub use check::{BalancerSummary, CheckReport, GroupReport, HookSummary};
 pub use explain::{BalancerPortReport, Explanation, Status};
 use facts::BalancerReference;

@@ -4,11 +4,12 @@ use crate::model::tags::Tags;
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use super::check::some_of;
 use super::facts::{Dependants, Tagged};
-use crate::model::text::{joined, shell_word};
+use crate::model::text::{group_command, joined, shell_word};
 use crate::model::{
-    Balancer, BalancerId, BalancerName, BalancerRef, CommandKind, Mode, Options, Report, Span,
-    Stack, TargetType, Volume, VolumeRecord, VolumeState, tags,
+    Balancer, BalancerId, BalancerName, BalancerPort, BalancerRef, CommandKind, Group, HealthState,
+    Mode, Options, Report, Span, Stack, TargetType, Volume, VolumeRecord, VolumeState, tags,
 };
 
 #[derive(Debug, Serialize)]
@@ -171,7 +172,7 @@ fn routes(found: &Dependants, _: &Stack) -> Vec<Dependant> {
     for owner in found.tagged.iter().filter(|owner| owner.settings.mode == Mode::Enforce) {
         for reference in &owner.settings.balancers {
             let named = found.balancers.get(&reference.name).into_iter().flatten();
-            routes.extend(named.filter_map(|balancer| route(owner, reference, balancer)));
+            routes.extend(named.filter_map(|balancer| route(found, owner, reference, balancer)));
         }
         routes.extend(work_on_instances(owner));
         let devices = joined(owner.settings.volumes.iter().map(|volume| &volume.device));
@@ -211,7 +212,12 @@ fn work_on_instances(owner: &Tagged) -> Option<Dependant> {
 }
 
 /// `None` if Auto Scaling has it attached already.
-fn route(owner: &Tagged, reference: &BalancerRef, balancer: &Balancer) -> Option<Dependant> {
+fn route(
+    found: &Dependants,
+    owner: &Tagged,
+    reference: &BalancerRef,
+    balancer: &Balancer,
+) -> Option<Dependant> {
     let (name, id) = (&owner.name, &balancer.id);
     let unsupported = match &owner.group {
         None => Some("an instance outside a group"),
@@ -233,11 +239,10 @@ fn route(owner: &Tagged, reference: &BalancerRef, balancer: &Balancer) -> Option
             tags::BALANCERS
         )
     });
-    let caution = owner.group.as_ref().filter(|it| it.health_checks.includes_elb()).map(|_| {
-        format!(
-            ". Attach it only if `{}` shows that every member serves there, or Auto Scaling replaces the others",
-            crate::model::text::group_command("explain", name, "")
-        )
+    let advice = advice.or_else(|| {
+        let harm = harm_of_attaching(found, owner.group.as_ref()?, balancer)?;
+        let explain = group_command("explain", name, "");
+        Some(format!(". Do not attach it now, or Auto Scaling would {harm}. Run `{explain}`"))
     });
     Some(Dependant {
         kind: DependantKind::Route,
@@ -249,8 +254,26 @@ fn route(owner: &Tagged, reference: &BalancerRef, balancer: &Balancer) -> Option
         message: format!(
             "{who} reaches {} only through Usher{}",
             crate::model::with_port(id.name(), reference.port),
-            advice.or(caution).unwrap_or_default()
+            advice.unwrap_or_default()
         ),
+    })
+}
+
+/// Completes "Auto Scaling would ...". `None` if attaching `balancer` gets no member replaced.
+fn harm_of_attaching(found: &Dependants, group: &Group, balancer: &Balancer) -> Option<String> {
+    if !group.health_checks.includes_elb() {
+        return None;
+    }
+    let on = BalancerPort { balancer: balancer.id.clone(), port: balancer.port };
+    let mut all = found.health.get(&group.name).into_iter().flatten();
+    let Some(health) = all.find(|it| it.on == on && it.states.is_some()) else {
+        return Some(
+            "replace any member that is unhealthy there, and their health could not be read".into(),
+        );
+    };
+    let ids = health.members(|it| it != HealthState::Healthy);
+    (!ids.is_empty()).then(|| {
+        format!("replace those that fail its health check. Not healthy there: {}", some_of(&ids))
     })
 }
 

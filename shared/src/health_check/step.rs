@@ -4,13 +4,14 @@ use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 
 use super::plan::{self, Correction, OnMismatch};
+use crate::diagnose::too_short;
 use crate::execution::{
     Answer, Context, Execution, Next, StageNeeds, State, Step, StepError, StepResult, Targets,
     TimeLimit, Writes,
 };
 use crate::model::{
-    BalancerName, Code, Failure, Feature, Group, GroupSpec, Mode, Settings, Span, Subject,
-    WarningCode, Workflow, group_deleting, group_not_found,
+    BalancerName, Code, Failure, Feature, Group, GroupSpec, Settings, Span, Subject, WarningCode,
+    Workflow, group_deleting, group_not_found,
 };
 use crate::{record, throttling};
 
@@ -152,15 +153,15 @@ impl GroupWork<'_> {
         };
         self.execution
             .warn_all(settings.wanted_checks(group).and_then(|it| plan::mismatch(group, &it, "")));
-        let is_gated =
-            settings.health_gate && settings.managed_by.is_some() && settings.mode == Mode::Enforce;
         let mut attached = Vec::new();
-        for id in group.attached.iter().filter(|_| group.health_checks.includes_elb() && !is_gated)
+        for id in
+            group.attached.iter().filter(|_| too_short::grace_period_matters(group, &settings))
         {
             let found = self.cx.aws.balancers_named(&BalancerName::Exact(id.clone())).await;
             attached.extend(found.into_iter().flatten().map(|(it, _)| it.balancer));
         }
-        let problem = crate::diagnose::short_grace(group.grace_period, attached.iter());
+        let slowest = attached.iter().map(|it| (it.check.time_to_pass(), it.id.name())).max();
+        let problem = slowest.and_then(|it| too_short::grace_period(group.grace_period, it));
         self.execution.warn_all(problem.map(|(message, fix)| {
             WarningCode::GracePeriodTooShort.because(format!("{message}. {fix}"))
         }));

@@ -11,7 +11,6 @@ mod serving;
 mod settings;
 
 use serde::Serialize;
-pub(crate) use settings::short_grace;
 
 use super::Finding;
 use super::facts::{BalancerInfo, GroupFacts};
@@ -199,7 +198,7 @@ pub(super) fn short_name(name: &BalancerName) -> String {
 }
 
 /// The first few, so that a large group does not flood a message.
-fn some_of(items: &[String]) -> String {
+pub(super) fn some_of(items: &[String]) -> String {
     const MAX_LISTED: usize = 4;
     match items.split_at_checked(MAX_LISTED) {
         Some((first, rest)) if !rest.is_empty() => {

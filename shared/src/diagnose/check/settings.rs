@@ -3,16 +3,10 @@
 use super::mentions_usher;
 use crate::diagnose::FindingCode::*;
 use crate::diagnose::facts::GroupFacts;
-use crate::diagnose::{Finding, Severity, rules};
-use crate::model::tags::{
-    self, DRAIN_TIMEOUT, GRACE, HEALTH_CHECK_TYPE, HEALTH_GATE, ON_BAD_BUILD, ON_UNHEALTHY,
-    REGISTER_TIMEOUT,
-};
+use crate::diagnose::{Finding, Severity, rules, too_short};
+use crate::model::HookResult;
+use crate::model::tags::{self, HEALTH_CHECK_TYPE, HEALTH_GATE, ON_BAD_BUILD, ON_UNHEALTHY};
 use crate::model::text::shell_word;
-use crate::model::{Balancer, HookResult, Span};
-
-/// A balancer may take this long after a registration to begin its checks.
-const FIRST_CHECK: Span = Span(30);
 
 pub(super) fn opt_in(facts: &GroupFacts) -> Vec<Finding> {
     // `roll` and `replace` write their tags on groups that have not opted in, too.
@@ -49,7 +43,7 @@ pub(super) fn health_check_type(facts: &GroupFacts) -> Vec<Finding> {
         .or(lacks_zone.then(|| {
             "replace each member that launches in a zone which the load balancer lacks".into()
         }))
-        .or(too_short(facts).map(|_| {
+        .or(grace_period_problem(facts).map(|_| {
             "replace new members as they boot, because the grace period is too short".into()
         }));
     let arguments = format!("--health-check-type {}", shell_word(&right.to_string()));
@@ -60,54 +54,24 @@ pub(super) fn health_check_type(facts: &GroupFacts) -> Vec<Finding> {
 }
 
 pub(super) fn short_grace_period(facts: &GroupFacts) -> Vec<Finding> {
-    let problem = too_short(facts).filter(|_| facts.group.health_checks.includes_elb());
+    let problem = grace_period_problem(facts).filter(|_| facts.group.health_checks.includes_elb());
     Vec::from_iter(problem.map(|(message, fix)| GracePeriodTooShort.warning(message, fix)))
 }
 
-fn too_short(facts: &GroupFacts) -> Option<(String, String)> {
+fn grace_period_problem(facts: &GroupFacts) -> Option<(String, String)> {
     // With `usher:health-gate`, an instance is healthy before its grace period starts.
     let gated = facts.launch_rules().is_gated() && facts.owner.is_enforced();
     let attached = facts.balancers.iter().filter(|info| !gated && facts.is_attached(info));
-    short_grace(facts.group.grace_period, attached.map(|info| &*info.balancer))
-}
-
-/// Why `grace` is too short under `ELB` checks on the `attached` balancers, and what to do.
-pub(crate) fn short_grace<'a>(
-    grace: Span,
-    attached: impl Iterator<Item = &'a Balancer>,
-) -> Option<(String, String)> {
-    let (needed, name) =
-        attached.map(|it| (FIRST_CHECK + it.check.time_to_pass(), it.id.name())).max()?;
-    let message = format!(
-        "the grace period is {grace}, but {name} can take {needed} to pass a ready instance \
-         ({FIRST_CHECK} + interval x healthy threshold), so new members may be replaced as they start"
-    );
-    let fix = format!(
-        "Set the health check grace period to at least {needed} plus the application's boot time."
-    );
-    (grace < needed).then_some((message, fix))
+    let slowest = attached.map(|info| (info.balancer.check.time_to_pass(), info.name())).max();
+    too_short::grace_period(facts.group.grace_period, slowest?)
 }
 
 pub(super) fn short_timeouts(facts: &GroupFacts) -> Vec<Finding> {
-    let (settings, all) = (&facts.owner.settings, || facts.balancers.iter());
+    let all = || facts.balancers.iter();
     let passing = all().map(|info| (info.balancer.check.time_to_pass(), info.name())).max();
     let draining = all().filter_map(|info| Some((info.draining?, info.name()))).max();
-    let limits = [
-        (REGISTER_TIMEOUT, settings.register_timeout, passing, "pass an instance"),
-        // Zero is the documented way to fail on the first failed health check.
-        (GRACE, settings.grace.filter(|grace| *grace != Span::ZERO), passing, "pass an instance"),
-        (DRAIN_TIMEOUT, settings.drain_timeout, draining, "drain"),
-    ];
-    let short = limits.into_iter().filter_map(|(tag, limit, needed, work)| {
-        let (limit, (needed, name)) = (limit?, needed?);
-        (limit < needed).then(|| {
-            ShortTimeout.warning(
-                format!("{tag} is {limit}, but {name} can take {needed} to {work}"),
-                format!("Raise {tag}, or remove it for the default."),
-            )
-        })
-    });
-    short.collect()
+    let short = too_short::timeouts(&facts.owner.settings, passing, draining);
+    short.into_iter().map(|(message, fix)| ShortTimeout.warning(message, fix)).collect()
 }
 
 pub(super) fn without_effect(facts: &GroupFacts) -> Vec<Finding> {

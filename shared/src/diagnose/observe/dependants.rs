@@ -3,13 +3,14 @@
 
 use std::collections::BTreeMap;
 
-use super::Inventory;
+use super::{Inventory, Unread, health};
 use crate::aws::AwsError;
 use crate::diagnose::Diagnosis;
-use crate::diagnose::facts::{Dependants, Tagged};
+use crate::diagnose::facts::{BalancerReference, Dependants, MemberHealth, Tagged};
 use crate::model::BalancerId;
 use crate::model::tags::{self, Tags};
 use crate::model::{Group, InstanceRecord, Options, Settings, VolumeRecord};
+use crate::resolve::Source;
 
 /// With `only`, it leaves out every other group, and the standalone instances.
 pub(in crate::diagnose) async fn dependants(
@@ -63,12 +64,12 @@ pub(in crate::diagnose) async fn dependants(
     for reference in found.tagged.iter().flat_map(|it| &it.settings.balancers) {
         if !found.balancers.contains_key(&reference.name) {
             let named = aws.balancers_named(&reference.name).await?;
-            found.balancers.insert(
-                reference.name.clone(),
-                named.into_iter().map(|it| it.0.balancer).collect(),
-            );
+            found
+                .balancers
+                .insert(reference.name.clone(), named.into_iter().map(|it| it.0).collect());
         }
     }
+    found.health = health_on_tagged_balancers(&Inventory::new(cx), &found).await;
     if only.is_none() {
         found.volumes = aws.volumes_of(stack).await?;
     }
@@ -84,6 +85,34 @@ pub(in crate::diagnose) async fn dependants(
     found.pauses = cx.store.pauses(found.now).await?.pauses().clone();
     found.volume_records = BTreeMap::from_iter(cx.store.all(VolumeRecord::PARTITION).await?);
     Ok(found)
+}
+
+/// A read that fails leaves that health unknown, since it only decides whether a command is offered.
+async fn health_on_tagged_balancers(
+    cx: &Inventory<'_>,
+    found: &Dependants,
+) -> BTreeMap<String, Vec<MemberHealth>> {
+    let mut all = BTreeMap::new();
+    for Tagged { name, group, settings, .. } in &found.tagged {
+        let has_elb_checks = group.as_ref().is_some_and(|it| it.health_checks.includes_elb());
+        if !has_elb_checks || settings.balancers.is_empty() {
+            continue;
+        }
+        let Ok(Some(launches)) = cx.launch_settings(name).await else { continue };
+        let in_service = launches.members.iter().filter(|it| it.lifecycle.is_in_service());
+        let in_service = Vec::from_iter(in_service.map(|it| it.instance.clone()));
+        let references = Vec::from_iter(
+            settings.balancers.iter().map(|it| BalancerReference::new(it.clone(), Source::Tagged)),
+        );
+        let places = references.iter().flat_map(|reference| {
+            let named = found.balancers.get(&reference.balancer.name).into_iter().flatten();
+            named.map(move |balancer| (balancer, reference))
+        });
+        let places = Vec::from_iter(places);
+        let health = health::of_members(cx, places, &in_service, &mut Unread::default()).await;
+        all.insert(name.clone(), health);
+    }
+    all
 }
 
 /// A list that cannot be read is left out, since these tags do not keep the stack from being deleted.
