@@ -194,3 +194,17 @@ async fn similar_names_get_different_logical_ids() {
         std::collections::BTreeSet::from_iter(text.lines().filter(|it| it.ends_with("Hook:")));
     assert_eq!(ids.len(), 4, "{text}");
 }
+
+#[tokio::test(start_paused = true)]
+async fn undo_keeps_the_hooks_while_an_instance_waits_to_enter_the_warm_pool() {
+    let world = World::new("groups: [{name: web, tags: {usher:managed-by: usher}}]")
+        .after("scale_out: {group: web, into_warm_pool: true}", 30);
+    let (report, writes) = adopt(&world, "web", Goal::Undo, Some(true)).await;
+    assert_eq!(writes, ["CreateOrUpdateTags"]);
+    assert!(report.error.is_some_and(|it| it.message.contains("is Warmed:Pending:Wait")));
+    let world = world.after("set_traffic: {}", 600);
+    assert_eq!(
+        adopt(&world, "web", Goal::Undo, Some(true)).await.1,
+        ["DeleteLifecycleHook", "DeleteLifecycleHook", "DeleteTags"]
+    );
+}

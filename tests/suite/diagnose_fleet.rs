@@ -6,7 +6,7 @@ use usher_shared::model::{Code, PauseItem, Span, Time, WarningCode};
 
 use crate::diagnose::{World, codes};
 use crate::diagnose_names::fleet;
-use crate::support::{A, four_members, play};
+use crate::support::{A, MEMBERS, four_members, play};
 
 async fn findings(world: &World, group: &str) -> Vec<Finding> {
     world.check(Some(group)).await.expect("a report").groups.remove(0).findings
@@ -171,4 +171,29 @@ fn ensure_warns_of_a_grace_period_that_check_would_flag() {
             warnings
         );
     }
+}
+
+#[tokio::test]
+async fn status_gives_no_count_of_who_serves_where_a_balancer_is_missing() {
+    let world = group("tags: {usher:managed-by: usher, usher:balancers: gone}", "");
+    let web = world.diagnosis().fleet(&|_, _| ()).await.expect("read").groups.remove(0);
+    assert_eq!((web.serving, web.lacks_a_balancer), (None, true));
+}
+
+#[tokio::test]
+async fn explain_leaves_a_member_that_a_roll_holds_to_that_roll() {
+    let roll = json!({"roll": {"with": {"group": "web", "id": "v2"}, "build": "command_fails"}});
+    let mut account = four_members(true, json!({}));
+    let scenario = json!({"account": account, "script": [roll]});
+    let store = std::thread::spawn(|| play(scenario).played.store).join().expect("played");
+    account["instances"][0]["lifecycle"] = "Standby".into();
+    account["target_groups"][1]["targets"] = json!(MEMBERS[1..]);
+    let mut world = World::new(&account.to_string()).after("set_traffic: {}", Span::hours(106).0);
+    world.store = Some(store);
+
+    let found = world.explain(A, &[]).await.expect("explained");
+    let all = found.findings.iter().chain(found.balancers.iter().flat_map(|it| &it.findings));
+    let all = Vec::from_iter(all);
+    assert!(all.iter().any(|it| it.fix.starts_with("Roll v2 took it out")), "{all:?}");
+    assert!(all.iter().all(|it| it.command.is_none()), "{all:?}");
 }

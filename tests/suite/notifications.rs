@@ -1,7 +1,17 @@
 //! What people are told, and how often.
 
-use serde_json::{Value, json};
+use std::sync::Mutex;
 
+use async_trait::async_trait;
+use serde_json::{Value, json};
+use usher_shared::aws::notifications::Publisher;
+use usher_shared::aws::{AwsError, ErrorKind};
+use usher_shared::diagnose::Diagnosis;
+use usher_shared::execution::Context;
+use usher_shared::notify::Notifier;
+use usher_shared::sweep::SweepReport;
+
+use crate::diagnose::World;
 use crate::support::{A, four_members, play};
 
 /// The group and the cause of each.
@@ -69,4 +79,47 @@ fn an_old_hold_and_an_old_pause_are_each_told_once_in_four_hours() {
         sweep("3h"), {"at": "4h20m", "sweep": {"dry_run": true}}, sweep("4h30m"), sweep("4h35m"),
     ]);
     assert_eq!(told(impatient(), script), ["- OldPause", "web ForgottenHold"]);
+}
+
+/// Refuses its first message, and keeps the others' subjects.
+#[derive(Default)]
+struct UnreliableTopic(Mutex<Option<Vec<String>>>);
+
+#[async_trait]
+impl Publisher for UnreliableTopic {
+    async fn put_event(&self, _: &str) -> Result<(), AwsError> {
+        Ok(())
+    }
+
+    async fn publish(&self, subject: &str, _: &str) -> Result<(), AwsError> {
+        let mut kept = self.0.lock().expect("a lock");
+        let Some(subjects) = kept.as_mut() else {
+            *kept = Some(Vec::new());
+            let (code, message) = ("Throttled".into(), String::new());
+            return Err(AwsError {
+                action: "sns:Publish",
+                kind: ErrorKind::Throttled,
+                code,
+                message,
+            });
+        };
+        subjects.push(subject.into());
+        Ok(())
+    }
+}
+
+#[tokio::test]
+async fn a_message_that_sns_refused_is_sent_by_the_next_sweep_and_then_no_more() {
+    let (mut world, topic) = (World::new("{}"), UnreliableTopic::default());
+    let mut report = SweepReport::default();
+    report.left_suspended.push("web".into());
+    let mut counts = Vec::new();
+    for _ in 0..3 {
+        let Diagnosis { aws, store, stack, .. } = world.diagnosis();
+        let cx = Context { aws, store, stack: Some(stack), features: Vec::new() };
+        Notifier::new(&topic, Default::default()).after_sweep(&cx, &report).await;
+        counts.extend(topic.0.lock().expect("a lock").as_ref().map(Vec::len));
+        world = world.after("set_traffic: {}", 300);
+    }
+    assert_eq!(counts, [0, 1, 1]);
 }

@@ -62,3 +62,21 @@ fn adopt_asks_first_and_uninstall_check_lists_what_it_added() {
         ["group web", "tg/api", "tg/web"]
     );
 }
+
+#[test]
+fn a_groups_history_fails_if_a_part_of_it_could_not_be_read() {
+    let folder = tempfile::tempdir().expect("a folder");
+    let file = folder.path().join("denied.yaml");
+    let fault = "fault: {kind: denied, action: DescribeScalingActivities, times: 1}";
+    let scenario =
+        format!("title: Denied\naccount: {{groups: [{{name: web}}]}}\nscript: [{{{fault}}}]");
+    std::fs::write(&file, scenario).expect("written");
+    let account = Served::start(&file.to_string_lossy());
+    let ran = account.run("history web");
+    assert!(
+        ran.code == Some(1) && ran.out.contains("DescribeScalingActivities"),
+        "{}",
+        ran.transcript()
+    );
+    assert_eq!(account.run("history web").code, Some(0));
+}

@@ -66,10 +66,14 @@ pub fn shell_word(text: &str) -> String {
 #[doc(hidden)]
 pub fn group_command(command: &str, name: &str, flags: &str) -> String {
     match name.starts_with('-') {
-        // It would be taken for a flag.
-        true => format!("usher {command}{flags} -- {}", shell_word(name)),
-        false => format!("usher {command} {}{flags}", shell_word(name)),
+        true => format!("usher {command}{flags} {}", last_argument(name)),
+        false => format!("usher {command} {}{flags}", last_argument(name)),
     }
+}
+
+/// `name` as the end of an `usher` command, where a leading hyphen must not make it a flag.
+pub(crate) fn last_argument(name: &str) -> String {
+    format!("{}{}", if name.starts_with('-') { "-- " } else { "" }, shell_word(name))
 }
 
 /// `text` with control characters and text-direction overrides written out as escapes.

@@ -1,7 +1,7 @@
 //! The notifications that a report and a sweep call for.
 
 use super::notification::Notification;
-use crate::model::text::shell_word;
+use crate::model::text::last_argument;
 use crate::model::{InstanceId, Report, Span, Stack, Time, WarningCode};
 use crate::notify::NotifySettings;
 use crate::sweep::{LastingKind, ProblemKind, SweepReport};
@@ -63,7 +63,9 @@ impl Sender<'_> {
     ) -> Vec<Due> {
         let instance = Some(report.subject.as_str()).filter(|it| it.parse::<InstanceId>().is_ok());
         let about = |verb: &str| {
-            group.or(instance).map_or("status".into(), |name| format!("{verb} {}", argument(name)))
+            group
+                .or(instance)
+                .map_or("status".into(), |name| format!("{verb} {}", last_argument(name)))
         };
         let of_warning = |code: WarningCode, verb, quiet| {
             let warning = report.warnings.iter().find(|it| it.code == code)?;
@@ -128,7 +130,7 @@ impl Sender<'_> {
                 "RollLeftSuspended",
                 (Some(group), None),
                 text,
-                &format!("check {}", argument(group)),
+                &format!("check {}", last_argument(group)),
                 AFTER_A_CONDITION,
             )
         });
@@ -146,7 +148,7 @@ impl Sender<'_> {
                     format!("explain {subject}"),
                 ),
                 (Err(_), ProblemKind::CannotRepair) => {
-                    ((Some(subject), None), format!("check {}", argument(subject)))
+                    ((Some(subject), None), format!("check {}", last_argument(subject)))
                 }
                 (Err(_), _) => ((None, None), "sweep --dry-run".into()),
             };
@@ -168,9 +170,4 @@ impl Sender<'_> {
         }
         all
     }
-}
-
-/// A name that begins with a hyphen must not be read as a flag.
-fn argument(name: &str) -> String {
-    format!("{}{}", if name.starts_with('-') { "-- " } else { "" }, shell_word(name))
 }
