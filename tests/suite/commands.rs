@@ -456,3 +456,31 @@ fn a_paused_termination_that_finds_a_command_running_reports_the_pause_and_no_ti
     assert_eq!(report.error, None);
     assert!(warnings(report).contains(&WarningCode::CommandCancelled), "{report:?}");
 }
+
+#[test]
+fn a_command_that_fails_by_itself_as_a_pause_begins_is_still_reported_and_abandons_nothing() {
+    for (document, event) in [(0, launch()), (1, termination())] {
+        let mut account = alone(json!({"usher:on-command-failure": "abandon"}));
+        (account["documents"][document]["takes"], account["documents"][document]["exit_code"]) =
+            (100.into(), 3.into());
+        let with = |script| {
+            play(json!({"parameters": ["AllowCommands"], "account": account, "script": script}))
+        };
+        let undisturbed = with(json!([event]));
+        // Just before the read that shows its end.
+        let completed = time_of(&undisturbed, "CompleteLifecycleAction");
+        let pause = at(&format!("{}s", completed - 1), json!({"pause": {}}));
+        let playback = with(json!([event, pause]));
+        let report = &playback.executions[0].report;
+        assert_eq!(
+            report.error.as_ref().map(|it| it.code),
+            Some(Code::CommandFailed),
+            "{report:?}"
+        );
+        assert!(
+            playback.writes().iter().all(|it| !it.contains("ABANDON")),
+            "{:?}",
+            playback.writes()
+        );
+    }
+}

@@ -80,8 +80,8 @@ impl<'a> CommandWork<'a> {
                     Watched::Ended(command, result) if is_own && paused.is_none() => {
                         return self.conclude(&command, result).await;
                     }
-                    Watched::Ended(_, CommandResult::Failed { failure, .. }) if is_own => {
-                        self.execution.saw(failure.message)
+                    Watched::Ended(command, result) if is_own => {
+                        self.conclude_in_pause(&command, result)?
                     }
                     Watched::Ended(..) | Watched::NotSent | Watched::Left => {}
                 }
@@ -183,10 +183,32 @@ impl<'a> CommandWork<'a> {
                 self.fail(failure, is_instances_fault).await
             }
             CommandResult::Interrupted => {
-                let message = format!("{} stopped running before {command} ended", self.id);
-                self.instance_is_down(WarningCode::CommandInterrupted, message)
+                self.instance_is_down(WarningCode::CommandInterrupted, self.interruption(command))
             }
         }
+    }
+
+    /// A pause explains only a command that it cut short. It abandons no launch.
+    fn conclude_in_pause(
+        &mut self,
+        command: &SentCommand,
+        result: CommandResult,
+    ) -> Result<(), Failure> {
+        match result {
+            CommandResult::Succeeded => {}
+            CommandResult::Failed { failure, .. } if failure.code == Code::TimedOut => {
+                self.execution.saw(failure.message)
+            }
+            CommandResult::Failed { failure, .. } => return Err(failure),
+            CommandResult::Interrupted => self
+                .execution
+                .warn(WarningCode::CommandInterrupted.because(self.interruption(command))),
+        }
+        Ok(())
+    }
+
+    fn interruption(&self, command: &SentCommand) -> String {
+        format!("{} stopped running before {command} ended", self.id)
     }
 
     async fn fail(&mut self, failure: Failure, is_instances_fault: bool) -> StepResult {
