@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{A, member_and_standalone, play};
+use crate::support::{A, four_members, member_and_standalone, play};
 
 #[test]
 fn a_deleted_hook_ends_the_wait_and_is_not_reported_as_completed() {
@@ -63,4 +63,23 @@ fn of_150_launches_that_fail_at_once_only_three_are_abandoned() {
         "expect": {"alarms": ["FailedWorkflows", "AbandonBrake"]},
     }));
     assert_eq!(played.writes().iter().filter(|write| write.ends_with("ABANDON")).count(), 3);
+}
+
+#[test]
+fn a_step_that_fails_after_it_may_have_sent_abandon_says_so() {
+    let crash = json!({"crash": {"function": "release-hook", "times": 4, "after_working": true}});
+    let lost = json!({"fault": {"kind": "lost_reply", "action": "CompleteLifecycleAction", "times": 1000}});
+    let tags = json!({"usher:on-unhealthy": "abandon", "usher:grace": 0});
+    for trouble in [crash, lost] {
+        let played = play(json!({
+            "account": four_members(true, json!({"tags": tags, "replaces": false})),
+            "script": [trouble, {"scale_out": {"group": "web", "fails": "status"}}],
+        }));
+        let report = &played.executions[0].report;
+        assert!(played.writes().iter().any(|write| write.ends_with("ABANDON")));
+        assert!(
+            report.warnings.iter().any(|it| it.message.starts_with("ABANDON may have been sent")),
+            "{report:?}"
+        );
+    }
 }

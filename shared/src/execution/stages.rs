@@ -159,7 +159,7 @@ stage_table! {
     ReleaseHook: ReleaseHook("release-hook", hook::ReleaseHook) = Rules {
         workflows: &[Launch, Terminate], on_abandon: None, only_on_abandon: false,
         has_work: always,
-        needs: hook::needs, on_failure: fail, on_stop: None,
+        needs: hook::needs, on_failure: hook::on_failure, on_stop: None,
         // Auto Scaling is waiting for this call, so nothing may delay it.
         heartbeats: false, pausable: false, writes: true, queues: false, in_status: false,
         max_outage: minutes(10),

@@ -4,4 +4,4 @@ mod plan;
 mod step;
 
 pub use step::ReleaseHook;
-pub(crate) use step::{may_abandon, needs, reset_abandon_limit, unwatched_drains_end};
+pub(crate) use step::{may_abandon, needs, on_failure, reset_abandon_limit, unwatched_drains_end};

@@ -10,7 +10,9 @@ use crate::execution::{
     Context, Execution, HookState, MARGIN, Next, StageNeeds, State, Step, StepError, StepResult,
     Targets, TimeLimit,
 };
-use crate::model::{Abandons, Change, Code, HookResult, Time, Transition, WarningCode, Workflow};
+use crate::model::{
+    Abandons, Change, Code, Failure, HookResult, Time, Transition, WarningCode, Workflow,
+};
 
 pub struct ReleaseHook;
 
@@ -103,6 +105,18 @@ pub(crate) fn needs(State { execution, targets, commands, .. }: &State) -> Stage
         .max(commands::hook_must_wait_until(execution, commands));
     let from = waits_until.unwrap_or_default().max(execution.clock().stage_began);
     StageNeeds { heartbeats: waits_until.is_some(), ..TimeLimit::At(from + MARGIN).into() }
+}
+
+pub(crate) fn on_failure(State { execution, targets, .. }: &mut State, failure: Failure) {
+    let result = plan::result(execution.abandoning, execution.ending().is_some(), targets);
+    let may_have_sent =
+        execution.open_hook().is_some_and(|hook| hook.unanswered || failure.code == Code::Internal);
+    if may_have_sent && result == HookResult::Abandon {
+        execution.warn(
+            WarningCode::Unconfirmed.because("ABANDON may have been sent before this failure"),
+        );
+    }
+    execution.fail(failure);
 }
 
 pub(crate) fn unwatched_drains_end(execution: &Execution, targets: &Targets) -> Option<Time> {
