@@ -1,8 +1,6 @@
 """One cold start, in a fresh account, with the payload that the function would really get."""
 
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from harness import simulator
@@ -96,8 +94,10 @@ def first_use(function: str) -> tuple[str, str]:
     raise RuntimeError(f"none of the workflows {WORKFLOWS} invokes {function}")
 
 
-@contextmanager
-def start(setup: Setup, trust: Certificates) -> Iterator[Trial]:
+def cold_start(setup: Setup, trust: Certificates, name: str) -> runtime.Invocation:
     account = scenarios.account(Family.TARGET_GROUP, scenarios.instance_ids(3), draining=0)
+    if name == "run-command":
+        # With nothing to do, it would make no call.
+        account["groups"][0]["tags"]["usher:linger"] = "10s"
     with simulator.start(setup.usher, str(setup.scenario_file({"account": account}))) as served:
-        yield Trial(setup, trust, served)
+        return Trial(setup, trust, served).cold_start(name)

@@ -27,12 +27,8 @@ COLUMNS = {
 def measure(setup: Setup) -> list[Table]:
     trust = certificates.issue(setup.folder())
 
-    def cold_start(name: str) -> Invocation:
-        with trial.start(setup, trust) as fresh:
-            return fresh.cold_start(name)
-
     def one_round() -> dict[str, Invocation]:
-        return {name: cold_start(name) for name in [PYTHON, *FUNCTIONS]}
+        return {name: trial.cold_start(setup, trust, name) for name in [PYTHON, *FUNCTIONS]}
 
     # Not counted: it fills the page cache and Python's bytecode cache.
     one_round()
