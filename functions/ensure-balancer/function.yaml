@@ -19,11 +19,6 @@ Statement:
       - elasticloadbalancing:DescribeLoadBalancers
       - elasticloadbalancing:DescribeTags
     Resource: '*'
-  # Finds the groups for which the input's health check or draining time is too slow, to warn of
-  # them.
-  - Effect: Allow
-    Action: autoscaling:DescribeAutoScalingGroups
-    Resource: '*'
   # Creates a Classic ELB, which must carry the opt-in tag.
   - !If
     - EnsuresBalancers
@@ -64,6 +59,11 @@ Statement:
         StringEquals:
           aws:ResourceTag/usher:managed-by: !Ref AWS::StackName
     - !Ref AWS::NoValue
+  # Finds the groups for which the input's health check or draining time is too slow, to warn of
+  # them.
+  - Effect: Allow
+    Action: autoscaling:DescribeAutoScalingGroups
+    Resource: '*'
   # ELB asks these of its callers. Usher makes none of these calls.
   - Effect: Allow
     Action:
