@@ -53,3 +53,26 @@ impl<'a> Times<'a> {
         .collect()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::super::tests::{existing, spec};
+    use super::*;
+
+    #[test]
+    fn a_health_check_that_is_partly_given_is_completed_from_the_balancer() {
+        let mut found = existing();
+        found.check.healthy_threshold = 3;
+        for (fields, found, expected) in [
+            (json!({"health_check": {"target": "TCP:81"}}), Some(&found), None),
+            (json!({"health_check": {"interval": 10}}), Some(&found), Some((Some(Span(30)), None))),
+            (json!({"health_check": {"interval": 10}}), None, Some((Some(Span(100)), None))),
+            (json!({"draining_timeout": 60}), Some(&found), Some((None, Some(Span(60))))),
+        ] {
+            let wanted = spec(fields);
+            assert_eq!(Times::of(&wanted, found).map(|it| (it.passing, it.draining)), expected);
+        }
+    }
+}
