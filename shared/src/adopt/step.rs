@@ -10,7 +10,7 @@ use crate::model::{
     BalancerChoice, BalancerId, BalancerName, Code, Failure, GroupDetails, Mode, Options, Outcome,
     Report, Settings, Span, Warning, WarningCode, group_not_found,
 };
-use crate::resolve::{find_balancer, mistaken_for_a_balancer};
+use crate::resolve::{find_balancer, no_such_balancer};
 use crate::rollout::{persist, persist_briefly, poll_until, write_until_shown};
 
 /// How long `--undo` waits for members that are launching or terminating.
@@ -193,11 +193,7 @@ impl<'a> Adopt<'a> {
         for choice in self.balancers {
             let name = &choice.balancer.name;
             let Some(id) = self.find(name).await? else {
-                let message =
-                    format!("there is no Classic ELB or target group named {}", name.name());
-                let missing =
-                    Code::BalancerNotFound.because(message, "Check the spelling and the region.");
-                return Err(mistaken_for_a_balancer(aws, name).await.unwrap_or(missing));
+                return Err(no_such_balancer(aws, name).await);
             };
             facts.balancers.push(id.clone());
             facts.added.push((choice.clone(), id));
@@ -259,8 +255,7 @@ impl<'a> Adopt<'a> {
                 after.hooks.clone(),
             )
             .await;
-        let was_enforced = Settings::read(&details.group.tags, "").0;
-        let was_enforced = was_enforced.managed_by.is_some() && was_enforced.mode == Mode::Enforce;
+        let was_enforced = Settings::read(&details.group.tags, "").0.is_enforced();
         let begins = it.mode == Some(Mode::Enforce)
             && (!was_enforced || !self.balancers.is_empty())
             && !writes.is_empty();

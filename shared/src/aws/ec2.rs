@@ -44,6 +44,23 @@ impl Aws {
         Ok(found)
     }
 
+    /// Every one of [`Self::managed_instances`] that is in no group.
+    pub(crate) async fn standalone_instances(
+        &self,
+        stack: &Stack,
+        states: &[&str],
+    ) -> Result<Vec<DescribedInstance>, AwsError> {
+        let (mut found, mut token) = (Vec::new(), None);
+        loop {
+            let page = self.managed_instances(stack, token, states).await?;
+            found.extend(page.items.into_iter().filter(|it| it.group_name().is_none()));
+            token = page.next;
+            if token.is_none() {
+                return Ok(found);
+            }
+        }
+    }
+
     /// One page of the instances that are tagged for `stack` and are in one of `states`.
     pub(crate) async fn managed_instances(
         &self,

@@ -113,7 +113,7 @@ impl Diagnosis {
     ) -> GroupStatus {
         let (group, members) = (&found.details.group, || found.members.iter());
         let (settings, _) = Settings::read(&group.tags, &group.name);
-        let is_enforced = settings.managed_by.is_some() && settings.mode == Mode::Enforce;
+        let is_enforced = settings.is_enforced();
         // Until a stack enforces the group, nothing is meant to register members with a tagged balancer.
         let is_required = |on: &MemberHealth| on.is_attached || is_enforced;
         let is_used = |on: &MemberHealth| !on.members(|it| it != HealthState::Absent).is_empty();

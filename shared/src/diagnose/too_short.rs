@@ -1,7 +1,7 @@
 //! A group's time limits that a balancer needs longer than. `check` and `ensure` both warn of them.
 
 use crate::model::tags::{DRAIN_TIMEOUT, GRACE, REGISTER_TIMEOUT};
-use crate::model::{Group, Mode, Settings, Span};
+use crate::model::{Group, Settings, Span};
 
 /// A balancer may take this long after a registration to begin its checks.
 const FIRST_CHECK: Span = Span(30);
@@ -51,7 +51,6 @@ pub(crate) fn timeouts(
 /// Whether Auto Scaling's grace period has to cover the checks of the balancers attached to `group`.
 /// With `usher:health-gate`, an instance is healthy before that period starts.
 pub(crate) fn grace_period_matters(group: &Group, settings: &Settings) -> bool {
-    let is_gated =
-        settings.health_gate && settings.managed_by.is_some() && settings.mode == Mode::Enforce;
+    let is_gated = settings.health_gate && settings.is_enforced();
     group.health_checks.includes_elb() && !is_gated
 }

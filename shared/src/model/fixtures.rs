@@ -3,7 +3,7 @@
 use super::tags::Tags;
 use super::{
     BalancerId, BalancerPort, Build, DesiredState, DesiredStateChange, Instance, InstanceId,
-    InstanceState, Membership, RunningExecution, Time, Trigger, Workflow,
+    InstanceState, Membership, RunningExecution, Time, Trigger, Volume, VolumeState, Workflow,
 };
 
 pub(crate) fn id() -> InstanceId {
@@ -58,6 +58,23 @@ pub(crate) fn execution(workflow: Workflow, last_update: Time) -> RunningExecuti
     }
 }
 
+pub(crate) fn volume(id: &str, state: VolumeState) -> Volume {
+    Volume {
+        id: id.into(),
+        state,
+        created: Time(0),
+        size: 1,
+        kind: "gp3".into(),
+        iops: 0,
+        throughput: 0,
+        snapshot: None,
+        encrypted: true,
+        kms_key: None,
+        tags: Tags::new(),
+        attachments: Vec::new(),
+    }
+}
+
 /// A Multi-Attach volume of the pool kafka, which has opted in.
 pub(crate) fn pool_volume(id: &str, zone: &str, holder: Option<&str>) -> super::DescribedVolume {
     let attachments = holder.map(|instance| super::Attachment {
@@ -66,23 +83,12 @@ pub(crate) fn pool_volume(id: &str, zone: &str, holder: Option<&str>) -> super::
         complete: true,
         delete_on_termination: false,
     });
-    let volume = super::Volume {
-        id: id.into(),
-        state: if holder.is_some() {
-            super::VolumeState::InUse
-        } else {
-            super::VolumeState::Available
-        },
-        created: super::Time(0),
+    let state = if holder.is_some() { VolumeState::InUse } else { VolumeState::Available };
+    let volume = Volume {
         size: 8,
-        kind: "gp3".into(),
-        iops: 0,
-        throughput: 0,
-        snapshot: None,
-        encrypted: true,
-        kms_key: None,
         tags: tags(&[("usher:pool", "kafka "), ("usher:managed-by", "usher")]),
         attachments: Vec::from_iter(attachments),
+        ..volume(id, state)
     };
     super::DescribedVolume { volume, zone: zone.into(), outpost: None, multi_attach: true }
 }

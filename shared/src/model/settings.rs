@@ -77,6 +77,11 @@ enum IfInvalid {
 }
 
 impl Settings {
+    /// By whichever stack manages it.
+    pub(crate) fn is_enforced(&self) -> bool {
+        self.managed_by.is_some() && self.mode == Mode::Enforce
+    }
+
     /// Reads the tags of `owner`. A value that cannot be read is listed, and counts as whichever
     /// choice writes least.
     pub fn read(tags: &Tags, owner: &str) -> (Self, TagProblems) {

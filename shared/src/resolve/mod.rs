@@ -15,6 +15,6 @@ pub(crate) use plan::side_effects::{is_checked_by_ec2, would_rebalance};
 pub(crate) use plan::targets::{LaunchRules, Planner, is_other_launch_hook, not_listed};
 pub use plan::wanted::{Source, Wanted};
 pub use step::Resolve;
-pub(crate) use step::look_up::{Found, find_balancer, mistaken_for_a_balancer};
+pub(crate) use step::look_up::{Found, find_balancer, mistaken_for_a_balancer, no_such_balancer};
 pub use step::search::Search;
 pub(crate) use step::search::{Sightings, Sought};

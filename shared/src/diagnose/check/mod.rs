@@ -17,7 +17,7 @@ use super::facts::{BalancerInfo, GroupFacts};
 use super::finding::ranked;
 use crate::model::text::{joined, shell_word};
 use crate::model::{
-    BalancerId, BalancerName, Group, Hook, HookResult, Mode, Span, Stack, Transition, Writer, tags,
+    BalancerId, BalancerName, Group, Hook, HookResult, Span, Stack, Transition, Writer, tags,
 };
 use crate::resolve::{LaunchRules, Source, is_other_launch_hook};
 
@@ -154,7 +154,7 @@ pub(super) fn check(facts: &GroupFacts) -> GroupReport {
 
 fn summaries(facts: &GroupFacts) -> Vec<BalancerSummary> {
     let settings = &facts.owner.settings;
-    let some_stack_acts = settings.managed_by.is_some() && settings.mode == Mode::Enforce;
+    let some_stack_acts = settings.is_enforced();
     let mut all: Vec<BalancerSummary> = Vec::new();
     for info in &facts.balancers {
         let name = short_name(&BalancerName::Exact(info.balancer.id.clone()));

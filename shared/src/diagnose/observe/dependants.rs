@@ -38,12 +38,9 @@ pub(in crate::diagnose) async fn dependants(
             options,
         });
     }
-    let mut token = None;
-    while only.is_none() {
-        let page = aws
-            .managed_instances(stack, token, &["running", "pending", "stopping", "stopped"])
-            .await?;
-        for instance in page.items.iter().filter(|instance| instance.group_name().is_none()) {
+    if only.is_none() {
+        let states = ["running", "pending", "stopping", "stopped"];
+        for instance in aws.standalone_instances(stack, &states).await? {
             let (settings, _) = Settings::read(&instance.tags, instance.id.as_str());
             let options = Options::of_tags(&instance.tags);
             found.tagged.push(Tagged {
@@ -53,10 +50,6 @@ pub(in crate::diagnose) async fn dependants(
                 settings,
                 options,
             });
-        }
-        token = page.next;
-        if token.is_none() {
-            break;
         }
     }
     found.tagged.retain(|it| it.settings.managed_by.as_deref() == Some(stack.as_str()));

@@ -13,9 +13,9 @@ use crate::diagnose::facts::{
 use crate::diagnose::{AT_ONCE, Subject, SubjectKind};
 use crate::model::{
     BalancerChoice, BalancerName, BalancerPort, BalancerRef, Code, DescribedBalancer, Failure,
-    InstanceId, InstanceState, ListedTarget, Mode,
+    InstanceId, InstanceState, ListedTarget,
 };
-use crate::resolve::{Source, mistaken_for_a_balancer};
+use crate::resolve::{Source, no_such_balancer};
 
 /// Where to look at each instance. `None` for everywhere.
 type Places = BTreeMap<String, Option<Vec<BalancerReference>>>;
@@ -125,16 +125,14 @@ async fn must_exist(cx: &Inventory<'_>, name: &BalancerName) -> Result<(), Failu
     if !cx.balancers_named(name).await.is_ok_and(|found| found.is_empty()) {
         return Ok(());
     }
-    let message = format!("there is no Classic ELB or target group named {}", name.name());
-    let missing = Code::BalancerNotFound.because(message, "Check the spelling and the region.");
-    Err(mistaken_for_a_balancer(&cx.aws, name).await.unwrap_or(missing))
+    Err(no_such_balancer(&cx.aws, name).await)
 }
 
 /// Until a stack enforces it, nothing is meant to register an instance with a tagged balancer. So its
 /// absence is no fault, unless that balancer is what was asked about. Returns whether any was dropped.
 fn drop_unused(facts: &mut InstanceFacts, subjects: &[Subject]) -> bool {
     let (settings, before) = (&facts.owner.settings, facts.balancers.len());
-    let is_enforced = settings.managed_by.is_some() && settings.mode == Mode::Enforce;
+    let is_enforced = settings.is_enforced();
     facts.balancers.retain(|on| {
         let is_subject = |it: &Subject| {
             matches!(it.kind, SubjectKind::TargetGroup | SubjectKind::ClassicElb)
@@ -150,18 +148,11 @@ fn drop_unused(facts: &mut InstanceFacts, subjects: &[Subject]) -> bool {
 
 /// The running ones, each with the balancers that its tag names.
 async fn standalone(cx: &Inventory<'_>) -> Result<Vec<(String, Vec<BalancerReference>)>, AwsError> {
-    let (mut found, mut token) = (Vec::new(), None);
-    loop {
-        let page = cx.aws.managed_instances(&cx.stack, token, &["running"]).await?;
-        let standalone = page.items.iter().filter(|it| it.group_name().is_none());
-        found.extend(standalone.map(|it| {
-            (it.id.to_string(), configured(None, &Owner::new(String::new(), &it.tags, &cx.stack)))
-        }));
-        token = page.next;
-        if token.is_none() {
-            return Ok(found);
-        }
-    }
+    let found = cx.aws.standalone_instances(&cx.stack, &["running"]).await?;
+    let with_balancers = found.iter().map(|it| {
+        (it.id.to_string(), configured(None, &Owner::new(String::new(), &it.tags, &cx.stack)))
+    });
+    Ok(with_balancers.collect())
 }
 
 /// Adds the instances among the balancer's targets to `places`.

@@ -53,6 +53,14 @@ pub(crate) async fn find_balancer(aws: &Aws, name: &BalancerName) -> Result<Foun
     Ok(Found::among(name, aws.balancers_named(name).await?))
 }
 
+/// The refusal for a name that a person gave, and that no balancer has.
+pub(crate) async fn no_such_balancer(aws: &Aws, name: &BalancerName) -> Failure {
+    mistaken_for_a_balancer(aws, name).await.unwrap_or_else(|| {
+        let message = format!("there is no Classic ELB or target group named {}", name.name());
+        Code::BalancerNotFound.because(message, "Check the spelling and the region.")
+    })
+}
+
 /// The refusal for a name that no balancer has, if it is a load balancer's. It only makes a message
 /// clearer, so a failed read is a no.
 pub(crate) async fn mistaken_for_a_balancer(aws: &Aws, name: &BalancerName) -> Option<Failure> {

@@ -77,18 +77,8 @@ mod tests {
 
     fn volume(id: &str, token: &str, stack: &str, state: VolumeState) -> Volume {
         Volume {
-            id: id.into(),
-            state,
-            created: Time(0),
-            size: 1,
-            kind: "gp3".into(),
-            iops: 0,
-            throughput: 0,
-            snapshot: None,
-            encrypted: true,
-            kms_key: None,
             tags: fixtures::tags(&[(Volume::TOKEN_TAG, token), (tags::MANAGED_BY, stack)]),
-            attachments: Vec::new(),
+            ..fixtures::volume(id, state)
         }
     }
 

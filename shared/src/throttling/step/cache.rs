@@ -9,7 +9,7 @@ use serde_json::json;
 use super::queue;
 use crate::aws::ErrorKind;
 use crate::execution::{Context, Execution, StepError, TimeLimit, Wait};
-use crate::model::{CachedRead, GroupDetails, Mode, Settings, Span, Time};
+use crate::model::{CachedRead, GroupDetails, Settings, Span, Time};
 use crate::store::Versioned;
 use crate::throttling::plan::{self, OnMiss};
 
@@ -166,7 +166,7 @@ pub(crate) async fn read_group(
     let read = async { Ok(cx.aws.group_details(name).await?) };
     let enforced = |found: &Option<GroupDetails>| {
         let settings = found.as_ref().map(|it| Settings::read(&it.group.tags, name).0);
-        settings.is_some_and(|it| it.managed_by.is_some() && it.mode == Mode::Enforce)
+        settings.is_some_and(|it| it.is_enforced())
     };
     read_settings(cx, execution, &format!("group {name}"), enforced, read).await
 }
